@@ -1,0 +1,73 @@
+package steadyclock
+
+import (
+	"math"
+	"time"
+)
+
+// MaxSteerPPM bounds each of the two corrections of [Clock.Steer], so that a
+// steered clock always runs forwards and within 1 % of its host.
+const MaxSteerPPM = 5000
+
+// A course maps monotonic time to steady time: an anchor, a lasting frequency
+// correction, and a slew that ends by itself.
+type course struct {
+	mono     Mono
+	steady   Instant
+	freq     float64 // a ratio, as is slewRate
+	slew     float64 // ns
+	slewRate float64
+	jumped   time.Duration
+}
+
+func (c *course) at(m Mono) Instant {
+	passed := m.Sub(c.mono)
+	if c.freq == 0 && c.slew == 0 {
+		return c.steady.Add(passed)
+	}
+	// One rounding of the sum, so that two negative terms cannot step back.
+	return c.steady.Add(passed + time.Duration(math.Round(float64(passed)*c.freq+c.slewed(passed))))
+}
+
+func (c *course) slewed(passed time.Duration) float64 {
+	return math.Copysign(min(float64(max(passed, 0))*c.slewRate, math.Abs(c.slew)), c.slew)
+}
+
+// Steer makes the clock run freqPPM faster than the host's monotonic clock, and
+// gain slew on top of that at slewPPM. It replaces any earlier steering and
+// causes no jump. A slew that nobody renews ends by itself.
+func (c *Clock) Steer(freqPPM float64, slew time.Duration, slewPPM float64) {
+	c.turn(func(next *course) {
+		next.freq = steerRatio(freqPPM)
+		next.slew = float64(slew)
+		next.slewRate = math.Abs(steerRatio(slewPPM))
+	})
+}
+
+// Jump moves the clock by d at once and drops any unfinished slew. It is the
+// only call that can move steady time backwards; [Reading.Jumped] reveals it.
+func (c *Clock) Jump(d time.Duration) {
+	c.turn(func(next *course) {
+		next.steady = next.steady.Add(d)
+		next.jumped += d
+		next.slew = 0
+	})
+}
+
+// turn starts a new course from the present point of the old one.
+func (c *Clock) turn(change func(*course)) {
+	c.steering.Lock()
+	defer c.steering.Unlock()
+	next := *c.course.Load()
+	now := c.Read()
+	next.mono, next.steady = now.Mono, now.Steady
+	change(&next)
+	c.course.Store(&next)
+}
+
+func steerRatio(ppm float64) float64 {
+	if math.IsNaN(ppm) {
+		return 0
+	}
+	return max(-MaxSteerPPM, min(ppm, MaxSteerPPM)) / 1e6
+}
