@@ -1,0 +1,94 @@
+// Package textfile reads text as people really save it: UTF-8 or UTF-16, with or
+// without a byte order mark, and with any kind of line end.
+package textfile
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// NewReader returns r as a stream of UTF-8 without a byte order mark, in which
+// every line ends with LF. Bytes that are not valid UTF-8 pass unchanged.
+func NewReader(r io.Reader) io.Reader {
+	in := bufio.NewReader(r)
+	var text io.Reader = in
+	// Two bytes decide, so that a live pipe with one short line is not kept waiting.
+	switch head, _ := in.Peek(2); {
+	case len(head) < 2:
+	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
+		text = transform.NewReader(in, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
+	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
+		text = transform.NewReader(in, unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder())
+	case head[0] == 0xef:
+		const bom = "\ufeff"
+		if head, _ := in.Peek(len(bom)); string(head) == bom {
+			_, _ = in.Discard(len(bom)) // Peeked, so it cannot fail.
+		}
+	}
+	return &lineEnds{in: text}
+}
+
+// Read returns a regular file of at most limit bytes, decoded by [NewReader].
+func Read(path string, limit int64) ([]byte, error) {
+	// Opening a named pipe would hang until someone writes to it.
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, plain(path, err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, plain(path, err)
+	}
+	defer file.Close()
+	raw := &io.LimitedReader{R: file, N: limit + 1}
+	text, err := io.ReadAll(NewReader(raw))
+	if err != nil {
+		return nil, plain(path, err)
+	}
+	if raw.N == 0 {
+		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, limit)
+	}
+	return text, nil
+}
+
+// plain leaves the name of the system call out of an error.
+func plain(path string, err error) error {
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// lineEnds turns CR LF and a lone CR into LF.
+type lineEnds struct {
+	in      io.Reader
+	afterCR bool
+}
+
+func (l *lineEnds) Read(p []byte) (int, error) {
+	for {
+		n, err := l.in.Read(p)
+		kept := p[:0]
+		for _, b := range p[:n] {
+			switch {
+			case b == '\r':
+				kept = append(kept, '\n')
+			case b != '\n' || !l.afterCR:
+				kept = append(kept, b)
+			}
+			l.afterCR = b == '\r'
+		}
+		if len(kept) > 0 || n == 0 || err != nil {
+			return len(kept), err
+		}
+	}
+}
