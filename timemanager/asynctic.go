@@ -1,0 +1,71 @@
+package timemanager
+
+import (
+	"context"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/throttle"
+)
+
+// A ticCounter numbers async tics. They are worked out from the clock, so they
+// need no thread of their own and no frame can hold them up. Only the frame
+// goroutine changes the counter, and it alone may read it without the lock.
+type ticCounter struct {
+	mu     sync.Mutex
+	grid   steadyclock.Grid
+	zero   steadyclock.Tick
+	jumped time.Duration
+}
+
+// at leaves out any jump that the counter has not been told of.
+func (c *ticCounter) at(now steadyclock.Reading) AsyncTic {
+	return AsyncTic(c.grid.TickAt(now.Steady.Add(c.jumped-now.Jumped)) - c.zero)
+}
+
+func (c *ticCounter) instant(n AsyncTic) steadyclock.Instant {
+	return c.grid.Instant(c.zero + steadyclock.Tick(n))
+}
+
+// move goes on counting on another grid, or after a jump.
+func (c *ticCounter) move(clock *steadyclock.Clock, grid steadyclock.Grid) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := clock.Read()
+	n := c.at(now)
+	c.grid, c.zero, c.jumped = grid, grid.TickAt(now.Steady)-steadyclock.Tick(n), now.Jumped
+}
+
+// AsyncTic returns the number of async tics since [New].
+func (tm *TimeManager) AsyncTic() AsyncTic {
+	n, _ := tm.asyncTic()
+	return n
+}
+
+func (tm *TimeManager) asyncTic() (n AsyncTic, next steadyclock.Instant) {
+	tm.tics.mu.Lock()
+	defer tm.tics.mu.Unlock()
+	now := tm.clock.Read()
+	n = tm.tics.at(now)
+	return n, tm.tics.instant(n + 1).Add(now.Jumped - tm.tics.jumped)
+}
+
+// AsyncTics yields the async tic number each time it rises, until ctx ends. Any
+// number of goroutines may range over it. One that falls behind gets the newest
+// number, not every one.
+func (tm *TimeManager) AsyncTics(ctx context.Context) iter.Seq[AsyncTic] {
+	return func(yield func(AsyncTic) bool) {
+		waiter := throttle.NewWaiter(tm.clock)
+		waiter.Mode = throttle.Eco
+		for seen := tm.AsyncTic(); ctx.Err() == nil; {
+			n, next := tm.asyncTic()
+			if n <= seen {
+				waiter.Toward(next)
+			} else if seen = n; !yield(n) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package timemanager
+
+import (
+	"math"
+	"time"
+)
+
+// A gameClock is sim time under every policy but Grid.
+type gameClock struct {
+	time     time.Duration
+	owed     time.Duration // scaled time that has no step yet
+	speed    carry
+	modifier carry
+	fixed    fixedStepper
+	drops    int // renders dropped in a row
+}
+
+// advance fills in f's sim fields for a frame that came elapsed and tics after
+// the last one. While sim time is held, single asks for that many steps.
+func (g *gameClock) advance(f *Frame, s *settings, elapsed time.Duration, tics, single int64) {
+	var p plan
+	switch held := s.frozen() || s.StopTime; {
+	case held && single > 0:
+		p = singleSteps(&s.Policy, single)
+	case s.frozen():
+		p.alpha = g.fixed.alpha()
+	default:
+		p = g.plan(s, elapsed, tics)
+		g.judge(f, s, elapsed, p)
+		if s.StopTime {
+			f.StoppedSteps, f.Step = int(p.steps), p.total.Seconds()/float64(max(1, p.steps))
+			f.Sim = SimTime(seconds(g.time))
+			return
+		}
+	}
+	f.Totals.Dropped = addTime(f.Totals.Dropped, p.dropped)
+	f.SimSteps, f.Alpha = int(p.steps), p.alpha
+	gained := g.stretch(f, s, p)
+	g.time = addTime(g.time, gained)
+	f.SimDt, f.Sim = seconds(gained), SimTime(seconds(g.time))
+	if s.Policy.Kind == Fixed {
+		// The step is the same on every frame, though no whole number of nanoseconds.
+		f.Step, f.split = s.Policy.Rate.Seconds(1)*s.modifier.Float(), split{}
+		f.SimDt = s.Policy.Rate.Seconds(p.steps) * s.modifier.Float()
+	}
+}
+
+func (g *gameClock) plan(s *settings, elapsed time.Duration, tics int64) plan {
+	scaled := time.Duration(g.speed.scale(int64(elapsed), int64(s.speed), billion))
+	switch s.Policy.Kind {
+	case Capped:
+		return planCapped(&s.Policy, tics)
+	case Uncapped:
+		g.owed = addTime(g.owed, scaled)
+		return planUncapped(&s.Policy, &g.owed)
+	case Fixed:
+		return g.fixed.plan(&s.Policy, scaled)
+	}
+	limit := time.Duration(math.MaxInt64)
+	if s.MaxDt != NoCap {
+		limit = time.Duration(new(carry).scale(int64(s.MaxDt), int64(s.speed), billion))
+	}
+	return planVariable(scaled, limit, s.speed)
+}
+
+func singleSteps(p *Policy, n int64) plan {
+	switch p.Kind {
+	case Capped:
+		return plan{steps: n, total: time.Duration(n) * p.Step}
+	case Uncapped:
+		return plan{steps: n, total: time.Duration(n) * p.MaxStep}
+	}
+	return plan{steps: n, total: Position{Steps: n}.duration(p.Rate)}
+}
+
+// stretch applies the time modifier and returns the sim time gained.
+func (g *gameClock) stretch(f *Frame, s *settings, p plan) time.Duration {
+	if p.steps == 0 {
+		return 0
+	}
+	unit := time.Nanosecond
+	if s.Policy.Kind == Capped || s.Policy.Kind == Uncapped {
+		unit = time.Millisecond
+	}
+	f.split = split{steps: p.steps, units: int64(p.total / unit), unit: unit, modifier: s.modifier, carry: g.modifier}
+	gained := time.Duration(g.modifier.scale(f.split.units, int64(s.modifier), billion)) * unit
+	f.Step = seconds(gained) / float64(p.steps)
+	return gained
+}
+
+// judge decides whether a frame is slow, and whether it still draws.
+func (g *gameClock) judge(f *Frame, s *settings, elapsed time.Duration, p plan) {
+	if s.Policy.Kind == Capped || s.Policy.Kind == Uncapped {
+		f.Slow = p.dropped > 0
+		return
+	}
+	f.Slow = elapsed > s.slowAfter
+	f.Overloaded = f.Slow && g.drops >= s.Policy.MaxDrops
+	if f.Render = !f.Slow || f.Overloaded; f.Render {
+		g.drops = 0
+	} else {
+		g.drops++
+	}
+}
+
+// seconds rounds once, where Duration.Seconds rounds twice.
+func seconds(d time.Duration) float64 { return float64(d) / billion }

@@ -1,0 +1,97 @@
+package timemanager
+
+import (
+	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// An Advance is how far sim time is about to move under the [Grid] policy.
+// A governor may change To, Speed and Paused: see [TimeManager.Govern].
+type Advance struct {
+	// Frame is the frame's number. Frame 0 takes To as its sim time, with no steps.
+	Frame int64
+	// Grid and Tick place the frame, and Steps is its dt after the cap.
+	Grid  steadyclock.Grid
+	Tick  steadyclock.Tick
+	Steps int64
+	// Single is the steps that [TimeManager.SingleStep] asked for since the last
+	// frame. To includes them if Paused is set.
+	Single int64
+	// From is sim time now. A To before it holds sim time still.
+	From, To Position
+	// Speed and Paused are what the frame will report.
+	Speed  Speed
+	Paused bool
+}
+
+// A gridClock is sim time under the Grid policy.
+type gridClock struct {
+	at      Position
+	owed    Position // sim time that has no whole step yet
+	stopped Position // the same for the steps that stop time holds back
+	advance Advance  // kept here so that handing it to a governor allocates nothing
+}
+
+func (g *gridClock) move(f *Frame, s *settings, steps, single int64, governors []func(*Advance)) {
+	a := &g.advance
+	*a = Advance{
+		Frame: f.Number, Grid: s.grid, Tick: f.Tick, Steps: steps, Single: single,
+		From: g.at, Speed: f.Speed, Paused: f.Paused,
+	}
+	if a.Paused {
+		a.To = g.at.After(single, RealTime)
+	} else {
+		a.To = g.at.After(steps, s.speed)
+	}
+	for _, govern := range governors {
+		govern(a)
+	}
+	f.Speed, f.Paused, f.Step = a.Speed, a.Paused, s.step
+
+	switch {
+	case f.Number == 0 && a.To != g.at:
+		g.at, g.owed = a.To, Position{Billionths: a.To.Billionths}
+		f.GameTick = GameTick(a.To.Steps)
+	case a.To.Compare(g.at) > 0:
+		gained := a.To.minus(g.at)
+		g.at, g.owed = a.To, g.owed.plus(gained)
+		f.SimSteps, f.SimDt = int(g.owed.Steps), gained.Seconds(s.ModelRate)
+		g.owed.Steps = 0
+	}
+	f.Sim = SimTime(g.at.Seconds(s.ModelRate))
+	f.Alpha = float64(g.owed.Billionths) / billion
+	if !f.Paused {
+		f.Alpha = min(1, f.Alpha+float64(f.Remainder)*float64(f.Speed)/(billion*billion*s.step))
+	}
+	if s.StopTime && !s.frozen() {
+		g.stopped = Position{Billionths: g.stopped.Billionths}.After(steps, s.speed)
+		f.StoppedSteps = int(g.stopped.Steps)
+	}
+}
+
+// A simClock keeps sim time in the form that the present policy needs.
+type simClock struct {
+	grid gridClock
+	game gameClock
+}
+
+// convert carries sim time over a change of policy or rate.
+func (c *simClock) convert(from, to *settings) {
+	switch {
+	case from.Policy.Kind == Grid && to.Policy.Kind == Grid:
+		if from.ModelRate != to.ModelRate {
+			c.grid.at = positionOf(c.grid.at.duration(from.ModelRate), to.ModelRate)
+			c.grid.owed = positionOf(c.grid.owed.duration(from.ModelRate), to.ModelRate)
+		}
+	case from.Policy.Kind == Grid:
+		c.set(c.grid.at.duration(from.ModelRate), to)
+	case from.Policy.Kind != to.Policy.Kind, from.Policy.Rate != to.Policy.Rate:
+		c.set(c.game.time, to)
+	}
+}
+
+// set starts afresh from a sim time.
+func (c *simClock) set(t time.Duration, s *settings) {
+	*c = simClock{grid: gridClock{at: positionOf(t, s.ModelRate)}, game: gameClock{time: t}}
+}

@@ -1,0 +1,34 @@
+package timemanager
+
+import (
+	"errors"
+	"math"
+	"time"
+)
+
+// State is the clocks that belong in a saved game. Package statefile keeps one
+// in a file.
+type State struct {
+	Sim      time.Duration
+	GameTick GameTick
+	Play     PlayTime
+}
+
+// State returns the persistent clocks as they stand after this frame's steps.
+func (f *Frame) State() State {
+	sim := time.Duration(math.MaxInt64)
+	if ns := math.Round(float64(f.Sim) * billion); ns < math.MaxInt64 {
+		sim = time.Duration(ns)
+	}
+	return State{Sim: sim, GameTick: f.GameTick, Play: f.Play}
+}
+
+// Restore sets the persistent clocks on the next frame, which runs no steps for
+// the time since the last one. It is the only call that can move sim time back.
+func (tm *TimeManager) Restore(state State) error {
+	if state.Sim < 0 || state.GameTick < 0 || state.Play < 0 {
+		return errors.New("a saved clock cannot be negative")
+	}
+	tm.restore.Store(&state)
+	return nil
+}

@@ -1,0 +1,85 @@
+package timemanager
+
+import (
+	"context"
+
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// wait returns once a frame is due, with the time then in now.
+func (tm *TimeManager) wait(ctx context.Context, now *steadyclock.Reading) (slot, error) {
+	tm.catchUp(now)
+	due := tm.slot(now.Steady)
+	for skips := 0; ; {
+		if err := ctx.Err(); err != nil {
+			return due, err
+		}
+		s := tm.settings
+		if now.Steady >= due.deadline {
+			if s.LateWindow == 0 || s.stride == 0 || skips == s.MaxSkips || now.Steady.Sub(due.deadline) <= s.LateWindow {
+				return due, nil
+			}
+			skips++
+			tm.frame.Totals.Skipped++
+			tm.frame.Totals.Missed += int64(s.grid.TickAt(now.Steady)-due.tick) / int64(s.stride)
+			due.delay(s, now.Steady+1)
+		}
+		if hook := tm.nextHook(); now.Steady >= hook {
+			tm.fireBetween(*now, hook)
+			*now = tm.clock.Read()
+		} else {
+			*now = tm.waiter.Toward(min(due.deadline, hook))
+		}
+		if tm.catchUp(now) {
+			due = tm.slotAfterChange(due, s, now.Steady)
+		}
+	}
+}
+
+func (tm *TimeManager) slot(now steadyclock.Instant) slot {
+	if !tm.started {
+		return firstSlot(tm.settings, now)
+	}
+	return nextSlot(tm.settings, &tm.mark, tm.nextTic)
+}
+
+// slotAfterChange replaces a slot that was made from the settings before.
+func (tm *TimeManager) slotAfterChange(old slot, before *settings, now steadyclock.Instant) slot {
+	s := tm.settings
+	if !tm.resync && s.grid == before.grid && s.stride == before.stride && s.Policy == before.Policy && s.ticGrid == before.ticGrid {
+		return old
+	}
+	due := tm.slot(now)
+	// The loop was on time, so a tick that has gone by under the new settings is
+	// not one that it is late for.
+	if s.stride > 0 && s.grid.TickAt(now) > due.tick {
+		due.delay(s, now)
+	}
+	return due
+}
+
+// catchUp takes up new settings and jumps of the clock, and reports whether there were any.
+func (tm *TimeManager) catchUp(now *steadyclock.Reading) (changed bool) {
+	s := tm.wanted.Load()
+	jump := now.Jumped - tm.jumped
+	if changed = s != tm.settings || jump != 0; changed {
+		if jump != 0 || s.ticGrid != tm.tics.grid {
+			tm.tics.move(tm.clock, s.ticGrid)
+		}
+		tm.nextTic = tm.tics.instant(tm.frame.AsyncTic + 1)
+		tm.sim.convert(tm.settings, s)
+		tm.settings, tm.waiter.Mode, tm.jumped = s, s.Wait, now.Jumped
+		if jump != 0 && tm.started {
+			tm.resync = true
+			tm.mark.shift(jump)
+			for _, h := range tm.extensions.Load().hooks {
+				h.grid, h.fired = steadyclock.Grid{}, mark{}
+			}
+		}
+	}
+	// A reading that races with steering can be a nanosecond behind the last one.
+	if tm.started {
+		now.Steady = max(now.Steady, tm.mark.start)
+	}
+	return changed
+}
