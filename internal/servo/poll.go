@@ -1,0 +1,95 @@
+package servo
+
+import (
+	"errors"
+	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// A Pace says how often a source is asked.
+type Pace struct {
+	// The first Burst questions are Opening apart. The gap then grows to Usual.
+	Burst          int
+	Opening, Usual time.Duration
+	// Silence doubles the gap, up to Slowest.
+	Slowest time.Duration
+}
+
+const slowestPoll = 1024 * time.Second
+
+// PublicPace suits servers that belong to somebody else.
+func PublicPace() Pace {
+	return Pace{Burst: 6, Opening: 2 * time.Second, Usual: 64 * time.Second, Slowest: slowestPoll}
+}
+
+// GroupPace suits a group's reference.
+func GroupPace() Pace {
+	return Pace{Burst: 16, Opening: 10 * time.Millisecond, Usual: 250 * time.Millisecond, Slowest: 250 * time.Millisecond}
+}
+
+// FixedPace asks at the interval that a user chose.
+func FixedPace(every time.Duration) Pace {
+	return Pace{Burst: 6, Opening: min(every, 2*time.Second), Usual: every, Slowest: max(every, min(16*every, slowestPoll))}
+}
+
+// missesAllowed questions in a row may fail before a source counts as gone.
+const missesAllowed = 4
+
+// A poller times the questions to one source.
+type poller struct {
+	pace   Pace
+	asked  int
+	last   steadyclock.Mono
+	gap    time.Duration // while the source answers
+	floor  time.Duration // set by the source itself
+	misses int
+	denied bool
+}
+
+// interval returns the time from the last question to the next.
+func (p *poller) interval() time.Duration {
+	gap := p.gap
+	if p.misses >= missesAllowed {
+		gap = min(gap<<min(p.misses-missesAllowed+1, 10), p.pace.Slowest)
+	}
+	return max(gap, p.floor)
+}
+
+// next returns when to ask, or false for never again.
+func (p *poller) next(now steadyclock.Mono) (steadyclock.Mono, bool) {
+	if p.asked == 0 {
+		return now, true
+	}
+	return p.last + steadyclock.Mono(p.interval()), !p.denied
+}
+
+func (p *poller) ask(now steadyclock.Mono) {
+	p.asked++
+	p.last = now
+	if p.asked < p.pace.Burst {
+		p.gap = p.pace.Opening
+	} else {
+		// Each gap stays near the span already measured, which keeps the
+		// frequency good enough to cross it.
+		p.gap = min(max(2*p.gap, p.pace.Usual/4), p.pace.Usual)
+	}
+}
+
+// hurry shortens the gap, to settle a doubt.
+func (p *poller) hurry() { p.gap = min(p.gap, max(p.pace.Opening, p.pace.Usual/4)) }
+
+func (p *poller) result(err error) {
+	switch {
+	case err == nil:
+		p.misses = 0
+		return
+	case errors.Is(err, ErrDenied):
+		p.denied = true
+	case errors.Is(err, ErrSlowDown):
+		p.floor = min(2*max(p.floor, p.pace.Usual), max(slowestPoll, p.pace.Usual))
+	}
+	p.misses++
+}
+
+func (p *poller) reachable() bool { return !p.denied && p.misses < missesAllowed }

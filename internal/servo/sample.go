@@ -1,0 +1,46 @@
+// Package servo decides how to steer a steady clock after its time sources.
+// It does no I/O: package timesync asks the sources and brings the answers here.
+//
+// Everything is measured against the host's monotonic clock, which neither
+// steering nor a wall-clock step disturbs. A source's time is then close to a
+// straight line, and each exchange fences that line in from above and below.
+package servo
+
+import (
+	"errors"
+	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// A Sample is one question to a source and its answer.
+type Sample struct {
+	Sent, Received    steadyclock.Mono    // on this host
+	Arrived, Answered steadyclock.Instant // by the source's clock
+	// Distance is how wrong the source says that it may be itself.
+	Distance time.Duration
+	Stratum  int
+}
+
+// RoundTrip returns the time spent on the way there and back.
+func (s Sample) RoundTrip() time.Duration {
+	return s.Received.Sub(s.Sent) - s.Answered.Sub(s.Arrived)
+}
+
+// Reasons for a failed exchange that change how a source is polled.
+var (
+	ErrSlowDown = errors.New("the server asks for fewer requests (kiss-of-death RATE)")
+	ErrDenied   = errors.New("the server denies access (kiss-of-death DENY or RSTR)")
+)
+
+var errImpossible = errors.New("the reply's time stamps are impossible")
+
+// Check refuses a sample that cannot have happened. A negative round trip would
+// otherwise pass for the best sample of all.
+func (s Sample) Check() error {
+	held := s.Answered.Sub(s.Arrived)
+	if s.Received < s.Sent || held < 0 || s.RoundTrip() < -2*resolution-held/1000 {
+		return errImpossible
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package servo
+
+import (
+	"math"
+	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+const (
+	// MaxSlewPPM is the fastest that an error is slewed away: 1 ms a second.
+	MaxSlewPPM = 1000
+	// SlewLimit is the largest error that is slewed at all.
+	SlewLimit = 2 * time.Second
+	// WanderPPM is how far a crystal is assumed to stray from its measured
+	// frequency. It is NTP's figure.
+	WanderPPM = 15
+	// lockLimit is the error, beyond noise, up to which a clock counts as locked.
+	lockLimit = time.Millisecond
+)
+
+// A Source describes something to ask for the time.
+type Source struct {
+	Name string
+	Pace Pace
+	// Steered says that the source slews its clock without owning up to it in
+	// [Sample.Distance], so that the error bound must allow for it.
+	Steered bool
+}
+
+type source struct {
+	Source
+	filter  filter
+	poller  poller
+	results int
+	stratum int
+	problem error
+}
+
+// A Servo steers one clock. It is not safe for concurrent use.
+type Servo struct {
+	clock   *steadyclock.Clock
+	sources []*source
+	chosen  *source
+	course  estimate // what the clock is steered after; valid if fixed
+	leader  *source  // whose estimate course is
+	fixed   bool
+}
+
+// New returns a Servo without sources, which leaves the clock alone.
+func New(clock *steadyclock.Clock) *Servo { return &Servo{clock: clock} }
+
+// Follow replaces the sources. The clock keeps its learned frequency.
+func (s *Servo) Follow(sources []Source) {
+	s.sources, s.chosen = nil, nil
+	for _, src := range sources {
+		wander := WanderPPM * ppm
+		if src.Steered {
+			wander += 2 * MaxSlewPPM * ppm
+		}
+		s.sources = append(s.sources, &source{Source: src, poller: poller{pace: src.Pace}, filter: filter{wander: wander, expected: s.course.frequency}})
+	}
+	if len(sources) == 0 && s.fixed {
+		s.clock.Steer(s.course.frequency/ppm, 0, 0)
+		s.fixed = false
+	}
+}
+
+// Poll returns the indices of the sources to ask now, and how long to wait before
+// calling again. A call to Observe can shorten the wait.
+func (s *Servo) Poll() (due []int, wait time.Duration) {
+	now := s.clock.Read().Mono
+	wait = slowestPoll
+	for i, src := range s.sources {
+		if at, ok := src.poller.next(now); ok && at <= now {
+			src.poller.ask(now)
+			due = append(due, i)
+		}
+		if at, ok := src.poller.next(now); ok {
+			wait = min(wait, at.Sub(now))
+		}
+	}
+	return due, wait
+}
+
+// Observe takes the outcome of a question to source i, and steers.
+func (s *Servo) Observe(i int, sample Sample, err error) {
+	src := s.sources[i]
+	if err == nil {
+		err = sample.Check()
+	}
+	src.results++
+	src.problem = err
+	src.poller.result(err)
+	if err == nil {
+		src.stratum = sample.Stratum
+		if src.filter.add(sample); len(src.filter.surprises) > 0 {
+			src.poller.hurry()
+		}
+	}
+	// The quickest server to answer must not win before the others have voted.
+	if s.fixed || s.heardAll() {
+		s.steer()
+	}
+}
+
+func (s *Servo) heardAll() bool {
+	for _, src := range s.sources {
+		if src.results == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Servo) steer() {
+	now := s.clock.Read()
+	if s.chosen = s.choose(s.vote(now.Mono), now.Mono); s.chosen == nil {
+		return
+	}
+	if next := s.chosen.filter.estimate; !s.coasts(next, now.Mono) {
+		s.course, s.leader, s.fixed = next, s.chosen, true
+	}
+	offset := s.course.timeAt(now.Mono).Sub(now.Steady)
+	if offset.Abs() > SlewLimit {
+		offset = 0
+	}
+	// Spreading the slew over the gap between polls keeps the rate smooth for
+	// whoever follows this clock.
+	over := min(s.chosen.poller.interval(), 4*time.Second)
+	s.clock.Steer(s.course.frequency/ppm, offset, min(MaxSlewPPM, math.Abs(float64(offset))/float64(over)/ppm))
+}
+
+// coasts reports whether the old course is still better than a new source's first
+// noisy estimates, and agrees with them.
+func (s *Servo) coasts(next estimate, now steadyclock.Mono) bool {
+	if !s.fixed || s.leader == s.chosen {
+		return false
+	}
+	t := s.course.timeAt(now)
+	spread := s.course.spread + time.Duration(float64(now.Sub(s.course.at))*WanderPPM*ppm)
+	return spread < next.spread && next.spanAt(now, next.own).overlaps(span{t, t})
+}
+
+// Ready reports whether there is a fix good enough for the one step at the start:
+// every source has had its say, and a quick opening burst has had its chance.
+func (s *Servo) Ready() bool {
+	if s.chosen == nil {
+		return false
+	}
+	pace := s.chosen.Pace
+	quick := time.Duration(pace.Burst)*pace.Opening <= time.Second/2
+	return !quick || len(s.chosen.filter.samples) >= pace.Burst/2
+}
+
+// Jump moves the clock by d, and steers afresh from there.
+func (s *Servo) Jump(d time.Duration) {
+	s.clock.Jump(d)
+	if s.fixed {
+		s.steer()
+	}
+}

@@ -1,0 +1,109 @@
+package servo
+
+import (
+	"errors"
+	"time"
+)
+
+// A State says how a clock stands with its sources.
+type State uint8
+
+// The states. Their numbers travel between the members of a group.
+const (
+	Free      State = iota // it has no sources
+	Acquiring              // no source has given a usable time yet
+	Locked
+	Slewing  // it is closing a gap of more than a millisecond
+	TooFar   // the gap is beyond SlewLimit; only the frequency is followed
+	Holdover // the sources are gone; it runs on the learned frequency
+)
+
+func (s State) String() string {
+	names := [...]string{"free", "acquiring", "locked", "slewing", "too-far", "holdover"}
+	if int(s) >= len(names) {
+		return "unknown"
+	}
+	return names[s]
+}
+
+// HasFix reports whether the offset and the error bound are known.
+func (s State) HasFix() bool { return s != Free && s != Acquiring }
+
+// Status describes a clock at one moment.
+type Status struct {
+	State        State
+	Source       string
+	Stratum      int
+	Offset       time.Duration // the source's time minus the clock's
+	FrequencyPPM float64       // the correction to the host's rate
+	RoundTrip    time.Duration
+	ErrorBound   time.Duration
+	Sources      []SourceStatus
+}
+
+// SourceStatus describes one source. Its times are valid if Heard.
+type SourceStatus struct {
+	Name                          string
+	Heard                         bool
+	Stratum                       int
+	Offset, RoundTrip, ErrorBound time.Duration // the bound is on Offset
+	Poll                          time.Duration
+	// Problem is why the source is of no use at present, or nil.
+	Problem error
+}
+
+// Reasons why a source that answers is not believed.
+var (
+	ErrOutvoted = errors.New("its time is outvoted by the other servers")
+	ErrDisputed = errors.New("the servers disagree and none has a majority")
+)
+
+// Status returns the present state of the clock and its sources.
+func (s *Servo) Status() Status {
+	now := s.clock.Read()
+	v := s.vote(now.Mono)
+	status := Status{FrequencyPPM: s.course.frequency / ppm}
+	for _, src := range s.sources {
+		row := SourceStatus{Name: src.Name, Heard: src.filter.ready(), Stratum: src.stratum, Poll: src.poller.interval()}
+		if row.Heard {
+			e, truth := &src.filter.estimate, src.filter.truthAt(now.Mono)
+			t := e.timeAt(now.Mono)
+			row.Offset, row.RoundTrip, row.ErrorBound = t.Sub(now.Steady), e.roundTrip, max(t.Sub(truth.from), truth.to.Sub(t))
+		}
+		switch {
+		case !row.Heard || !src.poller.reachable():
+			row.Problem = src.problem
+		case v.disputed:
+			row.Problem = ErrDisputed
+		case v.outvoted(src, now.Mono):
+			row.Problem = ErrOutvoted
+		}
+		status.Sources = append(status.Sources, row)
+	}
+	if !s.fixed {
+		if len(s.sources) > 0 {
+			status.State = Acquiring
+		}
+		return status
+	}
+	if !v.heard {
+		v.truth = s.course.spanAt(now.Mono, s.course.truth)
+	}
+	status.Offset = s.course.timeAt(now.Mono).Sub(now.Steady)
+	status.ErrorBound = max(now.Steady.Sub(v.truth.from), v.truth.to.Sub(now.Steady))
+	status.Stratum, status.RoundTrip = s.leader.stratum, s.course.roundTrip
+	switch gap := status.Offset.Abs(); {
+	case gap > SlewLimit:
+		status.State = TooFar
+	case s.chosen == nil:
+		status.State = Holdover
+	case gap > lockLimit+3*s.course.spread:
+		status.State = Slewing
+	default:
+		status.State = Locked
+	}
+	if s.chosen != nil {
+		status.Source = s.chosen.Name
+	}
+	return status
+}
