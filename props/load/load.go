@@ -1,0 +1,117 @@
+// Package load fills a property tree through viper: from a YAML, TOML, JSON or
+// FlightGear PropertyList file, then the environment, then flags.
+//
+// Files nest as the tree does. A declared setting is found in any letter case and
+// checked as it was typed; every other key is the user's own and loads as it is.
+package load
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/viper"
+
+	"github.com/fgtime/fgtime/props"
+)
+
+// Limits of a config. Those of a tree apply too.
+const (
+	// MaxSize is in bytes, for a file together with its includes.
+	MaxSize         = 4 << 20
+	MaxFiles        = 64
+	MaxIncludeDepth = 8
+)
+
+// Sources are the layers of a config, from the weakest to the strongest.
+type Sources struct {
+	// File is read in the format that its extension names, or else that its text shows.
+	File string
+	// Text, if not nil, stands in for the content of File.
+	Text []byte
+	// Env reads FGTIME_ and a setting's path or flag: FGTIME_SIM_MODEL_HZ or FGTIME_MODEL_HZ.
+	Env bool
+	// Flags come last. Of two for one path the later wins.
+	Flags []Flag
+}
+
+// A Flag sets one path from the command line.
+type Flag struct {
+	// Name is how the user gave it, for error messages.
+	Name string
+	Path string
+	// Values holds one value, or all the items of a list.
+	Values []string
+	// Type, if not None, is the type that a plain node gets.
+	Type props.Type
+}
+
+// ParseFlag reads PATH=VALUE or, as FlightGear also allows, TYPE:PATH=VALUE.
+func ParseFlag(name, text string) (Flag, error) {
+	path, value, ok := strings.Cut(text, "=")
+	if !ok || strings.TrimSpace(path) == "" {
+		return Flag{}, fmt.Errorf("%s: %.80q is not PATH=VALUE", name, text)
+	}
+	f := Flag{Name: name, Path: strings.TrimSpace(path), Values: []string{value}}
+	if prefix, rest, typed := strings.Cut(f.Path, ":"); typed {
+		if f.Type, ok = props.ParseType(prefix); ok {
+			f.Path = rest
+		}
+	}
+	return f, nil
+}
+
+// A Config is the writes that some sources ask for.
+type Config struct {
+	Writes []props.Write
+	// Places[i] says where Writes[i] was asked for.
+	Places []string
+	// Files is the file and all that it includes.
+	Files []string
+	// Warnings name near misses of declared settings.
+	Warnings []string
+}
+
+// Into reads sources and applies them to tree: all of them, or none.
+func Into(tree *props.Tree, sources Sources) (*Config, error) {
+	c, err := Read(tree, sources)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.Apply(tree)
+}
+
+// Apply makes the writes together. An error names the place of the one refused.
+func (c *Config) Apply(tree *props.Tree) error {
+	err := tree.Apply(c.Writes...)
+	if refused, ok := errors.AsType[*props.Error](err); ok {
+		return fmt.Errorf("%s: %w", c.Places[refused.Write], err)
+	}
+	return err
+}
+
+// Read checks sources against the declarations of tree, and changes nothing.
+func Read(tree *props.Tree, sources Sources) (*Config, error) {
+	l := &layers{document: newDocument(newNames(tree)), file: sources.File}
+	codecs := viper.NewCodecRegistry()
+	if err := codecs.RegisterCodec("yaml", l); err != nil {
+		return nil, err
+	}
+	l.viper = viper.NewWithOptions(viper.WithDecoderRegistry(codecs))
+	if sources.File != "" || sources.Text != nil {
+		if err := l.readFile(sources.Text); err != nil {
+			return nil, err
+		}
+	}
+	if sources.Env {
+		if err := l.readEnv(); err != nil {
+			return nil, err
+		}
+	}
+	for _, f := range sources.Flags {
+		if err := l.readFlag(f); err != nil {
+			return nil, err
+		}
+	}
+	return l.resolve()
+}

@@ -1,0 +1,132 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fgtime/fgtime/props"
+)
+
+type yamlReader struct {
+	*document
+	file string
+}
+
+func readYAML(d *document, file string, text []byte) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for read := false; ; {
+		var top yaml.Node
+		if err := decoder.Decode(&top); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%s: %s", file, strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		switch root := top.Content[0]; {
+		case root.Tag == "!!null":
+		case read:
+			return fmt.Errorf("%s: a second YAML document; a config has one", at(file, root.Line))
+		case root.Kind != yaml.MappingNode:
+			return fmt.Errorf("%s: the top must be keys with values, such as \"sim: {model-hz: 120}\"", at(file, root.Line))
+		default:
+			read = true
+			if err := (yamlReader{d, file}).mapping("/", root, keys{}, 0); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// mapping reads n's own keys, and then those of any "<<" that are not among them.
+func (r yamlReader) mapping(path string, n *yaml.Node, seen keys, merges int) error {
+	var bases []*yaml.Node
+	for i := 0; i < len(n.Content); i += 2 {
+		key, value := n.Content[i], unalias(n.Content[i+1])
+		place := at(r.file, key.Line)
+		if key.Tag == "!!merge" {
+			if bases = append(bases, value); value.Kind == yaml.SequenceNode {
+				bases = append(bases[:len(bases)-1], value.Content...)
+			}
+			continue
+		}
+		child, err := r.child(path, unalias(key).Value, place)
+		if err != nil {
+			return err
+		}
+		if _, overridden := seen[child]; overridden && merges > 0 {
+			continue
+		}
+		if err := seen.claim(child, place); err != nil {
+			return err
+		}
+		if err := r.value(child, value, place); err != nil {
+			return err
+		}
+	}
+	for _, base := range bases {
+		r.visits++
+		if base = unalias(base); base.Kind != yaml.MappingNode || merges > props.MaxDepth || r.visits > props.MaxNodes {
+			return fmt.Errorf("%s: %s: << must name a mapping, through at most %d others", at(r.file, n.Line), path, props.MaxDepth)
+		}
+		if err := r.mapping(path, base, seen, merges+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r yamlReader) value(path string, n *yaml.Node, place string) error {
+	switch n.Kind {
+	case yaml.MappingNode:
+		return r.mapping(path, n, keys{}, 0)
+	case yaml.SequenceNode:
+		for i, item := range n.Content {
+			place = at(r.file, item.Line)
+			if item = unalias(item); item.Kind == yaml.SequenceNode {
+				return nestedList(path, place)
+			}
+			child, err := r.item(path, i, place)
+			if err == nil {
+				err = r.value(child, item, place)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return r.add(path, yamlScalar(n), n.Value, place)
+}
+
+func yamlScalar(n *yaml.Node) props.Value {
+	var (
+		b bool
+		i int64
+		f float64
+	)
+	// Decimal comes first, since YAML would read 0120 as octal.
+	switch decimal, isDecimal := number(n.Value); {
+	case n.Tag == "!!null":
+		return props.Value{}
+	case n.Tag == "!!bool" && n.Decode(&b) == nil:
+		return props.Of(b)
+	case (n.Tag == "!!int" || n.Tag == "!!float") && isDecimal:
+		return decimal
+	case n.Tag == "!!int" && n.Decode(&i) == nil:
+		return whole(i)
+	case n.Tag == "!!float" && n.Decode(&f) == nil:
+		return props.Of(f)
+	}
+	return props.Of(n.Value)
+}
+
+func unalias(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}

@@ -1,0 +1,174 @@
+package props
+
+import (
+	"slices"
+	"sync/atomic"
+)
+
+// A Node is one property. It stays valid after it is removed from its tree, but
+// nothing else sees it then.
+type Node struct {
+	tree   *Tree
+	parent *Node
+	step   step
+	path   string
+
+	cell    atomic.Pointer[cell]
+	target  atomic.Pointer[Node] // set on an alias
+	rules   atomic.Pointer[rules]
+	locked  atomic.Bool
+	removed atomic.Bool
+
+	// The rest is guarded by tree.mu.
+	children []*Node
+	aliases  []*Node
+	quota    *Quota
+}
+
+// A cell holds values of one type. A number changes in place and allocates
+// nothing; anything else takes a new cell.
+type cell struct {
+	typ  Type
+	text string
+	bits atomic.Uint64
+}
+
+// rules are what a declaration attaches to a node. They are replaced as a whole.
+type rules struct {
+	spec    *Spec
+	source  source // set on a field of a stream
+	field   int
+	control []*control
+}
+
+// Name returns the last name of the path, without its index.
+func (n *Node) Name() string { return n.step.name }
+
+// Index returns the node's index among siblings of the same name.
+func (n *Node) Index() int { return n.step.index }
+
+// Path returns the absolute path, leaving out every [0].
+func (n *Node) Path() string { return n.path }
+
+// Parent returns nil for the root.
+func (n *Node) Parent() *Node { return n.parent }
+
+// Children returns the node's children in the order of their making.
+func (n *Node) Children() []*Node {
+	n.tree.mu.RLock()
+	defer n.tree.mu.RUnlock()
+	return slices.Clone(n.children)
+}
+
+// Spec returns the declaration of the node, or of the one that it is an alias of.
+func (n *Node) Spec() (Spec, bool) {
+	if r := n.resolve().rules.Load(); r != nil {
+		return *r.spec, true
+	}
+	return Spec{}, false
+}
+
+// Value returns the node's value. It neither waits nor allocates.
+func (n *Node) Value() Value {
+	n = n.resolve()
+	if r := n.rules.Load(); r != nil && r.source != nil {
+		return r.source.newest(r.field)
+	}
+	c := n.cell.Load()
+	if c == nil {
+		return Value{}
+	}
+	return Value{typ: c.typ, bits: c.bits.Load(), text: c.text}
+}
+
+// Check returns what [Node.Set] would store, or why it would refuse, short of
+// asking the guards.
+func (n *Node) Check(v Value) (Value, error) {
+	target := n.resolve()
+	v, err := target.admit(target.Value(), v)
+	if err != nil {
+		return Value{}, &Error{Path: n.path, Err: err}
+	}
+	return v, nil
+}
+
+// Set writes as [Tree.Apply] does. Writing a number to a plain node waits for
+// no reader and allocates nothing.
+func (n *Node) Set(v Value) error {
+	target := n.resolve()
+	if target.rules.Load() != nil {
+		return n.tree.Apply(Write{Path: n.path, Value: v})
+	}
+	v, err := n.Check(v)
+	if err == nil {
+		n.tree.journal.store(target, v)
+	}
+	return err
+}
+
+// Publish is how the owner of a declared node sets it. It skips validation,
+// guards and hooks, and tells subscribers only of a value that differs. Like
+// Set, it is fit for a hot path.
+func (n *Node) Publish(v Value) {
+	if n = n.resolve(); n.Value() != v {
+		n.tree.journal.store(n, v)
+	}
+}
+
+func (n *Node) resolve() *Node {
+	for target := n.target.Load(); target != nil; target = n.target.Load() {
+		n = target
+	}
+	return n
+}
+
+// put is for the journal alone, which orders all writes.
+func (n *Node) put(v Value) {
+	c := n.cell.Load()
+	if c != nil && c.typ == v.typ && c.text == v.text {
+		c.bits.Store(v.bits)
+		return
+	}
+	c = &cell{typ: v.typ, text: v.text}
+	c.bits.Store(v.bits)
+	n.cell.Store(c)
+}
+
+// A Handle is a node seen as one Go type, for hot paths.
+type Handle[T Scalar] struct{ *Node }
+
+// Bind returns a handle on the node at path, which it makes if need be.
+func Bind[T Scalar](t *Tree, path string) (Handle[T], error) {
+	n, err := t.Make(path)
+	return Handle[T]{n}, err
+}
+
+// Get converts the node's value to T.
+func (h Handle[T]) Get() T { return To[T](h.Value()) }
+
+// Set is [Node.Set].
+func (h Handle[T]) Set(x T) error { return h.Node.Set(Of(x)) }
+
+// Publish is [Node.Publish].
+func (h Handle[T]) Publish(x T) { h.Node.Publish(Of(x)) }
+
+// To converts a value to a Go type. A string has full precision.
+func To[T Scalar](v Value) (x T) {
+	switch p := any(&x).(type) {
+	case *bool:
+		*p = v.Bool()
+	case *int:
+		*p = int(v.Int())
+	case *int32:
+		*p = int32(v.As(Int).Int())
+	case *int64:
+		*p = v.Int()
+	case *float32:
+		*p = float32(v.Float())
+	case *float64:
+		*p = v.Float()
+	case *string:
+		*p = v.String()
+	}
+	return x
+}

@@ -1,0 +1,220 @@
+package props
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// StreamHistory is how many items a [Stream] keeps for readers that are behind.
+const StreamHistory = 4096
+
+// A Stream publishes whole items, such as frames, from one goroutine that never
+// waits. Its fields appear in the tree, and a [Cursor] reads every item in order.
+type Stream[T any] struct {
+	fields []Field[T]
+	nodes  []*Node
+	slots  []slot[T]
+	head   atomic.Uint64 // the number of the newest item; 0 is a zero T
+	relay  relay
+}
+
+type slot[T any] struct {
+	mu     sync.RWMutex
+	number uint64
+	item   T
+}
+
+// A source is a stream as its field nodes see it.
+type source interface {
+	newest(field int) Value
+	capture() []Value
+}
+
+// DeclareStream adds fields as outputs. Until the first item they show a zero T.
+func DeclareStream[T any](t *Tree, fields ...Field[T]) *Stream[T] {
+	s := &Stream[T]{fields: fields, slots: make([]slot[T], StreamHistory)}
+	s.relay.bell = make(chan struct{}, 1)
+	t.hub.edit(func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		for i := range fields {
+			s.nodes = append(s.nodes, t.declare(&rules{spec: &fields[i].Spec, source: s, field: i}))
+		}
+		t.hub.feeds = append(t.hub.feeds, &streamFeed[T]{stream: s})
+	})
+	return s
+}
+
+// Publish makes item the newest. It wakes nobody: call [Stream.Announce] once
+// the urgent work is done.
+func (s *Stream[T]) Publish(item *T) {
+	for number := s.head.Load() + 1; ; number++ {
+		// A reader can only be in this slot if it is a whole history behind.
+		if at := &s.slots[number%StreamHistory]; at.mu.TryLock() {
+			at.number, at.item = number, *item
+			at.mu.Unlock()
+			s.head.Store(number)
+			return
+		}
+	}
+}
+
+// Announce wakes the readers. Its cost does not grow with their number.
+func (s *Stream[T]) Announce() {
+	if s.relay.active.Load() {
+		ring(s.relay.bell)
+	}
+}
+
+// Newest returns the last item published, and whether there is one.
+func (s *Stream[T]) Newest() (item T, ok bool) {
+	at := &s.slots[s.head.Load()%StreamHistory]
+	at.mu.RLock()
+	defer at.mu.RUnlock()
+	return at.item, at.number > 0
+}
+
+func (s *Stream[T]) newest(field int) Value {
+	at := &s.slots[s.head.Load()%StreamHistory]
+	at.mu.RLock()
+	defer at.mu.RUnlock()
+	return s.fields[field].Get(&at.item)
+}
+
+func (s *Stream[T]) capture() []Value {
+	item, _ := s.Newest()
+	values := make([]Value, len(s.fields))
+	for i := range s.fields {
+		values[i] = s.fields[i].Get(&item)
+	}
+	return values
+}
+
+// A Cursor reads a stream's items in order, for one goroutine. Close it when done.
+type Cursor[T any] struct {
+	stream *Stream[T]
+	read   uint64
+	ready  chan struct{}
+}
+
+// Follow returns a Cursor at the next item to be published.
+func (s *Stream[T]) Follow() *Cursor[T] { return &Cursor[T]{stream: s, read: s.head.Load()} }
+
+// Next copies the next item, if there is one. missed counts those before it that
+// were overwritten because the reader fell behind.
+func (c *Cursor[T]) Next(item *T) (missed int, ok bool) {
+	for head := c.stream.head.Load(); c.read < head; head = c.stream.head.Load() {
+		if behind := head - c.read; behind > StreamHistory {
+			missed += int(behind - StreamHistory)
+			c.read = head - StreamHistory
+		}
+		c.read++
+		at := &c.stream.slots[c.read%StreamHistory]
+		at.mu.RLock()
+		number := at.number
+		if number == c.read {
+			*item = at.item
+		}
+		at.mu.RUnlock()
+		if number == c.read {
+			return missed, true
+		} else if number > c.read { // A lower one is a slot that Publish stepped over.
+			missed++
+		}
+	}
+	return missed, false
+}
+
+// Ready receives when Next may have something. A reader that polls and never
+// calls it costs the publisher nothing.
+func (c *Cursor[T]) Ready() <-chan struct{} {
+	if c.ready == nil {
+		c.ready = make(chan struct{}, 1)
+		c.stream.relay.connect(c.ready, true)
+		ring(c.ready)
+	}
+	return c.ready
+}
+
+// Close stops Ready.
+func (c *Cursor[T]) Close() { c.stream.relay.connect(c.ready, false) }
+
+// A relay passes one wake-up on to many readers, off the publisher's goroutine.
+type relay struct {
+	active  atomic.Bool
+	bell    chan struct{}
+	mu      sync.Mutex
+	readers map[chan struct{}]bool
+	stop    chan struct{}
+}
+
+func (r *relay) connect(reader chan struct{}, on bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case on && r.stop == nil:
+		r.readers, r.stop = map[chan struct{}]bool{reader: true}, make(chan struct{})
+		go r.run(r.stop)
+	case on:
+		r.readers[reader] = true
+	default:
+		if delete(r.readers, reader); len(r.readers) == 0 && r.stop != nil {
+			close(r.stop)
+			r.stop = nil
+		}
+	}
+	r.active.Store(r.stop != nil)
+}
+
+func (r *relay) run(stop <-chan struct{}) {
+	for {
+		select {
+		case <-stop:
+			return
+		case <-r.bell:
+			r.mu.Lock()
+			for reader := range r.readers {
+				ring(reader)
+			}
+			r.mu.Unlock()
+		}
+	}
+}
+
+// A streamFeed is the hub's cursor on a stream.
+type streamFeed[T any] struct {
+	stream *Stream[T]
+	cursor *Cursor[T]
+	last   []Value
+	item   T
+}
+
+func (f *streamFeed[T]) fieldNodes() []*Node { return f.stream.nodes }
+
+func (f *streamFeed[T]) follow(on bool, bell chan struct{}) {
+	if on == (f.cursor != nil) {
+		return
+	}
+	f.stream.relay.connect(bell, on)
+	if f.cursor = nil; on {
+		f.last = f.stream.capture()
+		f.cursor = f.stream.Follow()
+	}
+}
+
+func (f *streamFeed[T]) drain(deliver func(Change)) (lost int) {
+	// The bound lets the hub go even if the publisher outruns it.
+	for n := 0; f.cursor != nil && n < StreamHistory; n++ {
+		missed, ok := f.cursor.Next(&f.item)
+		if lost += missed; !ok {
+			break
+		}
+		for i := range f.last {
+			if v := f.stream.fields[i].Get(&f.item); v != f.last[i] {
+				f.last[i] = v
+				deliver(Change{f.stream.nodes[i], v})
+			}
+		}
+	}
+	return lost
+}
