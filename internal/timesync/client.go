@@ -1,0 +1,202 @@
+package timesync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/beevik/ntp"
+
+	"github.com/fgtime/fgtime/internal/servo"
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+const (
+	// MaxServers limits the servers of one clock.
+	MaxServers = 16
+	// FastestPoll and SlowestPoll bound a poll interval that a user chooses.
+	FastestPoll, SlowestPoll = time.Second / 16, 1024 * time.Second
+
+	replyTimeout  = time.Second
+	lookupTimeout = 3 * time.Second
+	// maxDistance is how unsure a server may be of its own time, as in chrony.
+	maxDistance = 3 * time.Second
+)
+
+var (
+	errSilent         = errors.New("no reply")
+	errRefused        = errors.New("nothing listens on that port")
+	errUnsynchronised = errors.New("the server is not synchronised")
+	errWallStepped    = errors.New("the wall clock was set during the exchange")
+)
+
+// Servers returns NTP servers, each HOST or HOST:PORT, as sources. A poll of 0
+// gives the pace that public servers expect.
+func Servers(addresses []string, poll time.Duration) ([]Source, error) {
+	if len(addresses) > MaxServers {
+		return nil, fmt.Errorf("%d NTP servers, but the limit is %d", len(addresses), MaxServers)
+	}
+	pace := servo.PublicPace()
+	if poll != 0 {
+		if poll < FastestPoll || poll > SlowestPoll {
+			return nil, fmt.Errorf("a poll interval must be from %g to %g seconds", FastestPoll.Seconds(), SlowestPoll.Seconds())
+		}
+		pace = servo.FixedPace(poll)
+	}
+	var sources []Source
+	seen := map[string]bool{}
+	for _, address := range addresses {
+		host, port, err := SplitAddress(address, 123)
+		if err != nil {
+			return nil, fmt.Errorf("NTP server %q: %w", address, err)
+		}
+		name := net.JoinHostPort(host, strconv.Itoa(int(port)))
+		if seen[name] {
+			return nil, fmt.Errorf("NTP server %s is given twice, which would give it two votes", name)
+		}
+		seen[name] = true
+		sources = append(sources, Source{servo.Source{Name: name, Pace: pace}, (&namedServer{host: host, port: port}).ask})
+	}
+	return sources, nil
+}
+
+// SplitAddress reads HOST, HOST:PORT, or a bare port on loopback.
+func SplitAddress(address string, usualPort uint16) (host string, port uint16, err error) {
+	address = strings.ToLower(strings.TrimSpace(address))
+	if ip, err := netip.ParseAddr(strings.Trim(address, "[]")); err == nil {
+		return ip.String(), usualPort, nil
+	}
+	switch {
+	case address != "" && strings.Trim(address, "0123456789") == "":
+		address = "127.0.0.1:" + address
+	case !strings.Contains(address, ":"):
+		address += ":" + strconv.Itoa(int(usualPort))
+	}
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil || host == "" || strings.ContainsAny(host, " /,@\t\n") {
+		return "", 0, errors.New("not HOST or HOST:PORT")
+	}
+	n, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil || n == 0 {
+		return "", 0, errors.New("the port must be from 1 to 65535")
+	}
+	return host, uint16(n), nil
+}
+
+// A namedServer keeps to one address of its name while that answers. A pool's
+// name gives another machine on each look-up, and their samples do not mix.
+type namedServer struct {
+	host string
+	port uint16
+
+	mu      sync.Mutex
+	address netip.AddrPort
+	lookups int
+	trust   int // failures that the address has left
+}
+
+func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
+	address, err := s.resolve(ctx)
+	if err != nil {
+		return servo.Sample{}, err
+	}
+	sample, err := query(ctx, clock, address, nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.trust--; err == nil {
+		s.trust = 4
+	}
+	return sample, err
+}
+
+func (s *namedServer) resolve(ctx context.Context) (netip.AddrPort, error) {
+	s.mu.Lock()
+	address, trusted := s.address, s.trust > 0
+	s.mu.Unlock()
+	if trusted {
+		return address, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", s.host)
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.address = netip.AddrPortFrom(ips[s.lookups%len(ips)].Unmap(), s.port)
+	s.lookups++
+	return s.address, nil
+}
+
+// Member returns a group's member as a source. Only replies that bear its seal count.
+func Member(source servo.Source, address netip.AddrPort, seal Seal) Source {
+	return Source{source, func(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
+		return query(ctx, clock, address, []ntp.Extension{sealer{seal}})
+	}}
+}
+
+func query(ctx context.Context, clock *steadyclock.Clock, address netip.AddrPort, extensions []ntp.Extension) (servo.Sample, error) {
+	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(address))
+	if err != nil {
+		return servo.Sample{}, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+
+	before := newBridge(clock)
+	// The library takes kernel stamps only from a bare UDPConn and the system's clock.
+	reply, err := ntp.QueryWithOptions(address.String(), ntp.QueryOptions{
+		Timeout: replyTimeout, Extensions: extensions,
+		Dialer: func(_, _ string) (net.Conn, error) { return conn, nil },
+	})
+	after := newBridge(clock)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return servo.Sample{}, errSilent
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return servo.Sample{}, errRefused
+	case err != nil:
+		return servo.Sample{}, fmt.Errorf("no valid reply: %w", err)
+	case after.steppedSince(before):
+		return servo.Sample{}, errWallStepped
+	}
+	if err := vet(reply); err != nil {
+		return servo.Sample{}, err
+	}
+	stamps := reply.Timestamps
+	sample := servo.Sample{
+		Sent: before.mono(stamps.ClientXmit), Received: after.mono(stamps.ClientRecv),
+		Arrived: steadyclock.Instant(stamps.ServerRecv.UnixNano()), Answered: steadyclock.Instant(stamps.ServerXmit.UnixNano()),
+		Distance: reply.RootDelay/2 + reply.RootDispersion, Stratum: int(reply.Stratum),
+	}
+	return sample, sample.Check()
+}
+
+// vet refuses a reply whose time must not be used.
+func vet(reply *ntp.Response) error {
+	switch distance := reply.RootDelay/2 + reply.RootDispersion; {
+	case reply.KissCode == "RATE":
+		return servo.ErrSlowDown
+	case reply.KissCode == "DENY" || reply.KissCode == "RSTR":
+		return servo.ErrDenied
+	case reply.Leap == ntp.LeapNotInSync || reply.Stratum == 0 || reply.Stratum > maxStratum:
+		return errUnsynchronised
+	case distance > maxDistance:
+		return fmt.Errorf("the server says that it may be %v wrong", distance.Round(time.Millisecond))
+	case reply.Timestamps.ServerXmit.Sub(reply.Timestamps.ServerRecv) > replyTimeout:
+		return errors.New("no valid reply: its time stamps are impossible")
+	}
+	if err := reply.Validate(); err != nil {
+		return fmt.Errorf("no valid reply: %w", err)
+	}
+	return nil
+}

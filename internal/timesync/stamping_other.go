@@ -1,0 +1,5 @@
+//go:build !linux
+
+package timesync
+
+func keepStamping() (release func()) { return func() {} }
