@@ -1,0 +1,124 @@
+package lockstep
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// inboxSize holds several realtics of the busiest game.
+const inboxSize = 512
+
+// A socket reads datagrams into a bounded queue, for the frame goroutine to take.
+type socket struct {
+	conn *net.UDPConn
+	// open says that a key protects the game, so that it may go beyond loopback.
+	open        bool
+	inbox, free chan *datagram
+	dropped     atomic.Int64
+	reader      sync.WaitGroup
+}
+
+type datagram struct {
+	from netip.AddrPort
+	size int
+	// One byte to spare shows that a packet was too large.
+	data [maxPacket + 1]byte
+}
+
+func resolve(address string) (netip.AddrPort, error) {
+	if !strings.Contains(address, ":") {
+		address = "127.0.0.1:" + address
+	}
+	addr, err := net.ResolveUDPAddr("udp", address)
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	return netip.AddrPortFrom(addr.AddrPort().Addr().Unmap(), addr.AddrPort().Port()), nil
+}
+
+func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
+	var local netip.AddrPort
+	if cfg.Join != "" {
+		if host, err = resolve(cfg.Join); err != nil {
+			return nil, host, fmt.Errorf("join %s: %w", cfg.Join, err)
+		}
+		if !host.IsValid() || host.Addr().IsUnspecified() || host.Port() == 0 {
+			return nil, host, fmt.Errorf("join %s: give the host's own address and port", cfg.Join)
+		}
+		if host.Addr().IsLoopback() {
+			local = netip.AddrPortFrom(host.Addr(), 0)
+		}
+	}
+	if cfg.Listen != "" {
+		if local, err = resolve(cfg.Listen); err != nil {
+			return nil, host, fmt.Errorf("listen on %s: %w", cfg.Listen, err)
+		}
+	}
+	if len(cfg.Key) == 0 && (!local.Addr().IsLoopback() || host.IsValid() && !host.Addr().IsLoopback()) {
+		return nil, host, errors.New("a game beyond loopback needs a shared key")
+	}
+	conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(local))
+	if err != nil {
+		return nil, host, err
+	}
+	s = &socket{conn: conn, open: len(cfg.Key) > 0, inbox: make(chan *datagram, inboxSize), free: make(chan *datagram, inboxSize+1)}
+	s.reader.Go(s.read)
+	return s, host, nil
+}
+
+func (s *socket) addr() netip.AddrPort { return s.conn.LocalAddr().(*net.UDPAddr).AddrPort() }
+
+func (s *socket) read() {
+	d := new(datagram)
+	for {
+		var err error
+		d.size, d.from, err = s.conn.ReadFromUDPAddrPort(d.data[:])
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			continue // Windows reports oversized packets and unreachable peers here.
+		}
+		select {
+		case s.inbox <- d:
+		default:
+			s.dropped.Add(1)
+			continue
+		}
+		select {
+		case d = <-s.free:
+		default:
+			d = new(datagram)
+		}
+	}
+}
+
+// drain takes only what is there now, so that a flood cannot hold up the frame.
+func (s *socket) drain(n *node) {
+	for range len(s.inbox) {
+		d := <-s.inbox
+		n.receive(netip.AddrPortFrom(d.from.Addr().Unmap(), d.from.Port()), d.data[:d.size])
+		select {
+		case s.free <- d:
+		default:
+		}
+	}
+}
+
+func (s *socket) send(to netip.AddrPort, packet []byte) {
+	if !s.open && !to.Addr().IsLoopback() {
+		s.dropped.Add(1)
+	} else if _, err := s.conn.WriteToUDPAddrPort(packet, to); err != nil {
+		s.dropped.Add(1)
+	}
+}
+
+func (s *socket) close() {
+	s.conn.Close()
+	s.reader.Wait()
+}
