@@ -72,10 +72,12 @@ func (w *Waiter) Toward(deadline steadyclock.Instant) steadyclock.Reading {
 	default:
 		now = w.balance(now, deadline)
 	}
-	if now.Steady >= deadline {
-		w.reached = deadline
+	if now.Steady < deadline {
+		return now
 	}
-	return now
+	w.reached = deadline
+	// The wall clock is read first, so this reading's may be from before the deadline.
+	return w.clock.Read()
 }
 
 // Margin returns how long before a deadline the [Balanced] mode last planned to
