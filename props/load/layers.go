@@ -103,7 +103,9 @@ func (l *layers) slot(path string) string {
 
 // check validates an entry even if a stronger layer hides it, and warns of a near miss.
 func (l *layers) check(e *entry) error {
-	fail := func(reason error) error { return fmt.Errorf("%s: %w", e.place, &props.Error{Path: e.Path, Err: reason}) }
+	fail := func(reason error) error {
+		return fmt.Errorf("%s: %w", e.place, &props.Error{Path: e.Path, Err: reason})
+	}
 	spec, declared := l.names.spec(e.Path)
 	parent := e.Path[:strings.LastIndexByte(e.Path, '/')]
 	_, underSetting := l.names.spec(parent)

@@ -1,0 +1,81 @@
+// Command fgtime keeps simulators on one time grid.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/part"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+var commands []func() *cobra.Command
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean end; a second one kills.
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// execute runs a command line and returns the exit status.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "fgtime",
+		Short:         "fgtime keeps simulators on one time grid",
+		Example:       "  fgtime run\n  fgtime run --http 8080 --out trace.jsonl\n  fgtime rates 120",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	addLogFlags(root)
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	// Whatever cobra refuses before a command runs is bad usage.
+	ran := false
+	noteRuns(root, &ran)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case !ran:
+		fmt.Fprintf(stderr, "fgtime: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		return exitUsage
+	}
+	fmt.Fprintln(stderr, "fgtime:", err)
+	if errors.Is(err, part.ErrInput) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func noteRuns(cmd *cobra.Command, ran *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*ran = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		noteRuns(sub, ran)
+	}
+}
+
+// usagef returns an error with exit status 2.
+func usagef(format string, args ...any) error { return part.BadInput(fmt.Errorf(format, args...)) }

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/configs"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+	"github.com/fgtime/fgtime/session"
+)
+
+// settingFlags are a command's flags that write to a session's tree.
+type settingFlags struct {
+	config string
+	given  []load.Flag
+}
+
+// addSettingFlags adds --config, --prop and the flag of each setting in tree. If
+// only is not empty, it names those wanted.
+func addSettingFlags(cmd *cobra.Command, tree *props.Tree, only ...string) *settingFlags {
+	f := &settingFlags{}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.config, "config", "", "a YAML, TOML, JSON or PropertyList `FILE`, or a name from 'fgtime config'")
+	flags.Func("prop", "set any property: `PATH=VALUE` (repeats)", func(text string) error {
+		flag, err := load.ParseFlag("--prop", text)
+		if err != nil {
+			return errors.New("not PATH=VALUE")
+		}
+		f.given = append(f.given, flag)
+		return nil
+	})
+	for _, spec := range tree.Specs() {
+		if spec.Flag != "" && (len(only) == 0 || slices.Contains(only, spec.Flag)) {
+			f.add(cmd, spec)
+		}
+	}
+	return f
+}
+
+func (f *settingFlags) add(cmd *cobra.Command, spec props.Spec) {
+	path, isList := strings.CutSuffix(spec.Path, "[N]")
+	flag := cmd.Flags().VarPF(&settingValue{flags: f, spec: spec, path: path, isList: isList}, spec.Flag, "", flagUsage(spec, isList))
+	if spec.Type == props.Bool {
+		flag.NoOptDefVal = "true"
+	}
+	if len(spec.Choices) > 0 {
+		_ = cmd.RegisterFlagCompletionFunc(spec.Flag, cobra.FixedCompletions(spec.Choices, cobra.ShellCompDirectiveNoFileComp)) // The flag is new.
+	}
+}
+
+func flagUsage(spec props.Spec, isList bool) string {
+	usage := spec.Meaning
+	if first, _, _ := strings.Cut(usage, " "); first[1:] == strings.ToLower(first[1:]) {
+		usage = strings.ToLower(usage[:1]) + usage[1:]
+	}
+	switch {
+	case isList:
+		usage += " (repeats)"
+	case len(spec.Choices) > 0:
+		usage += " (" + spec.Range() + ")"
+	}
+	return usage
+}
+
+// A settingValue is a pflag.Value that leaves all checking to the loader.
+type settingValue struct {
+	flags  *settingFlags
+	spec   props.Spec
+	path   string
+	isList bool
+}
+
+func (v *settingValue) String() string { return v.spec.Default }
+
+func (v *settingValue) Type() string {
+	if v.spec.Type == props.Bool {
+		return "bool"
+	}
+	return v.spec.Metavar
+}
+
+func (v *settingValue) Set(text string) error {
+	name, given := "--"+v.spec.Flag, &v.flags.given
+	if i := slices.IndexFunc(*given, func(f load.Flag) bool { return f.Name == name }); i >= 0 && v.isList {
+		(*given)[i].Values = append((*given)[i].Values, text)
+	} else {
+		*given = append(*given, load.Flag{Name: name, Path: v.path, Values: []string{text}})
+	}
+	return nil
+}
+
+// load fills the session's tree. Without --config it takes FGTIME_CONFIG, or else
+// the built-in set-up named fallback, if any.
+func (f *settingFlags) load(s *session.Session, fallback string) error {
+	sources := load.Sources{File: f.config, Env: true, Flags: f.given}
+	if sources.File == "" {
+		sources.File = os.Getenv("FGTIME_CONFIG")
+	}
+	name := sources.File
+	if name == "" {
+		name = fallback
+	} else if info, err := os.Stat(name); err == nil && !info.IsDir() {
+		name = ""
+	}
+	if text, ok := configs.Text(name); ok {
+		sources.File, sources.Text = name+".yaml", text
+	}
+	return part.BadInput(s.Load(sources))
+}

@@ -1,0 +1,76 @@
+// Package clocks ties a TimeManager to a property tree: its settings follow the
+// tree, and its frames appear there.
+package clocks
+
+import (
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/timemanager"
+)
+
+// Clocks is the declarations that every session has.
+type Clocks struct {
+	tree               *props.Tree
+	settings           *settings
+	frames             *props.Stream[timemanager.Frame]
+	drift              *drift
+	lateness           *lateness
+	tics               *tics
+	links              *part.Links
+	single             props.Handle[int]
+	errorMS, errorRate props.Handle[float64]
+}
+
+// Declare declares the clocks' settings and outputs.
+func Declare(tree *props.Tree) *Clocks {
+	c := &Clocks{tree: tree, settings: declareSettings(tree)}
+	c.single = props.Declare[int](tree, props.Spec{
+		Path: SingleStep, Access: props.Live, Max: 1_000_000, Unit: "steps",
+		Meaning: "Write a number to run that many model steps while paused; resets itself",
+	})
+	c.frames = props.DeclareStream(tree, frameFields()...)
+	c.tics = declareTics(tree)
+	c.drift = declareDrift(tree)
+	c.lateness = declareLateness(tree)
+	c.errorMS = props.Declare[float64](tree, props.Spec{
+		Path: "/sim/time/rehearsal/clock-error-ms", Access: props.Startup, Unit: "ms", Min: -1e12, Max: 1e12,
+		Flag: "clock-error-ms", Metavar: "X", Meaning: "Put this session's host clock ahead on purpose, to rehearse a rig",
+	})
+	c.errorRate = props.Declare[float64](tree, props.Spec{
+		Path: "/sim/time/rehearsal/clock-error-ppm", Access: props.Startup, Unit: "ppm", Min: -100_000, Max: 100_000,
+		Flag: "clock-error-ppm", Metavar: "Y", Meaning: "Make this session's host clock fast on purpose",
+	})
+	c.links = part.DeclareLinks(tree)
+	return c
+}
+
+// Start returns an Env with a TimeManager that follows the tree. A nil host is
+// this machine. With idle set, a throttle of 0 gives a frame on every tick.
+func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*part.Env, error) {
+	env := part.NewEnv(c.links)
+	env.Tree, env.Log, env.Frames = c.tree, log, c.frames
+	env.Clock = steadyclock.New(steadyclock.Config{
+		Host: host, ErrorOffset: duration(c.errorMS.Get(), time.Millisecond), ErrorPPM: c.errorRate.Get(),
+	})
+	var err error
+	if env.TM, err = c.settings.start(env, idle); err != nil {
+		return nil, part.BadInput(err)
+	}
+	env.TM.Every(steadyclock.Rate{}, c.frames.Publish)
+
+	step := func() {
+		env.TM.SingleStep(c.single.Get())
+		c.single.Publish(0)
+	}
+	c.tree.OnWrite(step, c.single.Node)
+	step()
+	c.drift.start(env)
+	c.lateness.start(env)
+	c.tics.start(env)
+	return env, nil
+}

@@ -1,0 +1,152 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/timemanager"
+)
+
+// Settings that commands and other features read or write.
+const (
+	OutPath       = "/sim/time/record/out"
+	OverwritePath = "/sim/time/record/overwrite"
+)
+
+type outputs struct {
+	targets   props.List
+	format    props.Handle[string]
+	overwrite props.Handle[bool]
+}
+
+// Declare declares where frame records go.
+func Declare(tree *props.Tree) part.Start {
+	o := &outputs{
+		targets: props.DeclareList(tree, props.Spec{
+			Path: OutPath + "[N]", Flag: "out", Metavar: "TARGET", Parse: parseTarget,
+			Meaning: "Where frame records go: -, FILE or udp://HOST:PORT",
+		}),
+		format: props.Declare[string](tree, props.Spec{
+			Path: "/sim/time/record/format", Access: props.Startup, Default: "jsonl", Choices: []string{"jsonl", "csv"},
+			Flag: "format", Metavar: "FORMAT", Meaning: "How frame records are written",
+		}),
+		overwrite: props.Declare[bool](tree, props.Spec{
+			Path: OverwritePath, Access: props.Startup, Flag: "overwrite", Meaning: "Replace output files that exist",
+		}),
+	}
+	return o.start
+}
+
+func parseTarget(v props.Value) (props.Value, error) {
+	target := strings.TrimSpace(v.String())
+	scheme, addr, isURL := strings.Cut(target, "://")
+	if !isURL {
+		return props.Of(target), nil
+	}
+	if !strings.EqualFold(scheme, "udp") {
+		return v, errors.New("not -, a file or udp://HOST:PORT")
+	}
+	addr, err := link.Address(addr)
+	if err == nil && strings.HasSuffix(addr, ":0") {
+		err = errors.New("nothing can be sent to port 0")
+	}
+	return props.Of("udp://" + addr), err
+}
+
+func (o *outputs) start(_ context.Context, env *part.Env) error {
+	format, targets := Format(o.format.Get()), o.targets.Get()
+	var outlets []link.Outlet
+	var seen []string
+	for _, target := range targets {
+		name, _ := filepath.Abs(target) // Without a working directory, opening fails next.
+		if slices.Contains(seen, name) {
+			return part.BadInput(fmt.Errorf("the output %s is given twice", target))
+		}
+		seen = append(seen, name)
+		outlet, err := o.open(env, target, format)
+		if err != nil {
+			return part.BadInput(err)
+		}
+		env.Defer(func() error {
+			if err := outlet.Close(); err != nil {
+				return fmt.Errorf("output %s: %w", target, err)
+			}
+			return nil
+		})
+		// Datagrams go first: someone is waiting for them.
+		if strings.HasPrefix(target, "udp://") {
+			outlets = slices.Insert(outlets, 0, outlet)
+		} else {
+			outlets = append(outlets, outlet)
+		}
+	}
+	if len(outlets) > 0 {
+		buf := make([]byte, 0, 512)
+		env.TM.Every(steadyclock.Rate{}, func(f *timemanager.Frame) {
+			buf = format.Append(buf[:0], f)
+			for _, outlet := range outlets {
+				outlet.Send(buf)
+			}
+		})
+	}
+	return nil
+}
+
+func (o *outputs) open(env *part.Env, target string, format Format) (link.Outlet, error) {
+	health := env.Link("records", target)
+	if addr, ok := strings.CutPrefix(target, "udp://"); ok {
+		return link.UDP(addr, health)
+	}
+	var w io.WriteCloser = &stdout{env: env}
+	if target != "-" {
+		var err error
+		if w, err = link.Create(target, o.overwrite.Get()); err != nil {
+			return nil, err
+		}
+	}
+	w = &headed{WriteCloser: w, header: format.Header()}
+	if _, scripted := env.Clock.Host().(steadyclock.Sleeper); scripted {
+		return newPatient(env, w), nil
+	}
+	return link.Stream(w, health), nil
+}
+
+// stdout ends the session when its reader leaves, as in "fgtime run --out - | head".
+type stdout struct{ env *part.Env }
+
+func (s *stdout) Write(p []byte) (int, error) {
+	n, err := s.env.Stdout.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		s.env.Stop(nil)
+		return len(p), nil
+	}
+	return n, err
+}
+
+func (*stdout) Close() error { return nil }
+
+// headed writes a header before the first record, without counting it as one.
+type headed struct {
+	io.WriteCloser
+	header []byte
+}
+
+func (h *headed) Write(p []byte) (int, error) {
+	if len(h.header) > 0 {
+		n, err := h.WriteCloser.Write(h.header)
+		if h.header = h.header[n:]; err != nil {
+			return 0, err
+		}
+	}
+	return h.WriteCloser.Write(p)
+}

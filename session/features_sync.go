@@ -1,0 +1,8 @@
+package session
+
+import (
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/props"
+)
+
+func syncFeatures(*props.Tree) []part.Start { return nil }

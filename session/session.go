@@ -1,0 +1,164 @@
+// Package session builds a running session from a property tree: the clocks,
+// frame records, property servers, network time and co-simulator links. It is the
+// one entry point for a Go program that wants it all.
+//
+// For the clocks alone, package timemanager is smaller and links far less.
+package session
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/internal/clocks"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/timemanager"
+)
+
+// ErrInput is in the chain of an error that a setting or a file is to blame for.
+var ErrInput = part.ErrInput
+
+// A Session is made by [New], set up through its tree, started once, and closed.
+type Session struct {
+	tree     *props.Tree
+	clocks   *clocks.Clocks
+	features []feature
+	sources  load.Sources
+	loaded   *load.Config
+	env      *part.Env
+}
+
+// Options are what a program, and not its user, decides.
+type Options struct {
+	// Log takes the session's messages; nil drops them.
+	Log *zerolog.Logger
+	// Stdout takes records sent to "-"; nil is os.Stdout.
+	Stdout io.Writer
+	// Host supplies the time; nil is this machine. On a [steadyclock.Sleeper],
+	// whose time means nothing to others, the session only writes its records.
+	Host steadyclock.Host
+	// Idle says that nothing in the loop's body paces it, so that a throttle of 0
+	// should give a frame on every tick.
+	Idle bool
+}
+
+// New returns a session whose tree has every property at its default.
+func New() *Session {
+	tree := props.New()
+	return &Session{tree: tree, clocks: clocks.Declare(tree), features: declareFeatures(tree)}
+}
+
+// Tree returns the session's properties. Declare your own before [Session.Load].
+func (s *Session) Tree() *props.Tree { return s.tree }
+
+// Load fills the tree from a file, the environment and flags: all of them, or
+// none. The running session follows changes to that file.
+func (s *Session) Load(sources load.Sources) error {
+	loaded, err := load.Into(s.tree, sources)
+	if err != nil {
+		return part.BadInput(err)
+	}
+	s.sources, s.loaded = sources, loaded
+	return nil
+}
+
+// Start opens whatever the tree asks for. It may wait for network time, until ctx
+// ends; after that ctx has no effect. If it fails, it leaves nothing open.
+func (s *Session) Start(ctx context.Context, opts Options) error {
+	if s.env != nil {
+		return errors.New("the session was started before")
+	}
+	log := zerolog.Nop()
+	if opts.Log != nil {
+		log = *opts.Log
+	}
+	if s.loaded != nil {
+		for _, warning := range s.loaded.Warnings {
+			log.Warn().Msg(warning)
+		}
+	}
+	env, err := s.clocks.Start(opts.Host, log, opts.Idle)
+	if err != nil {
+		return err
+	}
+	s.env, env.Sources, env.Loaded = env, s.sources, s.loaded
+	if env.Stdout = opts.Stdout; env.Stdout == nil {
+		env.Stdout = os.Stdout
+	}
+	s.tree.Seal()
+	_, scripted := opts.Host.(steadyclock.Sleeper)
+	for _, f := range s.features {
+		if scripted && !f.scripted {
+			continue
+		}
+		if err := f.start(ctx, env); err != nil {
+			return errors.Join(err, env.Close())
+		}
+	}
+	env.Poll()
+	env.Go(s.poll)
+	return nil
+}
+
+func (s *Session) poll(ctx context.Context) {
+	ticker := time.NewTicker(part.PollPeriod)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			s.env.Poll()
+		}
+	}
+}
+
+// TimeManager returns nil before [Session.Start]. Its settings follow the tree, so
+// change them there, and take frames from [Session.Frames].
+func (s *Session) TimeManager() *timemanager.TimeManager {
+	if s.env == nil {
+		return nil
+	}
+	return s.env.TM
+}
+
+// Frames yields a frame at each deadline, after publishing it. It ends with ctx,
+// or when the session stops itself: [Session.Close] then says why. Only one
+// goroutine may range over it, after [Session.Start].
+func (s *Session) Frames(ctx context.Context) iter.Seq[timemanager.Frame] {
+	if s.env == nil {
+		panic("session: Frames before Start")
+	}
+	return func(yield func(timemanager.Frame) bool) {
+		running, cancel := context.WithCancel(s.env.Stopped())
+		defer cancel()
+		defer context.AfterFunc(ctx, cancel)()
+		for ctx.Err() == nil {
+			f, err := s.env.TM.Next(running)
+			if err != nil {
+				return
+			}
+			s.env.Frames.Announce()
+			if !yield(f) {
+				return
+			}
+		}
+	}
+}
+
+// Close flushes every output and ends all that Start began. Call it after the
+// last frame. Its error names any records that were lost.
+func (s *Session) Close() error {
+	if s.env == nil {
+		return nil
+	}
+	return s.env.Close()
+}
