@@ -1,0 +1,115 @@
+package group
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/timeline"
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+const (
+	// Two groups whose ages cannot be told apart for this long merge by their IDs.
+	tieAfter = 3 * time.Second
+	// A member whose count of the group's age is this far behind has been asleep.
+	oversleep = 2 * time.Second
+	maxRivals = 64
+)
+
+// A Notice is something that a member's user should be told.
+type Notice struct {
+	Warning bool
+	Text    string
+}
+
+func (n *Node) warn(format string, args ...any) {
+	n.notices = append(n.notices, Notice{true, fmt.Sprintf(format, args...)})
+}
+
+// A RateError says that a joiner was told to run at another model rate than the group's.
+type RateError struct {
+	Own, Group steadyclock.Rate
+	Member     string
+}
+
+func (e *RateError) Error() string {
+	return fmt.Sprintf("model-hz is set to %v here, but the group of %s runs at %v; leave model-hz out to take the group's", e.Own, e.Member, e.Group)
+}
+
+// A rival is a group that was founded apart from this one.
+type rival struct {
+	met    steadyclock.Mono
+	warned bool
+}
+
+// found starts a group.
+func (n *Node) found(t timeline.Timeline, now steadyclock.Reading) {
+	n.in.now, n.born, n.since, n.trusted = now, now.Mono, now.Mono, true
+	n.replica = timeline.NewReplica(n.card.ID, t)
+	n.amend(func(c *Card) { c.Lineage, c.Settled, c.Preferred = c.ID, true, n.prefer })
+}
+
+// confront takes a message from another lineage. A joiner adopts it. Of two running
+// groups the younger gives way; as a message's age can only have grown on its way,
+// they never both do.
+func (n *Node) confront(m *message) {
+	if n.replica == nil {
+		if !n.insist.IsZero() && n.insist != m.Timeline.Rate {
+			n.refusal = &RateError{n.insist, m.Timeline.Rate, m.From.Name}
+			return
+		}
+		n.adopt(m)
+		return
+	}
+	now := n.in.now.Mono
+	r := n.rivals[m.From.Lineage]
+	if r == nil {
+		if len(n.rivals) == maxRivals {
+			clear(n.rivals)
+		}
+		r = &rival{met: now}
+		n.rivals[m.From.Lineage] = r
+	}
+	if own := n.replica.Timeline().Rate; own != m.Timeline.Rate {
+		if !r.warned {
+			n.warn("%s runs a group with model-hz %v and this one has %v, so they stay apart", m.From.Name, m.Timeline.Rate, own)
+		}
+		r.warned = true
+		return
+	}
+	older := m.Age - now.Sub(n.born)
+	tied := older > -tieAfter/4 && now.Sub(r.met) > tieAfter && m.From.Lineage < n.card.Lineage
+	if older > 0 || tied {
+		n.warn("%s is in an older group, whose clock and sim time this session now takes; --join would have given them from frame 0", m.From.Name)
+		n.adopt(m)
+	}
+}
+
+func (n *Node) adopt(m *message) {
+	n.replica = timeline.NewReplica(n.card.ID, m.Timeline)
+	n.amend(func(c *Card) { c.Lineage = m.From.Lineage })
+	clear(n.reports)
+	clear(n.rivals)
+	n.enter(m.Age)
+}
+
+// enter makes the node the group's newest member.
+func (n *Node) enter(age time.Duration) {
+	now := n.in.now.Mono
+	n.born, n.since, n.nextBeat = now-steadyclock.Mono(age), now, now
+	n.trusted, n.in.heard = false, false
+	n.amend(func(c *Card) { c.Joined, c.Settled, c.Preferred = age, false, false })
+}
+
+// compareAge keeps the group's age the same on every member. A suspend stops the
+// monotonic clock, and with it the steady clock: such a member must not come back
+// as the reference.
+func (n *Node) compareAge(age time.Duration) {
+	switch missed := age - n.in.now.Mono.Sub(n.born); {
+	case missed > oversleep:
+		n.warn("this host's clock has lost %v on the group's, as in a suspend; it is now the newest member", missed.Round(time.Millisecond))
+		n.enter(age)
+	case missed > 0:
+		n.born -= steadyclock.Mono(missed)
+	}
+}
