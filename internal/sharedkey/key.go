@@ -82,13 +82,23 @@ func (k Key) Save(path string) error {
 	return nil
 }
 
+const concealed = "(a key)"
+
+// Conceal returns path, or a stand-in if it is a key that was given by mistake.
+func Conceal(path string) string {
+	if strings.HasPrefix(strings.ToLower(path), prefix+version) && len(path) > 2*size {
+		return concealed
+	}
+	return path
+}
+
 // Read reads a key file. Blank lines, # comments, spaces, quotes and letter case
 // do not matter. An empty path gives no key. Errors never quote the file.
 func Read(path string) (Key, error) {
 	if path == "" {
 		return Key{}, nil
 	}
-	if strings.HasPrefix(strings.ToLower(path), prefix+version) && len(path) > 2*size {
+	if Conceal(path) == concealed {
 		return Key{}, errors.New("key file: give the path of a file, not the key itself")
 	}
 	text, err := textfile.Read(path, maxFileSize)

@@ -20,6 +20,8 @@ import (
 )
 
 const (
+	// Port is the usual one of NTP.
+	Port = 123
 	// MaxServers limits the servers of one clock.
 	MaxServers = 16
 	// FastestPoll and SlowestPoll bound a poll interval that a user chooses.
@@ -54,7 +56,7 @@ func Servers(addresses []string, poll time.Duration) ([]Source, error) {
 	var sources []Source
 	seen := map[string]bool{}
 	for _, address := range addresses {
-		host, port, err := SplitAddress(address, 123)
+		host, port, err := SplitAddress(address, Port)
 		if err != nil {
 			return nil, fmt.Errorf("NTP server %q: %w", address, err)
 		}
