@@ -1,0 +1,29 @@
+// Package remote is what every property server lets its clients do to a tree:
+// write within a quota, and run FlightGear's commands.
+package remote
+
+import (
+	"sync"
+
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/props"
+)
+
+// MaxNodes is how many nodes the clients of a session may make.
+const MaxNodes = 10_000
+
+// A Writer changes a tree for clients. It is safe for concurrent use.
+type Writer struct {
+	tree  *props.Tree
+	quota *props.Quota
+	// commands keeps two toggles at once from reading the same state.
+	commands sync.Mutex
+}
+
+// New returns a Writer on the session's tree.
+func New(env *part.Env) *Writer {
+	return &Writer{tree: env.Tree, quota: env.Tree.NewQuota(MaxNodes)}
+}
+
+// Apply is [props.Tree.Apply] within the quota.
+func (w *Writer) Apply(writes ...props.Write) error { return w.quota.Apply(writes...) }
