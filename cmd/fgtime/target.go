@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/client"
+	"github.com/fgtime/fgtime/internal/link"
+)
+
+// targetFlags say which running session a command talks to. They are named as
+// the flags and variables of run are, so one environment serves both ends.
+type targetFlags struct {
+	telnet, http string
+	timeout      time.Duration
+}
+
+func addTargetFlags(cmd *cobra.Command) *targetFlags {
+	f := &targetFlags{}
+	cmd.Flags().StringVar(&f.telnet, "telnet", "", "the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_TELNET)")
+	cmd.Flags().StringVar(&f.http, "http", "", "its HTTP `ADDR` or URL (or FGTIME_HTTP); a token comes from FGTIME_HTTP_TOKEN")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", client.DefaultTimeout, "how long to wait for each reply")
+	cmd.MarkFlagsMutuallyExclusive("telnet", "http")
+	return f
+}
+
+// dial connects to the session. Close the client when done.
+func (f *targetFlags) dial(cmd *cobra.Command) (client.Client, error) {
+	target, err := f.target()
+	if err != nil {
+		return nil, err
+	}
+	return client.Dial(cmd.Context(), target)
+}
+
+func (f *targetFlags) target() (target client.Target, err error) {
+	telnet, http := f.telnet, f.http
+	if cmp.Or(telnet, http) == "" {
+		telnet, http = os.Getenv("FGTIME_TELNET"), os.Getenv("FGTIME_HTTP")
+	}
+	target.Timeout = f.timeout
+	switch {
+	case f.timeout <= 0:
+		return target, usagef("--timeout is %v, but must be above 0", f.timeout)
+	case http != "":
+		target.Token = strings.TrimSpace(os.Getenv("FGTIME_HTTP_TOKEN"))
+		target.HTTP, err = baseURL(http)
+		return target, err
+	case telnet == "":
+		return target, usagef("say where the session listens: --telnet ADDR or --http ADDR")
+	}
+	if target.Telnet, err = link.Address(strings.TrimPrefix(telnet, "telnet://")); err != nil {
+		return target, usagef("--telnet: %w", err)
+	}
+	return target, nil
+}
+
+func baseURL(text string) (string, error) {
+	if !strings.Contains(text, "://") {
+		addr, err := link.Address(text)
+		if err != nil {
+			return "", usagef("--http: %w", err)
+		}
+		return "http://" + addr, nil
+	}
+	// The text is not repeated, as it may hold a secret.
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		return "", usagef("--http: a URL must be http[s]://HOST:PORT with at most a path; a token goes in FGTIME_HTTP_TOKEN")
+	}
+	return strings.TrimRight(u.String(), "/"), nil
+}
