@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 
+	"github.com/fgtime/fgtime/internal/autosave"
 	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/internal/record"
 	"github.com/fgtime/fgtime/props"
@@ -20,5 +21,5 @@ func declareFeatures(tree *props.Tree) []feature {
 	for _, start := range slices.Concat(syncFeatures(tree), telnetFeatures(tree), webFeatures(tree), linkFeatures(tree), steppedFeatures(tree)) {
 		features = append(features, feature{start: start})
 	}
-	return append(features, feature{start: record.Declare(tree), scripted: true})
+	return append(features, feature{start: autosave.Declare(tree)}, feature{start: record.Declare(tree), scripted: true})
 }

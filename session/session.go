@@ -17,6 +17,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/clocks"
 	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/realtime"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -31,6 +32,7 @@ type Session struct {
 	tree     *props.Tree
 	clocks   *clocks.Clocks
 	features []feature
+	realtime *realtime.Settings
 	sources  load.Sources
 	loaded   *load.Config
 	env      *part.Env
@@ -53,7 +55,7 @@ type Options struct {
 // New returns a session whose tree has every property at its default.
 func New() *Session {
 	tree := props.New()
-	return &Session{tree: tree, clocks: clocks.Declare(tree), features: declareFeatures(tree)}
+	return &Session{tree: tree, clocks: clocks.Declare(tree), features: declareFeatures(tree), realtime: realtime.Declare(tree)}
 }
 
 // Tree returns the session's properties. Declare your own before [Session.Load].
@@ -95,6 +97,11 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	}
 	s.tree.Seal()
 	_, scripted := opts.Host.(steadyclock.Sleeper)
+	if !scripted {
+		if err := s.realtime.Start(env); err != nil {
+			return errors.Join(err, env.Close())
+		}
+	}
 	for _, f := range s.features {
 		if scripted && !f.scripted {
 			continue
@@ -138,6 +145,7 @@ func (s *Session) Frames(ctx context.Context) iter.Seq[timemanager.Frame] {
 		panic("session: Frames before Start")
 	}
 	return func(yield func(timemanager.Frame) bool) {
+		defer s.realtime.Enter()()
 		running, cancel := context.WithCancel(s.env.Stopped())
 		defer cancel()
 		defer context.AfterFunc(ctx, cancel)()

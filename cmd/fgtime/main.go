@@ -35,6 +35,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		Use:           "fgtime",
 		Short:         "fgtime keeps simulators on one time grid",
 		Example:       "  fgtime run\n  fgtime run --http 8080 --out trace.jsonl\n  fgtime rates 120",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

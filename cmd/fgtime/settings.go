@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/fgtime/fgtime/configs"
 	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/record"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
@@ -113,4 +115,15 @@ func (f *settingFlags) load(s *session.Session, fallback string) error {
 		sources.File, sources.Text = name+".yaml", text
 	}
 	return part.BadInput(s.Load(sources))
+}
+
+// recordTargets returns where a tree sends its frame records.
+func recordTargets(tree *props.Tree) []string {
+	var targets []string
+	for i := range props.MaxListItems {
+		if target := tree.Get(fmt.Sprintf("%s[%d]", record.OutPath, i)).String(); target != "" {
+			targets = append(targets, target)
+		}
+	}
+	return targets
 }

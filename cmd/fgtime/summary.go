@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -12,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/record"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/throttle"
 	"github.com/fgtime/fgtime/timemanager"
@@ -49,7 +49,7 @@ func frameRate(cfg timemanager.Config) float64 {
 
 // showStatus keeps the status line up to date until hide is called.
 func showStatus(c *console, cmd *cobra.Command, tree *props.Tree) (hide func()) {
-	if c.terminal == nil || terminalOf(cmd.OutOrStdout()) != nil && recordsToStdout(tree) {
+	if c.terminal == nil || terminalOf(cmd.OutOrStdout()) != nil && slices.Contains(recordTargets(tree), "-") {
 		return func() {}
 	}
 	done := make(chan struct{})
@@ -69,15 +69,6 @@ func showStatus(c *console, cmd *cobra.Command, tree *props.Tree) (hide func()) 
 		running.Wait()
 		c.setStatus("")
 	}
-}
-
-func recordsToStdout(tree *props.Tree) bool {
-	for i := range props.MaxListItems {
-		if tree.Get(fmt.Sprintf("%s[%d]", record.OutPath, i)).String() == "-" {
-			return true
-		}
-	}
-	return false
 }
 
 func statusLine(tree *props.Tree) string {

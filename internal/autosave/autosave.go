@@ -1,0 +1,92 @@
+// Package autosave restores a session's persistent clocks from a file, and saves
+// them there periodically and at the end.
+package autosave
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/timemanager"
+	"github.com/fgtime/fgtime/timemanager/statefile"
+)
+
+// Declare declares the state file.
+func Declare(tree *props.Tree) part.Start {
+	file := props.Declare[string](tree, props.Spec{
+		Path: "/sim/time/state/file", Access: props.Startup, Flag: "state", Metavar: "FILE",
+		Meaning: "Restores sim time, the game tick and the play timer from this file, and saves them there",
+	})
+	interval := props.Declare[float64](tree, props.Spec{
+		Path: "/sim/time/state/interval-sec", Access: props.Startup, Default: "1", Unit: "s", Min: 0.01, Max: 86_400,
+		Meaning: "How often they are saved",
+	})
+	return func(_ context.Context, env *part.Env) error {
+		if file.Get() == "" {
+			return nil
+		}
+		return part.BadInput(start(env, file.Get(), time.Duration(interval.Get()*float64(time.Second))))
+	}
+}
+
+func start(env *part.Env, path string, interval time.Duration) error {
+	state, err := statefile.Load(path)
+	if err == nil {
+		env.Log.Info().Str("file", path).Float64("sim_sec", state.Sim.Seconds()).Msg("state restored")
+		err = env.TM.Restore(state)
+	} else if errors.Is(err, os.ErrNotExist) {
+		err = nil
+	}
+	if err != nil {
+		return err
+	}
+	// A place that cannot be written should fail now, and not after hours of play.
+	if err := statefile.Save(path, state); err != nil {
+		return err
+	}
+	s := &saver{env: env, path: path, health: env.Link("state", path), saved: state}
+	s.health.Set(link.Up, "")
+	env.Defer(s.save)
+	env.Go(func(ctx context.Context) {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+				_ = s.save() // The link's health reports it.
+			}
+		}
+	})
+	return nil
+}
+
+type saver struct {
+	env    *part.Env
+	path   string
+	health *link.Health
+	mu     sync.Mutex
+	saved  timemanager.State
+}
+
+func (s *saver) save() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f, ok := s.env.Frames.Newest()
+	if !ok || f.State() == s.saved {
+		return nil
+	}
+	if err := statefile.Save(s.path, f.State()); err != nil {
+		s.health.Dropped.Add(1)
+		s.health.Set(link.Down, err.Error())
+		return err
+	}
+	s.saved = f.State()
+	s.health.Sent.Add(1)
+	s.health.Set(link.Up, "")
+	return nil
+}

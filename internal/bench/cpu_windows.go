@@ -1,0 +1,16 @@
+package bench
+
+import (
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+func cpuTime() time.Duration {
+	var created, exited, kernel, user windows.Filetime
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // It cannot fail for this process.
+	span := func(t windows.Filetime) time.Duration {
+		return 100 * time.Duration(int64(t.HighDateTime)<<32|int64(t.LowDateTime))
+	}
+	return span(kernel) + span(user)
+}
