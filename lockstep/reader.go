@@ -61,6 +61,9 @@ func NewReader(in io.Reader) (*Reader, error) {
 	return nil, errors.New("the recording's header is damaged or cut short")
 }
 
+// Version returns the version of the recording's format.
+func (*Reader) Version() int { return recordingVersion }
+
 // Settings returns those of the recorded game.
 func (r *Reader) Settings() Settings { return r.settings }
 

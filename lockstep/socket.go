@@ -10,6 +10,9 @@ import (
 	"sync/atomic"
 )
 
+// ErrNeedsKey is from [Open], for an address beyond loopback without [Config.Key].
+var ErrNeedsKey = errors.New("a game beyond loopback needs a shared key")
+
 // inboxSize holds several realtics of the busiest game.
 const inboxSize = 512
 
@@ -60,7 +63,7 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 		}
 	}
 	if len(cfg.Key) == 0 && (!local.Addr().IsLoopback() || host.IsValid() && !host.Addr().IsLoopback()) {
-		return nil, host, errors.New("a game beyond loopback needs a shared key")
+		return nil, host, ErrNeedsKey
 	}
 	conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(local))
 	if err != nil {

@@ -8,14 +8,21 @@ import (
 	"io"
 	"os"
 
+	"github.com/rs/zerolog"
+
 	"github.com/fgtime/fgtime/internal/arena"
+	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/lockstep"
 	"github.com/fgtime/fgtime/lockstep/doom"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// maxDemo is over a day of four players. Recordings are streamed and have no limit.
-const maxDemo = 64 << 20
+const (
+	// maxDemo is over a day of four players. Recordings are streamed and have no limit.
+	maxDemo = 64 << 20
+	// maxDemoCommands fit in that, even with longtics.
+	maxDemoCommands = 13_000_000
+)
 
 // A File is a demo or a recording, read one tic at a time. Its errors name the file.
 type File struct {
@@ -62,30 +69,30 @@ func (f *File) open(path, lump string) error {
 	if f.file, err = os.Open(path); err != nil {
 		return err
 	}
-	part := io.NewSectionReader(f.file, 0, info.Size())
-	if isWAD(part) {
-		if part, err = findLump(part, lump); err != nil {
+	section := io.NewSectionReader(f.file, 0, info.Size())
+	if isWAD(section) {
+		if section, err = findLump(section, lump); err != nil {
 			return err
 		}
 	} else if lump != "" {
 		return errors.New("not a WAD, so it has no lumps")
 	}
-	switch f.recording, err = lockstep.NewReader(io.NewSectionReader(part, 0, part.Size())); {
+	switch f.recording, err = lockstep.NewReader(io.NewSectionReader(section, 0, section.Size())); {
 	case err == nil:
 		f.Settings = f.recording.Settings()
 		return nil
 	case errors.Is(err, lockstep.ErrNotRecording):
-		return f.readDemo(part)
+		return f.readDemo(section)
 	}
 	return err
 }
 
-func (f *File) readDemo(part *io.SectionReader) error {
-	if part.Size() > maxDemo {
+func (f *File) readDemo(section *io.SectionReader) error {
+	if section.Size() > maxDemo {
 		return fmt.Errorf("larger than a demo's limit of %d bytes", maxDemo)
 	}
-	data := make([]byte, part.Size())
-	if _, err := io.ReadFull(part, data); err != nil {
+	data := make([]byte, section.Size())
+	if _, err := io.ReadFull(section, data); err != nil {
 		return err
 	}
 	d, err := doom.ParseDemo(data)
@@ -113,6 +120,13 @@ func (f *File) Close() {
 	}
 }
 
+// LogWarning logs the Warning, if there is one.
+func (f *File) LogWarning(log zerolog.Logger) {
+	if f.Warning != "" {
+		log.Warn().Str("file", f.Name).Msg(f.Warning)
+	}
+}
+
 // HasDoomCommands reports whether the commands are those of package doom.
 func (f *File) HasDoomCommands() bool {
 	return f.Demo != nil || f.Settings.Rules == arena.Rules && f.Settings.CommandSize == doom.CommandSize
@@ -125,7 +139,7 @@ func (f *File) Next() (lockstep.Record, error) {
 		if errors.Is(err, lockstep.ErrCutShort) {
 			f.Warning, err = err.Error(), io.EOF
 		} else if err != nil && !errors.Is(err, io.EOF) {
-			err = fmt.Errorf("%s: %w", f.Name, err)
+			err = part.BadInput(fmt.Errorf("%s: %w", f.Name, err))
 		}
 		return record, err
 	}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/clocks"
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/ticplay"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/session"
+)
+
+func demoPlayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "play FILE",
+		Short: "Play a file on the grid, and publish its commands as properties",
+		Long: "Play one tic for each model step, in the world of 'fgtime lockstep'. Pause and speed-up apply,\n" +
+			"and a recording's checksums are checked. The commands appear under " + ticplay.PlaybackPath + ".",
+		Example: "  fgtime demo play game.tics --flat-out\n  fgtime demo play freedoom1.wad --lump DEMO1 --telnet 5401",
+		Args:    cobra.ExactArgs(1),
+	}
+	s := session.New()
+	playback := ticplay.DeclarePlayback(s.Tree())
+	flatOut := cmd.Flags().Bool("flat-out", false, "play as fast as possible")
+	settings := addTicFlags(cmd, s.Tree(), ticplay.PlaybackPath)
+	cmd.Flags().Lookup("model-hz").DefValue = "the file's"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		file, err := openTics(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := s.Tree().Apply(
+			props.Write{Path: clocks.ModelHz, Value: props.Of(file.Settings.Rate.String())},
+			props.Write{Path: clocks.ThrottleHz, Value: props.Of(0)},
+		); err != nil {
+			return err
+		}
+		if err := settings.load(s, ""); err != nil {
+			return err
+		}
+		return onSession(cmd, s, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
+			out := link.Outlet(patientLines{bufio.NewWriter(stdout)})
+			if !*flatOut {
+				out = link.Stream(stdout, &link.Health{})
+			}
+			playback.Open(file, console.log, out.Send)
+			stop := pollStatus(console, playback.Poll)
+			if *flatOut {
+				playFlatOut(ctx, playback)
+			} else {
+				playPaced(ctx, s, playback)
+			}
+			stop()
+			return errors.Join(playback.Close(), closeStdout(out))
+		})
+	}
+	return cmd
+}
+
+func playFlatOut(ctx context.Context, playback *ticplay.Playback) {
+	for ctx.Err() == nil {
+		if !playback.Step() {
+			return
+		}
+	}
+}
+
+func playPaced(ctx context.Context, s *session.Session, playback *ticplay.Playback) {
+	for f := range s.Frames(ctx) {
+		for range f.SimSteps {
+			if !playback.Step() {
+				return
+			}
+		}
+	}
+}
+
+// patientLines waits for its reader and loses nothing, which suits a loop without deadlines.
+type patientLines struct{ *bufio.Writer }
+
+func (p patientLines) Send(line []byte) { _, _ = p.Write(line) } // Flush returns any error.
+
+func (p patientLines) Close() error { return p.Flush() }

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/configs"
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/ticplay"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+	"github.com/fgtime/fgtime/session"
+)
+
+func init() { commands = append(commands, lockstepCommand) }
+
+func lockstepCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "lockstep",
+		Short: "Play an example world in lockstep with other players",
+		Long: "Play a small deterministic world, alone or with up to seven others over UDP. The players\n" +
+			"exchange one command a tic, and all print the same checksums.\n\n" +
+			"The rate, players, input delay, lead, timeout and key must be the same for all.",
+		Example: "  fgtime lockstep --listen 5029 --tics 350 --record game.tics\n  fgtime lockstep --connect 5029 --script patrol.txt",
+		Args:    cobra.NoArgs,
+	}
+	s := session.New()
+	game := ticplay.DeclareGame(s.Tree())
+	settings := addTicFlags(cmd, s.Tree(), ticplay.GamePath, "key-file", "overwrite")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		// It lies under any other config, so that a file with only the players in it keeps 35 Hz.
+		doom, _ := configs.Text("doom")
+		if err := s.Load(load.Sources{File: "doom.yaml", Text: doom}); err != nil {
+			return err
+		}
+		if err := settings.load(s, ""); err != nil {
+			return err
+		}
+		return onSession(cmd, s, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
+			out := link.Stream(stdout, &link.Health{})
+			if err := game.Open(console.log, out.Send); err != nil {
+				return errors.Join(err, out.Close())
+			}
+			stop := pollStatus(console, game.Poll)
+			for f := range s.Frames(ctx) {
+				if !game.Advance(f.Instant) {
+					break
+				}
+			}
+			stop()
+			return errors.Join(game.Close(), closeStdout(out))
+		})
+	}
+	return cmd
+}
+
+// addTicFlags adds the flags of the settings under path, and those of the session that matter to tics.
+func addTicFlags(cmd *cobra.Command, tree *props.Tree, path string, more ...string) *settingFlags {
+	names := append([]string{"model-hz", "wait", "telnet", "http", "http-token-file"}, more...)
+	for _, spec := range tree.Specs() {
+		if strings.HasPrefix(spec.Path, path) {
+			names = append(names, spec.Flag)
+		}
+	}
+	settings := addSettingFlags(cmd, tree, names...)
+	cmd.Flags().Lookup("model-hz").DefValue = "35"
+	return settings
+}
+
+// onSession calls play between the session's start and its end. The context ends
+// when stdout's reader leaves, too.
+func onSession(cmd *cobra.Command, s *session.Session, play func(context.Context, *console, io.WriteCloser) error) error {
+	console, err := openConsole(cmd)
+	if err != nil {
+		return err
+	}
+	defer console.close()
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	if err := s.Start(ctx, session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true}); err != nil {
+		if errors.Is(err, context.Canceled) {
+			return nil
+		}
+		return err
+	}
+	stdout := cmd.OutOrStdout()
+	if console.terminal != nil && terminalOf(stdout) != nil {
+		stdout = console // The lines go above the status line.
+	}
+	return errors.Join(play(ctx, console, untilUnread{stdout, cancel}), s.Close())
+}
+
+// untilUnread calls stop when its reader leaves, as in "fgtime lockstep | head".
+type untilUnread struct {
+	out  io.Writer
+	stop func()
+}
+
+func (u untilUnread) Write(p []byte) (int, error) {
+	n, err := u.out.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		u.stop()
+		return len(p), nil
+	}
+	return n, err
+}
+
+func (untilUnread) Close() error { return nil }
+
+func closeStdout(out link.Outlet) error {
+	if err := out.Close(); err != nil {
+		return fmt.Errorf("stdout: %w", err)
+	}
+	return nil
+}
+
+// pollStatus shows what poll returns as the status line, until stop is called.
+func pollStatus(c *console, poll func() string) (stop func()) {
+	done := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ticks := time.Tick(part.PollPeriod); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				c.setStatus(poll())
+			}
+		}
+	})
+	return func() {
+		close(done)
+		running.Wait()
+		c.setStatus("")
+	}
+}

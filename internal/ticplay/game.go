@@ -1,0 +1,211 @@
+package ticplay
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/internal/arena"
+	"github.com/fgtime/fgtime/internal/clocks"
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/nettime"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/record"
+	"github.com/fgtime/fgtime/internal/sharedkey"
+	"github.com/fgtime/fgtime/internal/ticfile"
+	"github.com/fgtime/fgtime/lockstep"
+	"github.com/fgtime/fgtime/lockstep/doom"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// A Game plays the example world in lockstep, as its tree says.
+type Game struct {
+	tree     *props.Tree
+	settings gameSettings
+	stage    *stage
+	states   *props.Stream[gameState]
+
+	game      *lockstep.Game
+	recording io.WriteCloser
+	state     gameState
+	news      news
+}
+
+// Open reads the files and binds the socket. After it succeeds, call [Game.Close].
+func (g *Game) Open(log zerolog.Logger, printer Printer) error {
+	cfg, err := g.config(log)
+	if err != nil {
+		return part.BadInput(err)
+	}
+	world := arena.New()
+	world.FaultAt = g.settings.faultAt.Get()
+	g.stage.open(cfg.Players, world, printer)
+	cfg.World = g.stage
+	if path := g.settings.record.Get(); path != "" {
+		if g.recording, err = link.Create(path, g.tree.Get(record.OverwritePath).Bool()); err != nil {
+			return part.BadInput(err)
+		}
+		cfg.Record = g.recording
+	}
+	if g.game, err = lockstep.Open(cfg); err != nil {
+		_ = g.closeRecording() // Nothing was written.
+		return openError(err, cfg)
+	}
+	if cfg.Players > 1 {
+		log.Info().Stringer("address", g.game.Addr()).Str("service", "lockstep").Msg("listening")
+	}
+	g.news = news{log: log, players: cfg.Players, host: cfg.Join}
+	return g.holdRate()
+}
+
+func openError(err error, cfg lockstep.Config) error {
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("lockstep cannot listen on %s: %w", cfg.Listen, link.Cause(err))
+	}
+	if errors.Is(err, lockstep.ErrNeedsKey) {
+		err = fmt.Errorf("%w: make one with `fgtime keygen`, and give it to every player with --key-file", err)
+	}
+	return part.BadInput(err)
+}
+
+func (g *Game) config(log zerolog.Logger) (cfg lockstep.Config, err error) {
+	s := &g.settings
+	cfg = lockstep.Config{
+		Settings: lockstep.Settings{
+			Rules: arena.Rules, Rate: steadyclock.NearestRate(g.tree.Get(clocks.ModelHz).Float()), CommandSize: doom.CommandSize,
+			Players: s.players.Get(), Delay: s.delay.Get(), Lead: s.lead.Get(), Timeout: time.Duration(s.timeout.Get() * float64(time.Second)),
+		},
+		Listen: s.listen.Get(), Join: s.connect.Get(), Player: s.player.Get(),
+	}
+	switch alone := cfg.Listen == "" && cfg.Join == ""; {
+	case alone && cfg.Players > 1:
+		return cfg, fmt.Errorf("a game of %d players needs --listen ADDR on the host, and --connect ADDR on the others", cfg.Players)
+	case alone:
+		cfg.Players = 1
+	case cfg.Players == 0:
+		cfg.Players = 2
+	}
+	key, err := sharedkey.Read(g.tree.Get(nettime.KeyFile).String())
+	if err != nil {
+		return cfg, err
+	}
+	cfg.Key = key.Derive("lockstep")
+	sources, err := s.sources(log)
+	if err == nil {
+		cfg.Input = g.input(sources)
+	}
+	return cfg, err
+}
+
+// sources returns the commands of whichever player we turn out to be.
+func (s *gameSettings) sources(log zerolog.Logger) (func(player int) ticfile.Source, error) {
+	switch script, demo := s.script.Get(), s.demo.Get(); {
+	case script != "" && demo != "":
+		return nil, errors.New("give --script or --demo, not both")
+	case demo == "" && s.lump.Get() != "":
+		return nil, errors.New("--lump needs a WAD, given with --demo")
+	case script != "":
+		steps, err := ticfile.ReadScript(script)
+		return func(int) ticfile.Source { return steps.Source() }, err
+	case demo != "":
+		f, err := ticfile.Open(demo, s.lump.Get())
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		if f.Demo == nil {
+			return nil, fmt.Errorf("%s is a recording: replay it with `fgtime demo play`, or make a demo of it with `fgtime demo convert`", f.Name)
+		}
+		f.LogWarning(log)
+		return func(player int) ticfile.Source { return ticfile.Track(f.Demo, player) }, nil
+	}
+	return func(player int) ticfile.Source {
+		next := arena.Wanderer(uint64(player))
+		return func() (doom.Command, bool) { return next(), true }
+	}, nil
+}
+
+func (g *Game) input(sources func(player int) ticfile.Source) lockstep.Input {
+	var next ticfile.Source
+	last := g.settings.tics.Get()
+	return func(gametic int64, command []byte) bool {
+		if next == nil {
+			next = sources(g.game.Status().Player)
+		}
+		c, ok := next()
+		*(*[doom.CommandSize]byte)(command) = c.Encode()
+		return ok && (last == 0 || gametic < last)
+	}
+}
+
+func (g *Game) holdRate() error {
+	node, err := g.tree.Find(clocks.ModelHz)
+	if err != nil {
+		return err
+	}
+	agreed := node.Value()
+	g.tree.Guard(func(p props.Pending) error {
+		if p.Value(node) != agreed {
+			return fmt.Errorf("%s cannot change during a game: the players have agreed on it", clocks.ModelHz)
+		}
+		return nil
+	}, node)
+	return nil
+}
+
+// Advance is [lockstep.Game.Advance], and publishes the result.
+func (g *Game) Advance(now steadyclock.Instant) bool {
+	more := g.game.Advance(now)
+	g.publish()
+	return more
+}
+
+func (g *Game) publish() {
+	g.state = gameState{g.game.Status(), g.game.RecordErr()}
+	g.states.Publish(&g.state)
+	g.states.Announce()
+}
+
+// Poll logs what has changed and returns a status line. It is for one goroutine
+// other than the frame's, which must have ended before Close.
+func (g *Game) Poll() string {
+	state, ok := g.states.Newest()
+	if !ok {
+		return ""
+	}
+	g.news.tell(state)
+	return g.news.statusLine()
+}
+
+// Close leaves the game, and returns why it ended if that was not our choice.
+func (g *Game) Close() error {
+	err := g.game.Close()
+	g.publish()
+	g.stage.printLast()
+	g.news.conclude(g.state, g.settings.record.Get())
+	if errors.Is(err, lockstep.ErrRefused) {
+		err = part.BadInput(err)
+	}
+	return errors.Join(err, g.closeRecording())
+}
+
+// closeRecording removes one without a gametic, which would only stand in the way of the next try.
+func (g *Game) closeRecording() error {
+	if g.recording == nil {
+		return nil
+	}
+	path := g.settings.record.Get()
+	if err := g.recording.Close(); err != nil {
+		return fmt.Errorf("%s: %w", path, link.Cause(err))
+	}
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && g.stage.gametics == 0 {
+		return os.Remove(path)
+	}
+	return nil
+}
