@@ -1,0 +1,109 @@
+package reload
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+)
+
+// A plan takes a tree from one version of the config to the next. It holds only
+// what differs between the two, so values set at run time outlive a reload.
+type plan struct {
+	changes load.Config
+	// inForce is the next version's keys, but the old ones where a restart is needed.
+	inForce map[string]key
+	// These paths differ and are left alone.
+	restart, hidden, kept []string
+}
+
+func makePlan(tree *props.Tree, before, next version) *plan {
+	p := &plan{inForce: maps.Clone(next.keys)}
+	lists := map[string]props.Spec{}
+	for _, spec := range tree.Specs() {
+		if path, ok := strings.CutSuffix(spec.Path, "[N]"); ok {
+			lists[path] = spec
+		}
+	}
+	for _, path := range pathsOf(before, next) {
+		old, had := before.keys[path]
+		now, has := next.keys[path]
+		if old.Write == now.Write {
+			if before.fileKeys != nil && before.fileKeys[path].Write != next.fileKeys[path].Write {
+				p.hidden = append(p.hidden, path+" ("+now.place+")")
+			}
+			continue
+		}
+		spec, declared := specOf(tree, lists, path)
+		if !has && declared {
+			now = key{props.Write{Path: path, Value: defaultOf(spec)}, next.config.Files[0] + ": back to its default"}
+		}
+		switch startup := declared && spec.Access == props.Startup; {
+		case startup && now.Alias == "" && now.Value.String() == tree.Get(path).String():
+			// It spells out, or no longer does, what is in force anyway.
+		case startup, old.Lock, old.Alias != "":
+			p.restart = append(p.restart, path)
+			if delete(p.inForce, path); had {
+				p.inForce[path] = old
+			}
+		case !has && !declared:
+			// A model or a link may hold the node, and would not notice its removal.
+			p.kept = append(p.kept, path)
+		default:
+			// "gain: 1" made an int, which must not truncate "gain: 1.5".
+			now.Retype = true
+			p.changes.Writes, p.changes.Places = append(p.changes.Writes, now.Write), append(p.changes.Places, now.place)
+		}
+	}
+	return p
+}
+
+// pathsOf returns the keys of next in its order, and then those that it has dropped.
+func pathsOf(before, next version) []string {
+	var paths []string
+	seen := map[string]bool{}
+	for _, w := range next.config.Writes {
+		if !seen[w.Path] {
+			seen[w.Path], paths = true, append(paths, w.Path)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(before.keys)) {
+		if !seen[path] {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// specOf also knows the items that a list does not have yet.
+func specOf(tree *props.Tree, lists map[string]props.Spec, path string) (props.Spec, bool) {
+	if n, err := tree.Find(path); err == nil {
+		return n.Spec()
+	}
+	if strings.HasSuffix(path, "]") {
+		path = path[:strings.LastIndexByte(path, '[')]
+	}
+	spec, ok := lists[path]
+	return spec, ok
+}
+
+func defaultOf(spec props.Spec) props.Value {
+	if v, err := spec.Check(props.Untyped(spec.Default)); err == nil {
+		return v
+	}
+	return props.Value{}.As(spec.Type)
+}
+
+func (p *plan) describe() []string {
+	var lines []string
+	for _, w := range p.changes.Writes {
+		lines = append(lines, fmt.Sprintf("%s=%.60s", w.Path, w.Value))
+	}
+	if lines == nil {
+		return []string{"nothing"}
+	}
+	return lines
+}

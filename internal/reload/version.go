@@ -1,0 +1,79 @@
+package reload
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/fgtime/fgtime/internal/textfile"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+)
+
+// A key is one write of a config, and where it was asked for.
+type key struct {
+	props.Write
+	place string
+}
+
+// A version is one reading of the config.
+type version struct {
+	config *load.Config
+	// keys is by path, with flags and variables on top. fileKeys is without them,
+	// and nil where that is not known.
+	keys, fileKeys map[string]key
+	text           []byte
+}
+
+func read(tree *props.Tree, sources load.Sources) (version, error) {
+	config, err := load.Read(tree, sources)
+	if err != nil {
+		return version{}, err
+	}
+	alone, err := load.Read(tree, load.Sources{File: sources.File})
+	if err != nil {
+		return version{}, err
+	}
+	text, err := textfile.Read(sources.File, load.MaxSize)
+	return newVersion(config, alone, text), err
+}
+
+func newVersion(config, alone *load.Config, text []byte) version {
+	v := version{config: config, keys: keysOf(config), text: text}
+	if alone != nil {
+		v.fileKeys = keysOf(alone)
+	}
+	return v
+}
+
+// keysOf leaves out a key that only makes a node, such as a "sim:" with nothing under it.
+func keysOf(config *load.Config) map[string]key {
+	keys := map[string]key{}
+	for i, w := range config.Writes {
+		if w != (props.Write{Path: w.Path}) {
+			keys[w.Path] = key{w, config.Places[i]}
+		}
+	}
+	return keys
+}
+
+// checkWhole looks for signs that the writing of v stopped early. YAML and TOML
+// have no end mark, so their first half can be valid: "model-hz: 12" of 120.
+func (v version) checkWhole(before version) error {
+	file := v.config.Files[0]
+	if end := bytes.TrimSpace(v.text); bytes.HasSuffix(end, []byte("}")) && end[0] == '{' || bytes.HasSuffix(end, []byte(">")) && end[0] == '<' {
+		return nil
+	}
+	if len(v.fileKeys) == 0 && (before.fileKeys == nil || len(before.fileKeys) > 0) {
+		return fmt.Errorf("%s sets nothing, so it looks half-written; for all defaults, leave one key in it", file)
+	}
+	lost := bytes.HasPrefix(before.text, v.text) && len(bytes.TrimSpace(before.text[len(v.text):])) > 0
+	for path := range before.fileKeys {
+		if _, ok := v.fileKeys[path]; !ok {
+			lost = true
+		}
+	}
+	if newline := []byte("\n"); lost && bytes.HasSuffix(before.text, newline) && !bytes.HasSuffix(v.text, newline) {
+		return fmt.Errorf("%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line", file)
+	}
+	return nil
+}
