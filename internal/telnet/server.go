@@ -1,0 +1,115 @@
+// Package telnet serves a property tree in FlightGear's telnet protocol.
+package telnet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/remote"
+	"github.com/fgtime/fgtime/props"
+)
+
+// Limits of one connection.
+const (
+	maxLine          = 8192 // bytes, with the line end
+	maxSubscriptions = 1000
+)
+
+type server struct {
+	address        props.Handle[string]
+	allowWrites    props.Handle[bool]
+	maxConnections props.Handle[int]
+	connections    props.Handle[int]
+
+	tree     *props.Tree
+	writer   *remote.Writer
+	readOnly bool
+	health   *link.Health
+	log      zerolog.Logger
+	open     atomic.Int32
+	// turn lets one connection push at a time. However many subscribe, they then
+	// take one core, and the frame goroutine need not queue for another.
+	turn sync.Mutex
+}
+
+// Declare declares the telnet server.
+func Declare(tree *props.Tree) part.Start { return declare(tree).start }
+
+func declare(tree *props.Tree) *server {
+	const at = "/sim/time/telnet/"
+	return &server{
+		address: props.Declare[string](tree, props.Spec{
+			Path: at + "address", Access: props.Startup, Flag: "telnet", Metavar: "ADDR", Parse: parseAddress,
+			Meaning: "Serve FlightGear's telnet protocol at PORT (loopback) or HOST:PORT",
+		}),
+		allowWrites: props.Declare[bool](tree, props.Spec{
+			Path: at + "allow-writes", Access: props.Startup, Flag: "telnet-allow-writes",
+			Meaning: "Let anyone who can reach a telnet address beyond loopback write",
+		}),
+		maxConnections: props.Declare[int](tree, props.Spec{
+			Path: at + "max-connections", Access: props.Startup, Default: "256", Min: 1, Max: 10_000,
+			Meaning: "Telnet connections at once",
+		}),
+		connections: props.Declare[int](tree, props.Spec{Path: at + "connections", Meaning: "Telnet connections open"}),
+	}
+}
+
+// parseAddress also takes FlightGear's long form, whose polling rate means nothing here.
+func parseAddress(v props.Value) (props.Value, error) {
+	fields := strings.Split(strings.TrimSpace(v.String()), ",")
+	if len(fields) == 1 {
+		return part.ParseAddress(v)
+	}
+	if len(fields) != 6 || fields[0] != "socket" || fields[5] != "tcp" {
+		return v, errors.New("not PORT, HOST:PORT or socket,bi,HZ,HOST,PORT,tcp")
+	}
+	return part.ParseAddress(props.Of(net.JoinHostPort(fields[3], fields[4])))
+}
+
+func (s *server) start(_ context.Context, env *part.Env) error {
+	if s.address.Get() == "" {
+		return nil
+	}
+	listener, err := env.ListenTCP("telnet", s.address.Get())
+	if err != nil {
+		return err
+	}
+	s.attach(env, listener.Addr())
+	limit := s.maxConnections.Get()
+	env.Go(func(ctx context.Context) {
+		link.Serve(ctx, listener, limit, s.serve, func(conn net.Conn) {
+			s.health.Dropped.Add(1)
+			s.log.Warn().Stringer("client", conn.RemoteAddr()).Int("limit", limit).Msg("refused a telnet connection over the limit")
+			fmt.Fprintf(conn, "-ERR \"over the limit of %d connections\"\r\n", limit)
+		})
+	})
+	return nil
+}
+
+// attach readies the server for connections that came to addr.
+func (s *server) attach(env *part.Env, addr net.Addr) {
+	s.tree, s.writer = env.Tree, remote.New(env)
+	// Clients cause these lines, so they must not be able to flood the log.
+	s.log = env.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second})
+	s.health = env.Link("telnet", addr.String())
+	s.health.Set(link.Up, "")
+	env.OnPoll(func() { s.connections.Publish(int(s.open.Load())) })
+	switch {
+	case link.IsLoopback(addr):
+	case s.allowWrites.Get():
+		env.Log.Warn().Stringer("address", addr).Msg("anyone who can reach this telnet address can change the session")
+	default:
+		s.readOnly = true
+		env.Log.Info().Stringer("address", addr).Msg("telnet is read-only beyond loopback; --telnet-allow-writes changes that")
+	}
+}
