@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/report"
+)
+
+func init() { commands = append(commands, reportCommand) }
+
+func reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report TRACE...",
+		Short: "Sum up traces: lateness, dt, drift and the skew between sessions",
+		Long: "Sum up traces: lateness, dt, drift and the skew between sessions.\n\n" +
+			"A trace is what 'run' or 'simulate' wrote with --out, in JSON Lines or CSV; - is standard input.\n" +
+			"Skew compares each later trace with the first.",
+		Example: "  fgtime report trace.jsonl\n  fgtime report left.csv right.csv --html report.html",
+		Args:    cobra.RangeArgs(1, report.MaxTraces),
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print one JSON object")
+	page := cmd.Flags().String("html", "", "also write a page with plots to `FILE`; - prints it instead")
+	overwrite := cmd.Flags().Bool("overwrite", false, "replace that file if it exists")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if *page == "-" && *asJSON {
+			return usagef("--json and --html - cannot share standard output")
+		}
+		if err := checkReportPage(*page, names, *overwrite); err != nil {
+			return err
+		}
+		r, err := readTraces(cmd, names)
+		switch {
+		case err != nil:
+			return err
+		case *page == "-":
+			return r.WriteHTML(cmd.OutOrStdout())
+		case *asJSON:
+			err = r.WriteJSON(cmd.OutOrStdout())
+		default:
+			err = r.WriteText(cmd.OutOrStdout())
+		}
+		if err != nil || *page == "" {
+			return err
+		}
+		file, err := link.Create(*page, *overwrite)
+		if err != nil {
+			return part.BadInput(err)
+		}
+		return errors.Join(r.WriteHTML(file), file.Close())
+	}
+	return cmd
+}
+
+// checkReportPage refuses before the reading, which may be long or use up a pipe.
+func checkReportPage(page string, traces []string, overwrite bool) error {
+	if info, err := os.Stat(page); err == nil && page != "-" && info.Mode().IsRegular() {
+		for _, name := range traces {
+			if other, err := os.Stat(name); err == nil && os.SameFile(info, other) {
+				return usagef("--html %s would replace a trace", page)
+			}
+		}
+		if info.Size() > 0 && !overwrite {
+			return usagef("%s: %w: choose another name, or give --overwrite", page, os.ErrExist)
+		}
+	}
+	return nil
+}
+
+func readTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
+	type result struct {
+		report *report.Report
+		err    error
+	}
+	// Opening or reading a pipe can block, and Ctrl-C must end that too.
+	done := make(chan result, 1)
+	go func() {
+		r, err := openAndReadTraces(cmd, names)
+		done <- result{r, err}
+	}()
+	select {
+	case r := <-done:
+		if !errors.Is(r.err, context.Canceled) {
+			return r.report, part.BadInput(r.err)
+		}
+	case <-cmd.Context().Done():
+	}
+	return nil, errors.New("interrupted")
+}
+
+func openAndReadTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
+	var sources []report.Source
+	for i, name := range names {
+		if name == "-" {
+			if slices.Index(names, "-") < i {
+				return nil, errors.New("standard input can be read only once")
+			}
+			sources = append(sources, report.Source{Name: "standard input", Reader: cmd.InOrStdin()})
+			continue
+		}
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, link.Cause(err))
+		}
+		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return nil, fmt.Errorf("%s: a directory, not a trace", name)
+		}
+		sources = append(sources, report.Source{Name: name, Reader: file})
+	}
+	return report.Read(cmd.Context(), sources...)
+}

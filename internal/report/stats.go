@@ -1,0 +1,134 @@
+package report
+
+import (
+	"math"
+	"time"
+
+	hdr "github.com/HdrHistogram/hdrhistogram-go"
+)
+
+// Stats describe many durations. Percentiles are by nearest rank, to within 0.1 %.
+type Stats struct {
+	Min  time.Duration `json:"min_ns"`
+	P50  time.Duration `json:"p50_ns"`
+	P90  time.Duration `json:"p90_ns"`
+	P99  time.Duration `json:"p99_ns"`
+	P999 time.Duration `json:"p999_ns"`
+	Max  time.Duration `json:"max_ns"`
+	Mean time.Duration `json:"mean_ns"`
+}
+
+// A span is the count, the extremes and the sum of some values.
+type span struct {
+	count, min, max int64
+	sum             float64
+}
+
+func (s *span) add(v int64) { s.join(span{1, v, v, float64(v)}) }
+
+func (s *span) join(other span) {
+	if s.count == 0 {
+		*s = other
+		return
+	}
+	*s = span{s.count + other.count, min(s.min, other.min), max(s.max, other.max), s.sum + other.sum}
+}
+
+func (s *span) mean() time.Duration { return time.Duration(math.Round(s.sum / float64(s.count))) }
+
+// A spread gathers durations of either sign.
+type spread struct {
+	span
+	below, above *hdr.Histogram
+}
+
+func (s *spread) add(v int64) {
+	s.span.add(v)
+	side := &s.above
+	if v < 0 {
+		side, v = &s.below, -v
+	}
+	const highest = math.MaxInt64 / 2
+	if *side == nil {
+		*side = hdr.New(1, highest, 3)
+	}
+	_ = (*side).RecordValue(min(v, highest)) // It is in range.
+}
+
+func (s *spread) stats() Stats {
+	return Stats{
+		Min: time.Duration(s.min), Max: time.Duration(s.max), Mean: s.mean(),
+		P50: s.at(500), P90: s.at(900), P99: s.at(990), P999: s.at(999),
+	}
+}
+
+func (s *spread) at(perMille int64) time.Duration {
+	rank, negatives := (s.count*perMille+999)/1000, int64(0)
+	if s.below != nil {
+		negatives = s.below.TotalCount()
+	}
+	var v int64
+	if rank <= negatives {
+		v = -atRank(s.below, negatives+1-rank)
+	} else {
+		v = atRank(s.above, rank-negatives)
+	}
+	return time.Duration(max(s.min, min(v, s.max)))
+}
+
+func atRank(h *hdr.Histogram, rank int64) int64 {
+	// A quarter short gives this rank whether the library rounds up or to the nearest.
+	return h.ValueAtPercentile(100 * (float64(rank) - 0.25) / float64(h.TotalCount()))
+}
+
+// maxPoints bounds a series. It is even, so that points merge in pairs.
+const maxPoints = 1024
+
+// A series is values over time, thinned as it grows. Each point keeps its
+// extremes, so that one bad frame in a week still shows.
+type series struct {
+	points []point
+	halved int
+}
+
+type point struct {
+	at time.Duration
+	span
+}
+
+func (s *series) add(at time.Duration, v int64) {
+	if n := len(s.points); n > 0 && s.points[n-1].count < 1<<s.halved {
+		s.points[n-1].add(v)
+		return
+	}
+	if len(s.points) == maxPoints {
+		for i := range maxPoints / 2 {
+			s.points[i] = s.points[2*i]
+			s.points[i].join(s.points[2*i+1].span)
+		}
+		s.points = s.points[:maxPoints/2]
+		s.halved++
+	}
+	s.points = append(s.points, point{at, span{1, v, v, float64(v)}})
+}
+
+// A line is a least-squares fit, updated in a way that loses no precision to large sums.
+type line struct{ n, meanX, meanY, xx, xy float64 }
+
+func (l *line) add(x, y float64) {
+	l.n++
+	dx := x - l.meanX
+	l.meanX += dx / l.n
+	l.meanY += (y - l.meanY) / l.n
+	l.xx += dx * (x - l.meanX)
+	l.xy += dx * (y - l.meanY)
+}
+
+// significant rounds x to that many digits.
+func significant(x float64, digits int) float64 {
+	if x == 0 {
+		return 0
+	}
+	scale := math.Pow10(digits - 1 - int(math.Floor(math.Log10(math.Abs(x)))))
+	return math.Round(x*scale) / scale
+}

@@ -1,0 +1,169 @@
+package trace
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
+
+var (
+	errNumber    = errors.New("not a number")
+	errWhole     = errors.New("not a whole number")
+	errRange     = errors.New("too large")
+	errAmbiguous = errors.New("ambiguous, since nothing shows whether the mark is for decimals or for thousands")
+)
+
+// maxValue, the year 2116 in nanoseconds, keeps the difference of two values within an int64.
+const maxValue = math.MaxInt64 / 2
+
+// A number is digits x 10^exp. It is kept in decimal, as a float64 cannot hold an
+// instant in nanoseconds.
+type number struct {
+	negative   bool
+	digits     uint64
+	count      int // of significant digits as written
+	exp        int
+	scientific bool
+}
+
+// parseNumber reads text in any locale's spelling. mark is the file's decimal mark,
+// or 0 if unknown; whole says that the column holds no fractions.
+func parseNumber(text string, mark byte, whole bool) (n number, err error) {
+	text = strings.TrimPrefix(text, "'") // How a spreadsheet marks a number as text.
+	if strings.HasPrefix(text, `="`) {
+		text = strings.Trim(text[1:], `"`)
+	}
+	for _, sign := range [...]string{"-", "\u2212", "+"} {
+		if rest, ok := strings.CutPrefix(text, sign); ok {
+			text, n.negative = rest, sign != "+"
+			break
+		}
+	}
+	if n.push(text, false) {
+		return n, nil
+	}
+	n = number{negative: n.negative}
+	if i := strings.IndexAny(text, "eE"); i >= 0 {
+		exp, err := strconv.ParseInt(text[i+1:], 10, 16)
+		if err != nil {
+			return n, errNumber
+		}
+		text, n.exp, n.scientific = text[:i], int(exp), true
+	}
+	point, err := decimalPoint(text, mark, whole, n.scientific)
+	if err != nil {
+		return n, err
+	}
+	integer, fraction := ungroup(text[:point], mark), text[min(point+1, len(text)):]
+	if integer+fraction == "" || integer != "" && !n.push(integer, false) || fraction != "" && !n.push(fraction, true) {
+		return n, errNumber
+	}
+	return n, nil
+}
+
+// push appends digits, and reports whether there were some and nothing else.
+func (n *number) push(digits string, fraction bool) bool {
+	for _, c := range []byte(digits) {
+		switch {
+		case c < '0' || c > '9':
+			return false
+		case n.count < 19:
+			if n.digits = n.digits*10 + uint64(c-'0'); n.digits != 0 {
+				n.count++
+			}
+			if fraction {
+				n.exp--
+			}
+		case !fraction:
+			n.exp++
+		}
+	}
+	return digits != ""
+}
+
+// decimalPoint returns where text's decimal mark is, or its length if it has none.
+func decimalPoint(text string, mark byte, whole, scientific bool) (int, error) {
+	last := strings.LastIndexAny(text, ".,")
+	switch {
+	case last < 0, strings.IndexByte(text, text[last]) < last:
+		return len(text), nil
+	case scientific, !couldBeThousands(text, last), text[last] == mark:
+		return last, nil
+	case mark != 0, whole && !strings.HasSuffix(text, "000"):
+		return len(text), nil
+	}
+	return 0, errAmbiguous
+}
+
+// couldBeThousands is true for 1.234, and false for 0.234, 1.23 and 1234.567.
+func couldBeThousands(text string, mark int) bool {
+	return mark >= 1 && mark <= 3 && len(text) == mark+4 && text[0] != '0'
+}
+
+// ungroup takes out marks that stand between groups of three digits. Anything else
+// stays, for the caller to refuse.
+func ungroup(text string, mark byte) string {
+	i := strings.IndexFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	if i < 1 || i > 3 || text[i] == mark {
+		return text
+	}
+	for _, separator := range [...]string{",", ".", " ", "'", "\u2019", "\u00a0", "\u202f", "\xa0"} {
+		if !strings.HasPrefix(text[i:], separator) {
+			continue
+		}
+		groups := strings.Split(text, separator)
+		for _, group := range groups[1:] {
+			if len(group) != 3 {
+				return text
+			}
+		}
+		return strings.Join(groups, "")
+	}
+	return text
+}
+
+// shownMark returns the decimal mark that text proves, or 0.
+func shownMark(text string) byte {
+	text = strings.TrimLeft(text, "+-")
+	last := strings.LastIndexAny(text, ".,")
+	if _, err := parseNumber(text, 0, false); err != nil || last < 0 || strings.IndexByte(text, text[last]) < last {
+		return 0
+	}
+	return text[last]
+}
+
+// scaled returns n x 10^shift, rounded, and whether that lost nothing.
+func (n number) scaled(shift int) (v int64, exact bool, err error) {
+	digits, exp := n.digits, n.exp+shift
+	for ; exp > 0 && digits != 0; exp-- {
+		if digits > maxValue/10 {
+			return 0, false, errRange
+		}
+		digits *= 10
+	}
+	exact = true
+	var dropped uint64
+	for ; exp < 0 && digits+dropped != 0; exp++ {
+		digits, dropped = digits/10, digits%10
+		exact = exact && dropped == 0
+	}
+	if digits += dropped / 5; digits > maxValue {
+		return 0, false, errRange
+	}
+	if n.negative {
+		return -int64(digits), exact, nil
+	}
+	return int64(digits), exact, nil
+}
+
+// parseFlag knows the words that spreadsheets write in the commoner languages.
+func parseFlag(text string) (v int64, ok bool) {
+	switch strings.ToLower(text) {
+	case "false", "0", "no", "falsch", "faux", "falso", "onwaar":
+		return 0, true
+	case "true", "1", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar":
+		return 1, true
+	}
+	return 0, false
+}

@@ -1,0 +1,216 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// headRows is how many rows are read ahead, to see how the file spells numbers.
+const headRows = 256
+
+// A Reader gives a trace's records in the order of the file, in fixed memory. It
+// leaves out what it cannot read, and says so in [Reader.Warnings].
+type Reader struct {
+	rows    *rows
+	mark    byte
+	anchor  Column // a row without it is no record, but a total or a remark
+	head    []Record
+	given   int
+	columns [numColumns]column
+	row     row
+}
+
+// A column is what has been seen of a Column so far.
+type column struct {
+	Precision
+	bad, empty tally
+}
+
+// Precision is the evidence of rounding in a column, over the records read so far.
+type Precision struct {
+	// Step is the greatest power of ten that divides every value, or 0 if there was none.
+	Step int64
+	// Digits is the most significant digits that a value in scientific notation
+	// had, and Longest the most that such a value needed. Seconds are not counted.
+	Digits, Longest int
+	bits            int64
+}
+
+// Shortened reports whether scientific notation may have cut off digits.
+func (p Precision) Shortened() bool { return p.Digits < p.Longest }
+
+// Resolution returns how far a large value may be from the true one, going by its
+// last digits. It sees values that have been through a float64 too.
+func (p Precision) Resolution() int64 {
+	const float64Step = 256 // at today's date in nanoseconds
+	if p.bits%float64Step == 0 {
+		return max(p.Step, float64Step)
+	}
+	return p.Step
+}
+
+// NewReader reads the start of a trace in JSON Lines or CSV, gzipped or not. It
+// fails if there is no record.
+func NewReader(in io.Reader) (*Reader, error) {
+	rows, err := openRows(in)
+	if err != nil {
+		return nil, err
+	}
+	head := make([]row, 0, headRows)
+	for len(head) < headRows {
+		var next row
+		if err := rows.next(&next); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		head = append(head, next)
+	}
+	r := &Reader{rows: rows}
+	r.learn(head)
+	for i := range head {
+		var rec Record
+		if r.convert(&head[i], &rec) {
+			r.head = append(r.head, rec)
+		}
+	}
+	if len(r.head) > 0 {
+		return r, nil
+	}
+	if warnings := r.Warnings(); len(warnings) > 0 {
+		return nil, errors.New("no frame record: " + warnings[0])
+	}
+	return nil, errors.New("no frame record")
+}
+
+func (r *Reader) learn(head []row) {
+	var votes [256]int
+	r.anchor = unread
+	for i := range head {
+		for c, cell := range head[i].cells {
+			if votes[shownMark(cell)]++; cell != "" && Column(c) <= Steady {
+				r.anchor = min(r.anchor, Column(c))
+			}
+		}
+	}
+	switch {
+	case r.rows.table == nil, votes['.'] > votes[',']:
+		r.mark = '.'
+	case votes[','] > 0:
+		r.mark = ','
+	}
+}
+
+// Head returns the first records, which Next gives too.
+func (r *Reader) Head() []Record { return r.head }
+
+// Next reads a record. It returns io.EOF after the last.
+func (r *Reader) Next(rec *Record) error {
+	if r.given < len(r.head) {
+		*rec = r.head[r.given]
+		r.given++
+		return nil
+	}
+	for {
+		if err := r.rows.next(&r.row); err != nil || r.convert(&r.row, rec) {
+			return err
+		}
+	}
+}
+
+var (
+	errNoField = errors.New("it has no field of a frame record")
+	errEmpty   = errors.New("it is empty")
+)
+
+func (r *Reader) convert(from *row, rec *Record) bool {
+	*rec = Record{Line: from.line}
+	if r.anchor != unread {
+		if err := r.cell(from, r.anchor, rec); err != nil {
+			r.rows.skipped.add(from.line, fmt.Errorf("its %s: %w", r.anchor, err))
+			return false
+		}
+	}
+	for c := range numColumns {
+		if c == r.anchor {
+			continue
+		}
+		if err := r.cell(from, c, rec); errors.Is(err, errEmpty) {
+			r.columns[c].empty.add(from.line, err)
+		} else if err != nil {
+			r.columns[c].bad.add(from.line, err)
+		}
+	}
+	if rec.has == 0 {
+		r.rows.skipped.add(from.line, errNoField)
+	}
+	return rec.has != 0
+}
+
+func (r *Reader) cell(from *row, c Column, rec *Record) error {
+	text, seen := from.cells[c], &r.columns[c]
+	if text == "" {
+		return errEmpty
+	}
+	if c.isFlag() {
+		if v, ok := parseFlag(text); ok {
+			rec.set(c, v)
+			seen.Step = 1
+			return nil
+		}
+	}
+	v, n, err := parseCell(text, c, r.mark)
+	if err != nil {
+		return fmt.Errorf("%.40q is %w", text, err)
+	}
+	rec.set(c, v)
+	if n.scientific && !c.inSeconds() && v != 0 {
+		seen.Digits, seen.Longest = max(seen.Digits, n.count), max(seen.Longest, n.count+n.exp)
+	}
+	if seen.bits |= v; seen.Step == 0 {
+		seen.Step = 1e18
+	}
+	for v%seen.Step != 0 {
+		seen.Step /= 10
+	}
+	return nil
+}
+
+func parseCell(text string, c Column, mark byte) (int64, number, error) {
+	n, err := parseNumber(text, mark, !c.inSeconds())
+	if err != nil {
+		return 0, n, err
+	}
+	if c.inSeconds() {
+		v, _, err := n.scaled(9)
+		return v, n, err
+	}
+	v, exact, err := n.scaled(0)
+	// Scientific notation shows the noise of a float64: 1.2300000000000001e+02.
+	if err == nil && !exact && (!n.scientific || n.count < 16) {
+		err = errWhole
+	}
+	return v, n, err
+}
+
+// Precision returns what the records so far show of a column.
+func (r *Reader) Precision(c Column) Precision { return r.columns[c].Precision }
+
+// Warnings says what has been left out so far, and why.
+func (r *Reader) Warnings() (warnings []string) {
+	if skipped := &r.rows.skipped; skipped.count > 0 {
+		warnings = append(warnings, skipped.describe("", "lines"))
+	}
+	for c := range numColumns {
+		seen := &r.columns[c]
+		if seen.bad.count > 0 {
+			warnings = append(warnings, seen.bad.describe("the "+c.String()+" of ", "values of "+c.String()))
+		}
+		if seen.empty.count > 0 && seen.Step != 0 {
+			warnings = append(warnings, seen.empty.describe("the "+c.String()+" of ", "values of "+c.String()))
+		}
+	}
+	return slices.Concat(warnings, r.rows.notes)
+}

@@ -1,0 +1,83 @@
+// Package trace reads the frame records that package record writes, as a stream:
+// also after a crash has cut them short or a spreadsheet has saved them again.
+package trace
+
+import "strings"
+
+// A Column is a field of a record that is read. Others are passed over.
+type Column uint8
+
+// Columns that a file gives in seconds are read as nanoseconds, and flags as 0 or 1.
+const (
+	Frame Column = iota
+	Tick
+	Grid
+	Host
+	Steady
+	Late
+	Remainder
+	Steps
+	Dt
+	Sim
+	Drift
+	LostSteps
+	Paused
+	Resync
+	numColumns
+	unread = numColumns
+)
+
+var columnNames = [numColumns]string{
+	"frame", "tick", "grid_ns", "host_ns", "steady_sec", "late_ns", "remainder_sec",
+	"steps", "dt_sec", "sim_sec", "drift_ns", "lost_steps", "paused", "resync",
+}
+
+// String returns the column's name in a file.
+func (c Column) String() string { return columnNames[c] }
+
+func (c Column) inSeconds() bool { return c == Steady || c == Remainder || c == Dt || c == Sim }
+func (c Column) isFlag() bool    { return c == Paused || c == Resync }
+
+func exactColumn(name string) Column {
+	for c, known := range columnNames {
+		if name == known {
+			return Column(c)
+		}
+	}
+	return unread
+}
+
+// columnOf also finds a name that someone has tidied, such as "Late ns".
+func columnOf(name string) Column {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(" \t\u00a0\ufeff_-()", r) })
+	return exactColumn(strings.Join(words, "_"))
+}
+
+// A Record is one frame. Any of its columns may be missing.
+type Record struct {
+	// Line counts the file's lines from 1.
+	Line   int
+	values [numColumns]int64
+	has    uint16
+}
+
+// Has reports whether the record holds all of columns.
+func (r *Record) Has(columns ...Column) bool {
+	for _, c := range columns {
+		if r.has&(1<<c) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Get returns a column's value, or 0 if it is missing.
+func (r *Record) Get(c Column) int64 { return r.values[c] }
+
+func (r *Record) set(c Column, v int64) { r.values[c], r.has = v, r.has|1<<c }
+
+// A row is a record as text. A missing cell is empty.
+type row struct {
+	line  int
+	cells [numColumns]string
+}
