@@ -1,7 +1,7 @@
 // Package group keeps sessions on one clock and one timeline.
 //
-// hashicorp/memberlist says who is there. A [Node] holds every other rule and does
-// no I/O; a [Member] joins the two to the network.
+// hashicorp/memberlist says who is there. A node holds every other rule and does
+// no I/O, a core ties it to a clock, and a [Member] puts both on the network.
 //
 // Each follower reports to the reference twice a second, and gets back the timeline
 // and a page of everybody's reports. A write goes straight to every member.
@@ -29,7 +29,10 @@ type Card struct {
 	Settled   bool
 	Preferred bool
 	// Steered says that as the reference it would follow a source of its own.
-	Steered     bool
+	Steered bool
+	// Willing says that a joiner has nobody left to try, and would found the group.
+	Willing     bool
+	Leaving     bool
 	FrameOffset time.Duration
 }
 

@@ -12,18 +12,15 @@ const (
 	// Two groups whose ages cannot be told apart for this long merge by their IDs.
 	tieAfter = 3 * time.Second
 	// A member whose count of the group's age is this far behind has been asleep.
-	oversleep = 2 * time.Second
-	maxRivals = 64
+	oversleep   = 2 * time.Second
+	maxRivals   = 64
+	maxWarnings = 64
 )
 
-// A Notice is something that a member's user should be told.
-type Notice struct {
-	Warning bool
-	Text    string
-}
-
-func (n *Node) warn(format string, args ...any) {
-	n.notices = append(n.notices, Notice{true, fmt.Sprintf(format, args...)})
+func (n *node) warn(format string, args ...any) {
+	if len(n.warnings) < maxWarnings {
+		n.warnings = append(n.warnings, fmt.Sprintf(format, args...))
+	}
 }
 
 // A RateError says that a joiner was told to run at another model rate than the group's.
@@ -42,9 +39,26 @@ type rival struct {
 	warned bool
 }
 
+// mayFound reports whether this joiner is the one to start the group, because all
+// that it can find are joiners with nobody left to try.
+func (n *node) mayFound() bool {
+	for _, c := range n.peers {
+		if !c.Leaving && c.Address != n.card.Address && (c.Lineage != 0 || !c.Willing || c.ID < n.card.ID) {
+			return false
+		}
+	}
+	return n.card.Willing && n.replica == nil
+}
+
+// resolve makes the node the founder, which other joiners then wait for.
+func (n *node) resolve() {
+	n.founding = true
+	n.amend(func(c *Card) { c.Willing = false })
+}
+
 // found starts a group.
-func (n *Node) found(t timeline.Timeline, now steadyclock.Reading) {
-	n.in.now, n.born, n.since, n.trusted = now, now.Mono, now.Mono, true
+func (n *node) found(t timeline.Timeline) {
+	n.born, n.since, n.trusted, n.founding = n.in.now.Mono, n.in.now.Mono, true, false
 	n.replica = timeline.NewReplica(n.card.ID, t)
 	n.amend(func(c *Card) { c.Lineage, c.Settled, c.Preferred = c.ID, true, n.prefer })
 }
@@ -52,7 +66,7 @@ func (n *Node) found(t timeline.Timeline, now steadyclock.Reading) {
 // confront takes a message from another lineage. A joiner adopts it. Of two running
 // groups the younger gives way; as a message's age can only have grown on its way,
 // they never both do.
-func (n *Node) confront(m *message) {
+func (n *node) confront(m *message) {
 	if n.replica == nil {
 		if !n.insist.IsZero() && n.insist != m.Timeline.Rate {
 			n.refusal = &RateError{n.insist, m.Timeline.Rate, m.From.Name}
@@ -85,7 +99,7 @@ func (n *Node) confront(m *message) {
 	}
 }
 
-func (n *Node) adopt(m *message) {
+func (n *node) adopt(m *message) {
 	n.replica = timeline.NewReplica(n.card.ID, m.Timeline)
 	n.amend(func(c *Card) { c.Lineage = m.From.Lineage })
 	clear(n.reports)
@@ -94,7 +108,7 @@ func (n *Node) adopt(m *message) {
 }
 
 // enter makes the node the group's newest member.
-func (n *Node) enter(age time.Duration) {
+func (n *node) enter(age time.Duration) {
 	now := n.in.now.Mono
 	n.born, n.since, n.nextBeat = now-steadyclock.Mono(age), now, now
 	n.trusted, n.in.heard = false, false
@@ -104,7 +118,7 @@ func (n *Node) enter(age time.Duration) {
 // compareAge keeps the group's age the same on every member. A suspend stops the
 // monotonic clock, and with it the steady clock: such a member must not come back
 // as the reference.
-func (n *Node) compareAge(age time.Duration) {
+func (n *node) compareAge(age time.Duration) {
 	switch missed := age - n.in.now.Mono.Sub(n.born); {
 	case missed > oversleep:
 		n.warn("this host's clock has lost %v on the group's, as in a suspend; it is now the newest member", missed.Round(time.Millisecond))

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// pulse is how often a node's Tick is called.
+	// pulse is how often a node ticks.
 	pulse = 25 * time.Millisecond
 	// beat is how often a follower reports.
 	beat = 500 * time.Millisecond
@@ -20,6 +20,10 @@ const (
 	// probation is how long a preferred member learns the group's frequency before
 	// it takes over.
 	probation = 5 * time.Second
+	// A node that has not run for this long may have missed a write.
+	stall = 400 * time.Millisecond
+	// doubtLimit is the longest that sim time then waits for news.
+	doubtLimit = time.Second
 )
 
 // An envelope is a message to send.
@@ -28,7 +32,7 @@ type envelope struct {
 	message *message
 }
 
-// inputs is what a Node is told of its own session on each pulse.
+// inputs is what a node is told of its own session.
 type inputs struct {
 	now    steadyclock.Reading
 	health Health
@@ -37,8 +41,8 @@ type inputs struct {
 	progress timeline.Progress
 }
 
-// A Node is the rules of one member. It is not safe for concurrent use.
-type Node struct {
+// A node is the rules of one member. It is not safe for concurrent use.
+type node struct {
 	card   Card
 	prefer bool
 	// insist, if not zero, is the only model rate that it will join.
@@ -60,6 +64,10 @@ type Node struct {
 	since   steadyclock.Mono // when it came or settled
 	rivals  map[uint64]*rival
 	refusal error
+	// founding is set from the decision to found a group until frame 0 does it.
+	founding bool
+	// Until doubt, the timeline may be out of date.
+	doubt steadyclock.Mono
 
 	reports  map[uint64]heardReport
 	nextBeat steadyclock.Mono
@@ -67,19 +75,12 @@ type Node struct {
 	turn     int
 	repeats  int
 
-	outbox  []envelope
-	notices []Notice
+	outbox   []envelope
+	warnings []string
 }
 
-type heardReport struct {
-	Health
-	at steadyclock.Mono
-	// direct is the sender's address if it reported to this node itself.
-	direct netip.AddrPort
-}
-
-func newNode(card Card, insist steadyclock.Rate) *Node {
-	n := &Node{
+func newNode(card Card, insist steadyclock.Rate) *node {
+	n := &node{
 		card: card, prefer: card.Preferred, insist: insist, stale: true,
 		peers: map[uint64]Card{}, reports: map[uint64]heardReport{}, rivals: map[uint64]*rival{},
 	}
@@ -87,7 +88,7 @@ func newNode(card Card, insist steadyclock.Rate) *Node {
 	return n
 }
 
-func (n *Node) amend(change func(*Card)) {
+func (n *node) amend(change func(*Card)) {
 	before := n.card
 	if change(&n.card); n.card != before {
 		n.card.Edition++
@@ -96,28 +97,29 @@ func (n *Node) amend(change func(*Card)) {
 }
 
 // meet takes a card from memberlist.
-func (n *Node) meet(c Card) {
+func (n *node) meet(c Card) {
 	if known, ok := n.peers[c.ID]; c.ID != n.card.ID && (!ok || c.Edition > known.Edition) {
 		n.peers[c.ID], n.stale = c, true
 	}
 }
 
 // lose takes memberlist's word that a member has gone.
-func (n *Node) lose(id uint64) {
+func (n *node) lose(id uint64) {
 	delete(n.peers, id)
 	delete(n.reports, id)
 	n.stale = true
 }
 
-func (n *Node) sort() {
+func (n *node) sort() {
 	if !n.stale {
 		return
 	}
 	n.kin, n.foreign, n.stale = append(n.kin[:0], n.card), n.foreign[:0], false
 	for _, c := range n.peers {
-		switch c.Lineage {
-		case 0:
-		case n.card.Lineage:
+		switch {
+		// A peer at this node's own address is its former self.
+		case c.Lineage == 0 || c.Leaving || c.Address == n.card.Address:
+		case c.Lineage == n.card.Lineage:
 			n.kin = append(n.kin, c)
 		default:
 			n.foreign = append(n.foreign, c)
@@ -129,14 +131,14 @@ func (n *Node) sort() {
 
 // reference returns the member whose clock the group follows. Every member that
 // has the same cards picks the same one, so there is nothing to negotiate.
-func (n *Node) reference() Card {
+func (n *node) reference() Card {
 	n.sort()
 	return n.kin[0]
 }
 
-func (n *Node) leads() bool { return n.reference().ID == n.card.ID }
+func (n *node) leads() bool { return n.reference().ID == n.card.ID }
 
-func (n *Node) compose() *message {
+func (n *node) compose() *message {
 	m := &message{From: n.card}
 	if n.replica != nil {
 		m.Age, m.Timeline = n.in.now.Mono.Sub(n.born), n.replica.Timeline()
@@ -144,17 +146,31 @@ func (n *Node) compose() *message {
 	return m
 }
 
-func (n *Node) send(to netip.AddrPort, m *message) { n.outbox = append(n.outbox, envelope{to, m}) }
+func (n *node) send(to netip.AddrPort, m *message) { n.outbox = append(n.outbox, envelope{to, m}) }
+
+// sense comes before each tick and each message.
+func (n *node) sense(in inputs) {
+	before, skew := n.in.now.Mono, n.skew()
+	n.in = in
+	if n.replica != nil && (in.now.Mono.Sub(before) > stall || (n.skew()-skew).Abs() > time.Second) {
+		n.doubt = in.now.Mono + steadyclock.Mono(doubtLimit)
+	}
+}
+
+func (n *node) inDoubt() bool {
+	n.sort()
+	return n.in.now.Mono < n.doubt && len(n.kin) > 1
+}
 
 // tick does what is due. Call it on each pulse, and after a write.
-func (n *Node) tick(in inputs) {
-	n.in = in
+func (n *node) tick() {
+	in := n.in
 	n.sort()
 	if n.replica != nil {
 		n.mature()
 		n.keepTimeline()
 	}
-	if n.replica != nil && in.now.Mono < n.nextBeat {
+	if n.founding || n.replica != nil && in.now.Mono < n.nextBeat && !n.inDoubt() {
 		return
 	}
 	n.nextBeat = in.now.Mono + steadyclock.Mono(beat)
@@ -162,6 +178,8 @@ func (n *Node) tick(in inputs) {
 	ask.Ask, ask.Cursor, ask.Reports = true, n.cursor, []report{{n.card.ID, in.health}}
 	if !n.leads() {
 		n.send(n.reference().Address, ask)
+	} else if n.inDoubt() {
+		n.send(n.kin[1].Address, ask)
 	}
 	if len(n.foreign) > 0 {
 		n.send(n.foreign[n.turn%len(n.foreign)].Address, ask)
@@ -175,7 +193,7 @@ func (n *Node) tick(in inputs) {
 }
 
 // mature takes a member from newcomer to a possible reference.
-func (n *Node) mature() {
+func (n *node) mature() {
 	waited := n.in.now.Mono.Sub(n.since) >= probation
 	alone := n.leads() && waited // Everybody senior has gone, so its clock is the group's.
 	if !n.trusted && (n.in.heard || alone) {
@@ -191,9 +209,8 @@ func (n *Node) mature() {
 }
 
 // receive takes a message from another member.
-func (n *Node) receive(m *message, now steadyclock.Reading) {
-	n.in.now = now
-	if m.From.ID == n.card.ID {
+func (n *node) receive(m *message) {
+	if m.From.ID == n.card.ID || n.founding {
 		return
 	}
 	if _, known := n.peers[m.From.ID]; known {
@@ -210,6 +227,9 @@ func (n *Node) receive(m *message, now steadyclock.Reading) {
 		n.compareAge(m.Age)
 		n.mergeTimeline(m.Timeline)
 		n.takeReports(m)
+		if isAnswer := !m.Ask && len(m.Reports) > 0; isAnswer {
+			n.doubt = 0
+		}
 	}
 	if m.Ask {
 		answer := n.compose()
@@ -218,49 +238,4 @@ func (n *Node) receive(m *message, now steadyclock.Reading) {
 		}
 		n.send(m.From.Address, answer)
 	}
-}
-
-func (n *Node) takeReports(m *message) {
-	for _, r := range m.Reports {
-		heard := heardReport{Health: r.Health, at: n.in.now.Mono}
-		if m.Ask && r.ID == m.From.ID {
-			heard.direct = m.From.Address
-		}
-		n.reports[r.ID] = heard
-	}
-	if !m.Ask {
-		n.cursor += uint32(len(m.Reports))
-	}
-}
-
-func (n *Node) page(cursor uint32, room int) []report {
-	n.sort()
-	page := make([]report, min(room, len(n.kin)))
-	for i := range page {
-		id := n.kin[(cursor+uint32(i))%uint32(len(n.kin))].ID
-		page[i] = report{id, n.healthOf(id)}
-	}
-	return page
-}
-
-func (n *Node) healthOf(id uint64) Health {
-	if id == n.card.ID {
-		return n.in.health
-	}
-	r, ok := n.reports[id]
-	// A follower hears of the others at second hand, and seldom in a large group.
-	if !ok || n.leads() && n.in.now.Mono.Sub(r.at) > silence {
-		r.Silent = true
-	}
-	return r.Health
-}
-
-// rows returns the members, the reference first.
-func (n *Node) rows() []Row {
-	n.sort()
-	rows := make([]Row, len(n.kin))
-	for i, c := range n.kin {
-		rows[i] = Row{Card: c, Health: n.healthOf(c.ID), Reference: i == 0, Self: c.ID == n.card.ID}
-	}
-	return rows
 }

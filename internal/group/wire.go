@@ -42,6 +42,7 @@ type wireCard struct {
 	Port                        uint16
 	Joined, FrameOffset         time.Duration
 	Settled, Preferred, Steered bool
+	Willing, Leaving            bool
 	NameSize                    uint8
 }
 
@@ -69,7 +70,7 @@ func take[T any](b []byte, v T) (rest []byte, ok bool) {
 func (c Card) encode() []byte {
 	fixed := wireCard{
 		c.ID, c.Lineage, c.Edition, c.Address.Addr().As16(), c.Address.Port(),
-		c.Joined, c.FrameOffset, c.Settled, c.Preferred, c.Steered, uint8(len(c.Name)),
+		c.Joined, c.FrameOffset, c.Settled, c.Preferred, c.Steered, c.Willing, c.Leaving, uint8(len(c.Name)),
 	}
 	return append(put(nil, fixed), c.Name...)
 }
@@ -90,6 +91,7 @@ func decodeCard(b []byte) (c Card, rest []byte, err error) {
 	return Card{
 		ID: w.ID, Edition: w.Edition, Name: name, Address: netip.AddrPortFrom(netip.AddrFrom16(w.IP).Unmap(), w.Port),
 		Lineage: w.Lineage, Joined: w.Joined, Settled: w.Settled, Preferred: w.Preferred, Steered: w.Steered, FrameOffset: w.FrameOffset,
+		Willing: w.Willing, Leaving: w.Leaving,
 	}, b[w.NameSize:], nil
 }
 

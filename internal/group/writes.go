@@ -18,11 +18,8 @@ const (
 	patience = time.Second
 )
 
-// write queues a change, and reports whether there was room.
-func (n *Node) write(c timeline.Change) bool { return n.replica != nil && n.replica.Write(c) }
-
 // skew is how far the group's time is ahead of a clock that cannot slew to it.
-func (n *Node) skew() time.Duration {
+func (n *node) skew() time.Duration {
 	if n.in.health.State == servo.TooFar && !n.leads() {
 		return n.in.health.Offset
 	}
@@ -30,7 +27,7 @@ func (n *Node) skew() time.Duration {
 }
 
 // groupTick returns the group's tick after d, on a grid with no frame offset.
-func (n *Node) groupTick(d time.Duration) steadyclock.Tick {
+func (n *node) groupTick(d time.Duration) steadyclock.Tick {
 	if !n.leads() {
 		d += n.in.health.Offset
 	}
@@ -39,7 +36,7 @@ func (n *Node) groupTick(d time.Duration) steadyclock.Tick {
 
 // horizon returns a tick that every member has passed, and one that each will hear
 // of before it gets there. Frame offsets and unfinished slews put them apart.
-func (n *Node) horizon() (passed, ahead steadyclock.Tick) {
+func (n *node) horizon() (passed, ahead steadyclock.Tick) {
 	n.sort()
 	var earliest, latest, slowest time.Duration
 	for i, c := range n.kin {
@@ -55,13 +52,13 @@ func (n *Node) horizon() (passed, ahead steadyclock.Tick) {
 	return n.groupTick(-latest - lead), n.groupTick(lead+2*slowest-earliest) + 1
 }
 
-func (n *Node) keepTimeline() {
-	if !n.trusted {
+func (n *node) keepTimeline() {
+	if !n.trusted || n.inDoubt() {
 		return
 	}
 	// Sim time never goes backwards, so if this member ran on past the timeline (it
 	// heard of a pause late, or was cut off) the others must come to it.
-	if p := n.in.progress; p.Converging && p.Behind < 0 && p.Matched > n.matched {
+	if p := n.in.progress; p.Converging && p.Behind < 0 && p.Matched > n.matched && n.skew() == 0 {
 		_, ahead := n.horizon()
 		t := n.replica.Timeline()
 		if soon, _ := t.At(max(ahead+t.Ticks(patience), t.GridTick(t.Last()))); soon.Steps+min(1, soon.Billionths) < p.Reached {
@@ -77,14 +74,14 @@ func (n *Node) keepTimeline() {
 	}
 }
 
-func (n *Node) mergeTimeline(t timeline.Timeline) {
+func (n *node) mergeTimeline(t timeline.Timeline) {
 	// The reference passes news on: it may know of a joiner before the writer does.
 	if n.replica.Merge(t, n.groupTick(0)) && n.leads() {
 		n.repeats = max(n.repeats, sendings-1)
 	}
 }
 
-func (n *Node) broadcast() {
+func (n *node) broadcast() {
 	m := n.compose()
 	for _, c := range n.kin {
 		if c.ID != n.card.ID {

@@ -82,6 +82,14 @@ func (f *filter) add(s Sample) {
 	f.refit()
 }
 
+func (f *filter) shift(d time.Duration) {
+	f.estimate.time, f.surprises = f.estimate.time.Add(d), f.surprises[:0]
+	for i := range f.samples {
+		s := &f.samples[i]
+		s.Arrived, s.Answered = s.Arrived.Add(d), s.Answered.Add(d)
+	}
+}
+
 func insert(samples []Sample, s Sample) []Sample {
 	i, _ := slices.BinarySearchFunc(samples, s, func(a, b Sample) int { return cmp.Compare(a.Sent, b.Sent) })
 	return slices.Insert(samples, i, s)

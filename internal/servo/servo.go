@@ -160,3 +160,12 @@ func (s *Servo) Jump(d time.Duration) {
 		s.steer()
 	}
 }
+
+// Shift moves the clock by d because its sources have jumped by as much.
+func (s *Servo) Shift(d time.Duration) {
+	s.course.time = s.course.time.Add(d)
+	for _, src := range s.sources {
+		src.filter.shift(d)
+	}
+	s.Jump(d)
+}

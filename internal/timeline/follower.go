@@ -40,6 +40,7 @@ type Progress struct {
 type Follower struct {
 	view   atomic.Pointer[View]
 	jumped time.Duration
+	tick   steadyclock.Tick // of the last frame
 
 	reached, behind, convergences, matched atomic.Int64
 	converging                             atomic.Bool
@@ -47,6 +48,9 @@ type Follower struct {
 
 // Show replaces the view.
 func (f *Follower) Show(v View) { f.view.Store(&v) }
+
+// Shown reports whether there is a view.
+func (f *Follower) Shown() bool { return f.view.Load() != nil }
 
 // Progress returns the state at the last frame.
 func (f *Follower) Progress() Progress {
@@ -59,7 +63,7 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 	v := f.view.Load()
 	tick := a.Tick + v.Skew
 	target, anchor := v.Timeline.At(tick)
-	a.Speed, a.Paused, a.To = anchor.Speed, anchor.Paused, target
+	a.Speed, a.Paused, a.To = anchor.Speed, anchor.Held(), target
 	// Around a jump the frame's tick and the view may be on different clocks.
 	jumping := now.Jumped != f.jumped || now.Jumped != v.Jumped
 	f.jumped = now.Jumped
@@ -74,7 +78,10 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 	}
 
 	off := a.To != target
-	if f.converging.Swap(off) && !off {
+	// News that came late can be made up for within one frame.
+	due, _ := v.Timeline.At(f.tick)
+	wasOff := f.converging.Swap(off) || a.Frame > 0 && due != a.From
+	if f.tick = tick; wasOff && !off {
 		f.convergences.Add(1)
 	}
 	if !off {

@@ -49,12 +49,15 @@ func (r *Replica) Write(c Change) bool {
 		r.waiting[n-1] = write{Change: c}
 		return true
 	}
-	if len(r.waiting) == maxWaiting {
+	if r.Full() {
 		return false
 	}
 	r.waiting = append(r.waiting, write{Change: c})
 	return true
 }
+
+// Full reports whether Write may refuse a change.
+func (r *Replica) Full() bool { return len(r.waiting) >= maxWaiting }
 
 // Waiting reports whether there are queued changes.
 func (r *Replica) Waiting() bool { return len(r.waiting) > 0 }

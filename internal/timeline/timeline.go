@@ -62,6 +62,9 @@ type Anchor struct {
 	Jumped  time.Duration // the sum of the group's jumps
 }
 
+// Held reports whether sim time stands still.
+func (a *Anchor) Held() bool { return a.Paused || a.Speed == 0 }
+
 func (a *Anchor) positionAt(tick steadyclock.Tick) timemanager.Position {
 	if a.Paused || tick <= a.Version.Tick {
 		return a.At
@@ -87,7 +90,9 @@ func (t Timeline) Ticks(d time.Duration) steadyclock.Tick {
 func (t Timeline) own(tick steadyclock.Tick) steadyclock.Tick { return tick - t.Ticks(t.Last().Jumped) }
 
 // GridTick returns the tick of the grid at which an anchor takes effect.
-func (t Timeline) GridTick(a Anchor) steadyclock.Tick { return a.Version.Tick + t.Ticks(t.Last().Jumped) }
+func (t Timeline) GridTick(a Anchor) steadyclock.Tick {
+	return a.Version.Tick + t.Ticks(t.Last().Jumped)
+}
 
 // At returns sim time at a tick, and the anchor in force. Before the oldest anchor
 // nothing is known, and the position is zero.
@@ -112,7 +117,7 @@ func (t Timeline) with(c Change, tick steadyclock.Tick, author uint64) (Timeline
 		next.Paused = c.Paused
 	case c.Kind == SetSpeed && c.Speed != last.Speed:
 		next.Speed = c.Speed
-	case c.Kind == Step && last.Paused && c.Steps > 0:
+	case c.Kind == Step && last.Held() && c.Steps > 0:
 		next.At.Steps += c.Steps
 		next.Stepped = c.Steps
 	case c.Kind == Raise && c.Steps > next.At.Steps:
@@ -138,7 +143,7 @@ func (t Timeline) Check() error {
 	const (
 		farTick  = 1 << 50
 		farJump  = 200 * 366 * 24 * time.Hour
-		topSpeed = 100_000 * timemanager.RealTime
+		topSpeed = 1000 * timemanager.RealTime
 	)
 	if hz := t.Rate.Float(); hz < 1 || hz > 10_000 || len(t.Anchors) == 0 || len(t.Anchors) > MaxAnchors {
 		return errors.New("a timeline with a bad rate or length")

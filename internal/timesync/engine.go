@@ -155,6 +155,13 @@ func (e *Engine) Jump(d time.Duration) {
 	e.servo.Jump(d)
 }
 
+// Shift moves the clock by d because its sources have jumped by as much.
+func (e *Engine) Shift(d time.Duration) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.servo.Shift(d)
+}
+
 func noFix(status servo.Status) error {
 	if len(status.Sources) == 0 {
 		return errors.New("the clock has no source to follow")

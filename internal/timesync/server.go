@@ -3,9 +3,11 @@ package timesync
 import (
 	"encoding/binary"
 	"math"
+	"net"
 	"net/netip"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/internal/servo"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -27,8 +29,8 @@ const (
 	leapUnsynchronised     = 3 << 6
 	microsecondPrecision   = 256 - 20
 	maxStratum             = 15
-	// localStratum is the custom for a clock that follows nothing better.
-	localStratum = 10
+	// LocalStratum is the custom for a clock that follows nothing better.
+	LocalStratum = 10
 )
 
 // Quality is what a server says of its own clock. Stratum 0 is unsynchronised.
@@ -41,11 +43,11 @@ type Quality struct {
 func QualityOf(status servo.Status) Quality {
 	switch {
 	case status.State == servo.Free:
-		return Quality{Stratum: localStratum}
+		return Quality{Stratum: LocalStratum}
 	case status.State == servo.Acquiring || status.State == servo.TooFar:
 		return Quality{}
 	case status.Stratum == 0: // It follows the system clock.
-		return Quality{localStratum, status.ErrorBound}
+		return Quality{LocalStratum, status.ErrorBound}
 	}
 	return Quality{min(status.Stratum+1, maxStratum), status.ErrorBound}
 }
@@ -72,18 +74,21 @@ func IsRequest(packet []byte) bool {
 	return packet[0]&7 == modeClient && version >= 1 && version <= 4
 }
 
-// Reply returns the answer to a datagram that the system stamped on arrival, or
-// nil for none. Send it at once; it is valid until the next call.
-func (s *Server) Reply(request []byte, from netip.Addr, stamp time.Time) []byte {
-	now := newBridge(s.Clock)
-	// A stamp from the future or the far past means that the wall clock was set.
-	age := now.age(stamp)
-	if age < 0 || age > replyTimeout {
-		return nil
+// Answer replies to a datagram that came to conn, and reports whether it did.
+func (s *Server) Answer(conn *net.UDPConn, d link.Datagram) bool {
+	now := s.Clock.Read()
+	if now.Steady.Sub(d.Arrived) > replyTimeout {
+		return false // The client has given up.
 	}
-	return s.reply(request, from, now.reading.Steady.Add(-age), now.reading.Mono)
+	reply := s.reply(d.Bytes, d.From.Addr(), d.Arrived, now.Mono)
+	if reply == nil {
+		return false
+	}
+	_, err := conn.WriteToUDPAddrPort(reply, d.From)
+	return err == nil
 }
 
+// reply returns nil for none. Its bytes are valid until the next call.
 func (s *Server) reply(request []byte, from netip.Addr, arrived steadyclock.Instant, now steadyclock.Mono) []byte {
 	if !IsRequest(request) || s.Seal != nil && !s.Seal.verify(request) {
 		return nil

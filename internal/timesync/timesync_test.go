@@ -40,7 +40,7 @@ func serve(t *testing.T, s *Server, spoil func(reply []byte) []byte) netip.AddrP
 			if err != nil {
 				return
 			}
-			if reply := s.Reply(packet[:n], from.Addr(), time.Now()); reply != nil {
+			if reply := s.reply(packet[:n], from.Addr(), s.Clock.Now(), 0); reply != nil {
 				_, _ = conn.WriteToUDPAddrPort(spoil(reply), from)
 			}
 		}

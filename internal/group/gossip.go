@@ -1,0 +1,111 @@
+package group
+
+import (
+	"errors"
+	"log"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+)
+
+// ErrKey is in the chain of the error for a group whose key is not the joiner's.
+var ErrKey = errors.New("wrong key")
+
+const keyWarningEvery = 10 * time.Second
+
+func (m *Member) gossipConfig() *memberlist.Config {
+	c := memberlist.DefaultLANConfig()
+	c.Name, c.Label, c.SecretKey = strconv.FormatUint(m.core.card.ID, 16), label, m.cfg.Key.Derive("gossip")
+	c.Transport, c.Delegate, c.Events = m.transport, delegate{m}, delegate{m}
+	c.Logger = log.New(delegate{m}, "", 0)
+	c.EnableCompression = false
+	// A dead member is noticed in about 3 s. Clocks hold over meanwhile.
+	c.ProbeInterval, c.ProbeTimeout, c.SuspicionMaxTimeoutMult = 500*time.Millisecond, 250*time.Millisecond, 3
+	c.GossipInterval, c.PushPullInterval, c.TCPTimeout = 100*time.Millisecond, 10*time.Second, 3*time.Second
+	return c
+}
+
+// keyTrouble explains a message of memberlist, which has no typed errors, if the
+// two sides' keys are the cause.
+func (m *Member) keyTrouble(text string) string {
+	switch text = strings.ToLower(text); {
+	case strings.Contains(text, "no installed keys could decrypt"):
+		return "its key is not the one here (" + m.cfg.Key.String() + "); copy one key file to every machine"
+	case strings.Contains(text, "encryption is not configured"):
+		return "it has a key and this session has none; give both the same --key-file"
+	case strings.Contains(text, "state is not encrypted"):
+		return "it has no key and this session has one; give both the same --key-file"
+	}
+	return ""
+}
+
+// A delegate takes memberlist's calls, some of which come with its lock held.
+type delegate struct{ m *Member }
+
+// Write takes memberlist's log.
+func (d delegate) Write(line []byte) (int, error) {
+	m, text := d.m, strings.TrimSpace(string(line))
+	m.cfg.Log.Trace().Msg(text)
+	_, from, incoming := strings.Cut(text, " from=")
+	if !incoming || !strings.HasPrefix(text, "[ERR]") {
+		return len(line), nil
+	}
+	if strings.Contains(text, "label") {
+		m.cfg.Health.Malformed.Add(1)
+	} else if trouble := m.keyTrouble(text); trouble != "" {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if time.Since(m.keyWarned) > keyWarningEvery {
+			m.keyWarned = time.Now()
+			m.core.warn("refused a session at %s: %s", from, trouble)
+		}
+	}
+	return len(line), nil
+}
+
+func (d delegate) NodeMeta(int) []byte {
+	d.m.mu.Lock()
+	defer d.m.mu.Unlock()
+	return d.m.core.card.encode()
+}
+
+func (d delegate) LocalState(bool) []byte {
+	d.m.mu.Lock()
+	defer d.m.mu.Unlock()
+	return d.m.core.compose().encode()
+}
+
+func (d delegate) GetBroadcasts(int, int) [][]byte       { return nil }
+func (d delegate) MergeRemoteState(state []byte, _ bool) { d.NotifyMsg(state) }
+
+func (d delegate) NotifyMsg(packet []byte) {
+	message, err := decodeMessage(packet)
+	if err != nil {
+		d.m.cfg.Health.Malformed.Add(1)
+		return
+	}
+	d.m.with(func(c *core) { c.deliver(message) })
+}
+
+func (d delegate) NotifyUpdate(n *memberlist.Node) { d.NotifyJoin(n) }
+
+func (d delegate) NotifyJoin(n *memberlist.Node) {
+	if card, _, err := decodeCard(n.Meta); err == nil {
+		d.m.mu.Lock()
+		defer d.m.mu.Unlock()
+		d.m.core.meet(card)
+		delete(d.m.lost, card.Address)
+	}
+}
+
+func (d delegate) NotifyLeave(n *memberlist.Node) {
+	id, _ := strconv.ParseUint(n.Name, 16, 64) // No member has the ID 0.
+	d.m.mu.Lock()
+	defer d.m.mu.Unlock()
+	if card, ok := d.m.core.peers[id]; ok && !card.Leaving && card.Lineage != 0 && len(d.m.lost) < maxLost {
+		d.m.lost[card.Address] = time.Now()
+	}
+	d.m.core.lose(id)
+}
