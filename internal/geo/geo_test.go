@@ -49,3 +49,13 @@ func TestTowardsTakesTheShortWay(t *testing.T) {
 		t.Errorf("halfway is %v°", got)
 	}
 }
+
+func TestSpinIsTheTurnBetweenNearbyAttitudes(t *testing.T) {
+	const dt = 1e-7
+	a, rates := Attitude{Heading: 2, Pitch: 0.4, Roll: -0.9}, Vector{0.3, -0.2, 0.5}
+	later := Attitude{Heading: a.Heading + rates[2]*dt, Pitch: a.Pitch + rates[1]*dt, Roll: a.Roll + rates[0]*dt}
+	want := a.Rotation().Inverse().Then(later.Rotation()).Axis().Times(1 / dt)
+	if got := a.Spin(rates); got.Plus(-1, want).Length() > 1e-6 {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -66,3 +66,11 @@ func (r Rotation) Attitude() Attitude {
 	a.Heading = math.Mod(a.Heading+2*math.Pi, 2*math.Pi)
 	return a
 }
+
+// Spin turns the rates of roll, pitch and heading into rates about the body axes.
+func (a Attitude) Spin(rates Vector) Vector {
+	sinRoll, cosRoll := math.Sincos(a.Roll)
+	sinPitch, cosPitch := math.Sincos(a.Pitch)
+	roll, pitch, heading := rates[0], rates[1], rates[2]
+	return Vector{roll - heading*sinPitch, pitch*cosRoll + heading*cosPitch*sinRoll, heading*cosPitch*cosRoll - pitch*sinRoll}
+}
