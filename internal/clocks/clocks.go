@@ -54,6 +54,7 @@ func Declare(tree *props.Tree) *Clocks {
 func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*part.Env, error) {
 	env := part.NewEnv(c.links)
 	env.Tree, env.Log, env.Frames = c.tree, log, c.frames
+	env.Quota = c.tree.NewQuota(part.MaxClientNodes)
 	env.Clock = steadyclock.New(steadyclock.Config{
 		Host: host, ErrorOffset: duration(c.errorMS.Get(), time.Millisecond), ErrorPPM: c.errorRate.Get(),
 	})

@@ -43,9 +43,14 @@ func BadInput(err error) error {
 // PollPeriod is how often a running session calls [Env.Poll].
 const PollPeriod = 250 * time.Millisecond
 
+// MaxClientNodes is the size of [Env.Quota].
+const MaxClientNodes = 10_000
+
 // An Env is what a session gives its features.
 type Env struct {
 	Tree *props.Tree
+	// Quota is what the clients of all property servers may make, together.
+	Quota *props.Quota
 	// Log may block, so it is not for the frame goroutine.
 	Log   zerolog.Logger
 	Clock *steadyclock.Clock
