@@ -19,12 +19,14 @@
   function draw(figure) {
     const plot = JSON.parse(figure.dataset.plot);
     const lines = plot.thinned
-      ? [["max", plot.max, "--peak"], ["mean", plot.mean, "--line"], ["min", plot.min, "--dim"]]
+      ? [["max", plot.max, "--peak"], ["min", plot.min, "--dim"], ["mean", plot.mean, "--line"]]
       : [[plot.title, plot.mean, "--line"]];
     const axis = { stroke: colour("--dim"), grid: { stroke: colour("--rule"), width: 1 }, ticks: { show: false } };
     const position = (x) => (x == null ? "" : plot.timed ? `${+x.toFixed(3)} s` : `${x}`);
     const size = () => ({ width: figure.clientWidth, height: 200 });
     const wholeDecades = (_, min, max) => [10 ** Math.floor(Math.log10(min)), 10 ** (Math.floor(Math.log10(max)) + 1)];
+    // A log scale has no place for 0.
+    const data = [plot.x, ...lines.map(([, values]) => (plot.log ? values.map((v) => Math.max(v, 1)) : values))];
     const chart = new uPlot({
       ...size(),
       cursor: { y: false, sync: { key: figure.closest("section").id } },
@@ -40,8 +42,7 @@
           value: (_, __, ___, i) => duration(values[i]),
         })),
       ],
-      // A log scale has no place for 0.
-    }, [plot.x, ...lines.map(([, values]) => (plot.log ? values.map((v) => Math.max(v, 1)) : values))], figure);
+    }, data, figure);
     new ResizeObserver(() => chart.setSize(size())).observe(figure);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => chart.redraw());
   }

@@ -7,6 +7,10 @@ import (
 )
 
 func readJSON(line string, r *row) error {
+	// The /frames stream marks a gap so. The frame numbers show it too.
+	if strings.HasPrefix(line, `{"missed":`) {
+		return errBlank
+	}
 	if readFlatJSON(line, r) {
 		return nil
 	}

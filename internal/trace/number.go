@@ -30,20 +30,20 @@ type number struct {
 // parseNumber reads text in any locale's spelling. mark is the file's decimal mark,
 // or 0 if unknown; whole says that the column holds no fractions.
 func parseNumber(text string, mark byte, whole bool) (n number, err error) {
+	if n.push(text, false) {
+		return n, nil
+	}
+	n = number{}
 	text = strings.TrimPrefix(text, "'") // How a spreadsheet marks a number as text.
 	if strings.HasPrefix(text, `="`) {
 		text = strings.Trim(text[1:], `"`)
 	}
-	for _, sign := range [...]string{"-", "\u2212", "+"} {
-		if rest, ok := strings.CutPrefix(text, sign); ok {
-			text, n.negative = rest, sign != "+"
+	for _, sign := range [...][2]string{{"-"}, {"\u2212"}, {"+"}, {"(", ")"}, {"", "-"}} {
+		if len(text) > 1 && strings.HasPrefix(text, sign[0]) && strings.HasSuffix(text, sign[1]) {
+			text, n.negative = text[len(sign[0]):len(text)-len(sign[1])], sign[0] != "+"
 			break
 		}
 	}
-	if n.push(text, false) {
-		return n, nil
-	}
-	n = number{negative: n.negative}
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
 		exp, err := strconv.ParseInt(text[i+1:], 10, 16)
 		if err != nil {
@@ -56,7 +56,7 @@ func parseNumber(text string, mark byte, whole bool) (n number, err error) {
 		return n, err
 	}
 	integer, fraction := ungroup(text[:point], mark), text[min(point+1, len(text)):]
-	if integer+fraction == "" || integer != "" && !n.push(integer, false) || fraction != "" && !n.push(fraction, true) {
+	if integer == "" && fraction == "" || integer != "" && !n.push(integer, false) || fraction != "" && !n.push(fraction, true) {
 		return n, errNumber
 	}
 	return n, nil
@@ -125,7 +125,7 @@ func ungroup(text string, mark byte) string {
 
 // shownMark returns the decimal mark that text proves, or 0.
 func shownMark(text string) byte {
-	text = strings.TrimLeft(text, "+-")
+	text = strings.Trim(text, "+-\u2212()'=\"")
 	last := strings.LastIndexAny(text, ".,")
 	if _, err := parseNumber(text, 0, false); err != nil || last < 0 || strings.IndexByte(text, text[last]) < last {
 		return 0
