@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net/url"
 	"os"
 	"strings"
@@ -11,6 +13,9 @@ import (
 
 	"github.com/fgtime/fgtime/internal/client"
 	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+	"github.com/fgtime/fgtime/session"
 )
 
 // targetFlags say which running session a command talks to. They are named as
@@ -25,7 +30,6 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	cmd.Flags().StringVar(&f.telnet, "telnet", "", "the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_TELNET)")
 	cmd.Flags().StringVar(&f.http, "http", "", "its HTTP `ADDR` or URL (or FGTIME_HTTP); a token comes from FGTIME_HTTP_TOKEN")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", client.DefaultTimeout, "how long to wait for each reply")
-	cmd.MarkFlagsMutuallyExclusive("telnet", "http")
 	return f
 }
 
@@ -38,6 +42,26 @@ func (f *targetFlags) dial(cmd *cobra.Command) (client.Client, error) {
 	return client.Dial(cmd.Context(), target)
 }
 
+// use runs fn on a connection, and marks a bad path or a refusal as the user's to fix.
+func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, client.Client) error) error {
+	c, err := f.dial(cmd)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	err = fn(cmd.Context(), c)
+	if missing, ok := errors.AsType[*props.Error](err); ok && errors.Is(err, props.ErrNotFound) {
+		if meant := cmp.Or(client.Nearest(cmd.Context(), c, missing.Path), load.Suggest(session.New().Tree(), missing.Path)); meant != "" {
+			return usagef("%w; did you mean %s?", err, meant)
+		}
+	}
+	_, refused := errors.AsType[client.Refusal](err)
+	if _, badPath := errors.AsType[*props.Error](err); refused || badPath {
+		return usagef("%s", printable(err.Error()))
+	}
+	return err
+}
+
 func (f *targetFlags) target() (target client.Target, err error) {
 	telnet, http := f.telnet, f.http
 	if cmp.Or(telnet, http) == "" {
@@ -47,6 +71,8 @@ func (f *targetFlags) target() (target client.Target, err error) {
 	switch {
 	case f.timeout <= 0:
 		return target, usagef("--timeout is %v, but must be above 0", f.timeout)
+	case f.telnet != "" && f.http != "":
+		return target, usagef("give --telnet or --http, not both")
 	case http != "":
 		target.Token = strings.TrimSpace(os.Getenv("FGTIME_HTTP_TOKEN"))
 		target.HTTP, err = baseURL(http)

@@ -59,7 +59,7 @@ func (t *telnet) Watch(ctx context.Context, paths []string, report func(Change) 
 	_ = pushes.conn.SetDeadline(time.Time{}) // A closed connection fails the read.
 
 	// Reading after subscribing may show a change twice, but loses none.
-	nodes, err := readAll(ctx, t, paths)
+	nodes, err := Values(ctx, t, paths)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func Poll(ctx context.Context, c Client, paths []string, period time.Duration, r
 	ticker := time.NewTicker(period)
 	defer ticker.Stop()
 	for last := map[string]props.Value{}; ; {
-		nodes, err := readAll(ctx, c, paths)
+		nodes, err := Values(ctx, c, paths)
 		if err != nil {
 			return err
 		}
@@ -45,8 +45,8 @@ func Poll(ctx context.Context, c Client, paths []string, period time.Duration, r
 	}
 }
 
-// readAll returns each node at or below paths that holds a value or might, once.
-func readAll(ctx context.Context, c Client, paths []string) ([]Node, error) {
+// Values returns each node at or below paths that holds a value or might, once.
+func Values(ctx context.Context, c Client, paths []string) ([]Node, error) {
 	var nodes []Node
 	seen := map[string]bool{}
 	for _, path := range paths {

@@ -16,7 +16,7 @@ import (
 const listenersAtOnce = 64
 
 func (w *web) Watch(ctx context.Context, paths []string, report func(Change) error) error {
-	nodes, err := readAll(ctx, w, paths)
+	nodes, err := Values(ctx, w, paths)
 	if err != nil {
 		return err
 	}

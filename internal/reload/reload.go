@@ -114,7 +114,7 @@ func (r *reloader) look() {
 	if r.files.changed() {
 		return
 	}
-	news := r.signalled || r.files.judge()
+	news := r.files.judge() || r.signalled
 	r.due, r.signalled, r.retryIn = false, false, 0
 	if err != nil {
 		r.retryIn = retryEvery

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/client"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/session"
+)
+
+func init() { commands = append(commands, setCommand) }
+
+func setCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "set PATH VALUE | PATH=VALUE...",
+		Short: "Change properties of a running session or FlightGear",
+		Long: "Change properties of a running session or FlightGear, and print what they hold then.\n\n" +
+			"Over HTTP several changes land in one frame, or none does. Over telnet they go one by one, up to the first refusal.",
+		Example: "  fgtime set --telnet 5401 /sim/speed-up 2\n  fgtime set --http 8080 /sim/model-hz=240 /sim/frame-rate-throttle-hz=80",
+		// The parser would take a negative value for a flag.
+		DisableFlagParsing: true,
+	}
+	target := addTargetFlags(cmd)
+	create := cmd.Flags().Bool("create", false, "make a property that does not exist: a bool, a double or a string, by the look of its value")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := cmd.Flags().Parse(attachNegatives(args)); err != nil {
+			return usagef("%w; a value that starts with - goes as PATH=VALUE", err)
+		}
+		if help, _ := cmd.Flags().GetBool("help"); help {
+			return cmd.Help()
+		}
+		writes, err := parseAssignments(cmd.Flags().Args())
+		if err != nil {
+			return err
+		}
+		return target.use(cmd, func(ctx context.Context, c client.Client) error {
+			return setProperties(ctx, c, writes, *create, cmd.OutOrStdout())
+		})
+	}
+	return cmd
+}
+
+var negativeNumber = regexp.MustCompile(`^-\.?\d`)
+
+// attachNegatives turns "PATH -5" into "PATH=-5".
+func attachNegatives(args []string) []string {
+	var joined []string
+	for i, arg := range args {
+		if i > 0 && negativeNumber.MatchString(arg) && args[i-1] != "--" && !strings.Contains(joined[len(joined)-1], "=") {
+			joined[len(joined)-1] += "=" + arg
+		} else {
+			joined = append(joined, arg)
+		}
+	}
+	return joined
+}
+
+func parseAssignments(args []string) ([]props.Write, error) {
+	if len(args) == 0 {
+		return nil, usagef("set needs PATH VALUE or PATH=VALUE")
+	}
+	var writes []props.Write
+	for ; len(args) > 0; args = args[1:] {
+		typed, text, joined := strings.Cut(args[0], "=")
+		if !joined && len(args) == 1 {
+			return nil, usagef("%.80q has no value; quote a value of several words", typed)
+		} else if !joined {
+			text, args = args[1], args[1:]
+		}
+		path, err := props.Resolve("/", typed)
+		if err != nil {
+			return nil, usagef("%w", err)
+		}
+		writes = append(writes, props.Write{Path: path, Value: props.Of(text)})
+	}
+	return writes, nil
+}
+
+func setProperties(ctx context.Context, c client.Client, writes []props.Write, create bool, out io.Writer) error {
+	ours := session.New().Tree()
+	before := make([]props.Value, len(writes))
+	for i, w := range writes {
+		n, err := c.Get(ctx, w.Path, 0)
+		switch missing := errors.Is(err, props.ErrNotFound); {
+		case missing && !create:
+			return fmt.Errorf("%w (--create makes it)", err)
+		case err != nil && !missing:
+			return err
+		case n.Branch && n.Value.Type() == props.None && !create:
+			return usagef("%s holds other properties and no value; see 'fgtime ls'", w.Path)
+		}
+		before[i] = n.Value
+		if writes[i].Value, err = fitValue(ours, w, n.Value.Type()); err != nil {
+			return &props.Error{Path: w.Path, Err: err}
+		}
+	}
+	if err := c.Set(ctx, writes...); err != nil {
+		return err
+	}
+	var ignored []error
+	for i, w := range writes {
+		n, err := c.Get(ctx, w.Path, 0)
+		if err != nil {
+			return err
+		}
+		if _, err := io.WriteString(out, assignmentLine(n.Path, n.Value)); err != nil {
+			return err
+		}
+		// Our settings refuse aloud, and some reset themselves. FlightGear refuses in silence.
+		if _, setting := settingAt(ours, w.Path); !setting && n.Value == before[i] && !sameOnTheWire(w.Value, n.Value) {
+			ignored = append(ignored, fmt.Errorf("%s did not change: it is write-protected, or the server sets it itself", w.Path))
+		}
+	}
+	return errors.Join(ignored...)
+}
+
+// sameOnTheWire allows for FlightGear's rounding, over telnet and over HTTP.
+func sameOnTheWire(sent, got props.Value) bool {
+	sent = sent.As(got.Type())
+	rounded := props.Untyped(fmt.Sprintf("%.6f", sent.Float())).As(got.Type())
+	isReal := got.Type() == props.Double || got.Type() == props.Float
+	return sent.Text() == got.Text() || isReal && rounded == got
+}
+
+func settingAt(tree *props.Tree, path string) (props.Spec, bool) {
+	n, err := tree.Find(path)
+	if err != nil {
+		return props.Spec{}, false
+	}
+	spec, declared := n.Spec()
+	return spec, declared && spec.Access != props.Output
+}
+
+// fitValue checks text against the type of its node. Left to itself, a node
+// reads junk as 0 and "yes" as false.
+func fitValue(ours *props.Tree, w props.Write, typ props.Type) (props.Value, error) {
+	check := func(typ props.Type) (props.Value, error) {
+		return props.Spec{Access: props.Live, Type: typ}.Check(w.Value)
+	}
+	switch text := w.Value.String(); typ {
+	case props.String, props.Unspecified:
+		return w.Value, nil
+	case props.None:
+		if text == "true" || text == "false" {
+			return props.Of(text == "true"), nil
+		} else if number, err := check(props.Double); err == nil {
+			return number, nil
+		}
+		return w.Value, nil
+	}
+	v, err := check(typ)
+	// A rate may be a fraction, whatever its type is now. The server judges it.
+	if spec, ok := settingAt(ours, w.Path); ok && err != nil && spec.Parse != nil {
+		return w.Value, nil
+	}
+	// As text, a long keeps all its digits through JSON.
+	if err == nil && typ == props.Long {
+		return props.Of(v.String()), nil
+	}
+	return v, err
+}
