@@ -53,6 +53,9 @@ func (f *feature) enter(ctx context.Context, sources []timesync.Source) (founder
 			env.Log.Warn().Msg("a joiner takes the group's pause and speed-up in place of its own; write them once it runs")
 		}
 		env.Log.Info().Float64("step_ms", millis(env.Clock.Read().Jumped-before)).Str("reference", f.engine.Status().Source).Msg("joined the group")
+		if len(sources) > 0 {
+			env.Log.Info().Msg("this member follows the reference; its own time sources are for when it becomes that")
+		}
 	}
 	cfg.Health.Set(link.Up, "")
 	f.guardRate()
@@ -63,13 +66,12 @@ func (f *feature) enter(ctx context.Context, sources []timesync.Source) (founder
 		return timeline.Change{Kind: timeline.SetSpeed, Speed: timemanager.SpeedOf(v.Float())}
 	})
 	f.share(clocks.SingleStep, func(v props.Value) timeline.Change { return timeline.Change{Kind: timeline.Step, Steps: v.Int()} })
-	freeze := nodeAt(env.Tree, clocks.Freeze)
-	env.TM.Govern(func(a *timemanager.Advance) {
-		if a.Frame == 0 && a.Paused && !freeze.Value().Bool() {
-			a.Paused, a.Speed = false, 0 // It is a speed-up of 0, which the group keeps apart from a pause.
-		}
-		f.member.Govern(a)
-	})
+	if founder && nodeAt(env.Tree, clocks.SpeedUp).Value().Float() == 0 {
+		// Frame 0 shows a speed-up of 0 as a pause, and a group keeps the two apart.
+		f.member.Write(timeline.Change{Kind: timeline.SetSpeed})
+		f.member.Write(timeline.Change{Kind: timeline.SetPaused, Paused: nodeAt(env.Tree, clocks.Freeze).Value().Bool()})
+	}
+	env.TM.Govern(f.member.Govern)
 	return founder, nil
 }
 

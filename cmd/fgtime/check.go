@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/timesync"
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+func init() { commands = append(commands, checkCommand) }
+
+// A clockCheck is the outcome of check. An offset is a server's time minus this machine's.
+type clockCheck struct {
+	OffsetMS     *float64      `json:"offset_ms"` // null without a usable server
+	OffsetSteps  float64       `json:"offset_steps"`
+	ErrorBoundMS float64       `json:"error_bound_ms"`
+	ModelHz      float64       `json:"model_hz"`
+	Source       string        `json:"source"`
+	Servers      []serverCheck `json:"servers"`
+}
+
+type serverCheck struct {
+	Name         string   `json:"name"`
+	OffsetMS     *float64 `json:"offset_ms"`
+	ErrorBoundMS float64  `json:"error_bound_ms"`
+	RoundTripMS  float64  `json:"round_trip_ms"`
+	Stratum      int      `json:"stratum"`
+	Problem      string   `json:"problem,omitempty"`
+}
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check SERVER...",
+		Short: "Say how far this machine's clock is from NTP servers",
+		Long: "Say how far this machine's clock is from NTP servers, in milliseconds and in model steps.\n\n" +
+			"A server is HOST or HOST:PORT, and three outvote a false one. No clock is changed.",
+		Example: "  fgtime check pool.ntp.org\n  fgtime check --max-offset-ms 2 10.0.0.1 10.0.0.2 10.0.0.3",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	modelText := cmd.Flags().String("model-hz", "120", "the model `RATE` whose steps to count in")
+	timeout := cmd.Flags().Duration("timeout", 5*time.Second, "how long to wait for a usable time")
+	most := cmd.Flags().Float64("max-offset-ms", 0, "exit with status 1 if the clock is off by more than `MS`")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		model, err := parseModelRate("--model-hz", *modelText)
+		limited := cmd.Flags().Changed("max-offset-ms")
+		switch {
+		case err != nil:
+			return err
+		case *timeout <= 0:
+			return usagef("--timeout is %v, but must be above 0", *timeout)
+		case limited && !(*most > 0):
+			return usagef("--max-offset-ms is %v, but must be above 0", *most)
+		}
+		sources, err := timesync.Servers(args, 0)
+		if err != nil {
+			return part.BadInput(err)
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
+		defer cancel()
+		check, failure := checkClock(ctx, sources, model)
+		if *asJSON {
+			err = json.NewEncoder(cmd.OutOrStdout()).Encode(check)
+		} else if failure == nil {
+			err = check.print(cmd.OutOrStdout(), model)
+		}
+		switch {
+		case failure != nil:
+			return failure
+		case limited && math.Abs(*check.OffsetMS) > *most:
+			return fmt.Errorf("the clock is off by more than %v ms", *most)
+		}
+		return err
+	}
+	return cmd
+}
+
+func checkClock(ctx context.Context, sources []timesync.Source, model steadyclock.Rate) (clockCheck, error) {
+	clock := steadyclock.New(steadyclock.Config{})
+	engine := timesync.New(clock)
+	engine.Follow(sources...)
+	ctx, cancel := context.WithCancel(ctx)
+	var polling sync.WaitGroup
+	polling.Go(func() { engine.Run(ctx) })
+	_, err := engine.Settle(ctx)
+	cancel()
+	polling.Wait()
+
+	ms := func(d time.Duration) float64 { return float64(d) / 1e6 }
+	status, drift := engine.Status(), clock.ReadClosely().Drift()
+	check := clockCheck{ModelHz: model.Float(), Source: status.Source, ErrorBoundMS: ms(status.ErrorBound)}
+	if err == nil {
+		check.OffsetMS, check.OffsetSteps = new(ms(status.Offset+drift)), (status.Offset+drift).Seconds()*model.Float()
+	}
+	for _, s := range status.Sources {
+		row := serverCheck{Name: s.Name, ErrorBoundMS: ms(s.ErrorBound), RoundTripMS: ms(s.RoundTrip), Stratum: s.Stratum}
+		if s.Heard {
+			row.OffsetMS = new(ms(s.Offset + drift))
+		} else {
+			row.Problem = "no reply"
+		}
+		if s.Problem != nil {
+			row.Problem = s.Problem.Error()
+		}
+		check.Servers = append(check.Servers, row)
+	}
+	return check, err
+}
+
+func (c clockCheck) print(out io.Writer, model steadyclock.Rate) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "server\toffset ms\tbound ms\tround trip ms\tstratum\tuse")
+	for _, s := range c.Servers {
+		figures, use := "-\t-\t-\t-", s.Problem
+		if s.OffsetMS != nil {
+			figures = fmt.Sprintf("%+.3f\t%.3f\t%.3f\t%d", *s.OffsetMS, s.ErrorBoundMS, s.RoundTripMS, s.Stratum)
+		}
+		if s.Name == c.Source {
+			use = "chosen"
+		} else if use == "" {
+			use = "agrees"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Name, figures, use)
+	}
+	way := "behind"
+	if *c.OffsetMS < 0 {
+		way = "ahead"
+	}
+	fmt.Fprintf(table, "\nThis machine is %.3f ms %s, give or take %.3f ms: %.2f steps at %v Hz.\n",
+		math.Abs(*c.OffsetMS), way, c.ErrorBoundMS, math.Abs(c.OffsetSteps), model)
+	return table.Flush()
+}
