@@ -61,18 +61,17 @@ func makePlan(tree *props.Tree, before, next version) *plan {
 	return p
 }
 
-// pathsOf returns the keys of next in its order, and then those that it has dropped.
+// pathsOf returns the dropped keys, and then those of next in its order. A refused
+// combination is blamed on its last write, which should be a line that exists.
 func pathsOf(before, next version) []string {
-	var paths []string
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(before.keys)), func(path string) bool {
+		_, stays := next.keys[path]
+		return stays
+	})
 	seen := map[string]bool{}
 	for _, w := range next.config.Writes {
-		if !seen[w.Path] {
+		if _, isKey := next.keys[w.Path]; isKey && !seen[w.Path] {
 			seen[w.Path], paths = true, append(paths, w.Path)
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(before.keys)) {
-		if !seen[path] {
-			paths = append(paths, path)
 		}
 	}
 	return paths

@@ -21,6 +21,8 @@ const (
 	// An unreadable config is tried again every retryEvery periods, since the
 	// cause may be in an include that is not known yet.
 	retryEvery = 10
+	// A file that may be cut short must be still for this many periods.
+	stillIfShorter = 5
 )
 
 type reloader struct {
@@ -33,7 +35,8 @@ type reloader struct {
 	applied version
 	// due is set from a change or a signal until the files have been judged.
 	due, signalled bool
-	retryIn        int
+	// These count periods.
+	still, retryIn int
 }
 
 // Declare declares the reloading of the config file.
@@ -91,10 +94,10 @@ func (r *reloader) signal() { r.due, r.signalled = true, true }
 
 // look reloads if that is due and the files have been still since the last look.
 func (r *reloader) look() {
-	if r.files.changed() {
-		r.due = true
+	if r.disturbed() {
 		return
 	}
+	r.still++
 	if r.retryIn > 0 {
 		r.retryIn--
 		r.due = r.due || r.retryIn == 0
@@ -111,7 +114,7 @@ func (r *reloader) look() {
 		r.files.follow(next.config.Files) // New includes must be seen to be still, too.
 		return
 	}
-	if r.files.changed() {
+	if r.disturbed() || err == nil && next.mayBeCut(r.applied) && r.still < stillIfShorter && !r.signalled {
 		return
 	}
 	news := r.files.judge() || r.signalled
@@ -124,6 +127,14 @@ func (r *reloader) look() {
 	if err != nil {
 		r.refuse(err, news)
 	}
+}
+
+func (r *reloader) disturbed() bool {
+	changed := r.files.changed()
+	if changed {
+		r.due, r.still = true, 0
+	}
+	return changed
 }
 
 // refuse logs a reason once, unless the user has tried again.

@@ -56,23 +56,33 @@ func keysOf(config *load.Config) map[string]key {
 	return keys
 }
 
-// checkWhole looks for signs that the writing of v stopped early. YAML and TOML
-// have no end mark, so their first half can be valid: "model-hz: 12" of 120.
-func (v version) checkWhole(before version) error {
-	file := v.config.Files[0]
-	if end := bytes.TrimSpace(v.text); bytes.HasSuffix(end, []byte("}")) && end[0] == '{' || bytes.HasSuffix(end, []byte(">")) && end[0] == '<' {
-		return nil
+// hasEndMark reports whether v is JSON or XML. YAML and TOML have none, so their
+// first half can be valid: "model-hz: 12" of 120.
+func (v version) hasEndMark() bool {
+	text := bytes.TrimSpace(v.text)
+	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("<"))
+}
+
+// mayBeCut reports whether v lacks something of before, as a part of a file would.
+func (v version) mayBeCut(before version) bool {
+	if v.hasEndMark() {
+		return false
 	}
-	if len(v.fileKeys) == 0 && (before.fileKeys == nil || len(before.fileKeys) > 0) {
-		return fmt.Errorf("%s sets nothing, so it looks half-written; for all defaults, leave one key in it", file)
-	}
-	lost := bytes.HasPrefix(before.text, v.text) && len(bytes.TrimSpace(before.text[len(v.text):])) > 0
 	for path := range before.fileKeys {
 		if _, ok := v.fileKeys[path]; !ok {
-			lost = true
+			return true
 		}
 	}
-	if newline := []byte("\n"); lost && bytes.HasSuffix(before.text, newline) && !bytes.HasSuffix(v.text, newline) {
+	rest, isPrefix := bytes.CutPrefix(before.text, v.text)
+	return isPrefix && len(bytes.TrimSpace(rest)) > 0
+}
+
+// checkWhole looks for signs that the writing of v stopped early.
+func (v version) checkWhole(before version) error {
+	switch file, newline := v.config.Files[0], []byte("\n"); {
+	case len(v.fileKeys) == 0 && !v.hasEndMark() && (before.fileKeys == nil || len(before.fileKeys) > 0):
+		return fmt.Errorf("%s sets nothing, so it looks half-written; for all defaults, leave one key in it", file)
+	case v.mayBeCut(before) && bytes.HasSuffix(before.text, newline) && !bytes.HasSuffix(v.text, newline):
 		return fmt.Errorf("%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line", file)
 	}
 	return nil
