@@ -1,0 +1,76 @@
+package jsbsim
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fgtime/fgtime/props"
+)
+
+// mirror is where FlightGear shows JSBSim's properties.
+const mirror = "/fdm/jsbsim"
+
+var nameSyntax = regexp.MustCompile(`^/?[A-Za-z_][\w.-]*(\[\d+\])?(/[A-Za-z_][\w.-]*(\[\d+\])?)*$`)
+
+// A direction is get or set. A mapping is written TO=FROM, or as JSBSim's name alone.
+type direction bool
+
+const (
+	toJSBSim   direction = true
+	fromJSBSim direction = false
+)
+
+func (d direction) split(text string) (name, path string, err error) {
+	name, path, paired := strings.Cut(text, "=")
+	if paired && d == fromJSBSim {
+		name, path = path, name
+	}
+	if name, path = strings.TrimSpace(name), strings.TrimSpace(path); !paired {
+		path = mirror + "/" + name
+	}
+	if !nameSyntax.MatchString(name) || len(name) > props.MaxPath || !strings.HasPrefix(path, "/") {
+		if d == toJSBSim {
+			return "", "", errors.New("not NAME=/PATH or NAME, such as fcs/elevator-cmd-norm=/controls/flight/elevator")
+		}
+		return "", "", errors.New("not /PATH=NAME or NAME, such as /position/altitude-ft=position/h-sl-ft")
+	}
+	if d == toJSBSim && slices.Contains([]string{frameProperty, "simulation/pause"}, name) {
+		return "", "", fmt.Errorf("setting %s would break the count of steps", name)
+	}
+	if path, err = props.Resolve("/", path); path == "/" {
+		err = errors.New("the path is empty")
+	}
+	return name, path, err
+}
+
+// parse is the [props.Spec.Parse] of a mapping.
+func (d direction) parse(v props.Value) (props.Value, error) {
+	text := strings.TrimSpace(v.String())
+	if text == "" {
+		return props.Of(""), nil
+	}
+	_, _, err := d.split(text)
+	return props.Of(text), err
+}
+
+// bind returns JSBSim's names, and the node that each is mapped to.
+func (d direction) bind(tree *props.Tree, mappings []string) (names []string, nodes []*props.Node, err error) {
+	for _, text := range mappings {
+		name, path, err := d.split(text)
+		if err != nil {
+			return nil, nil, err
+		}
+		node, err := tree.Make(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		if d == toJSBSim && slices.Contains(names, name) || d == fromJSBSim && slices.Contains(nodes, node) {
+			return nil, nil, fmt.Errorf("%s writes a property that another mapping writes too", text)
+		}
+		names, nodes = append(names, name), append(nodes, node)
+	}
+	return names, nodes, nil
+}
