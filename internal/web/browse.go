@@ -1,0 +1,78 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/fgtime/fgtime/props"
+)
+
+// maxRows is how many properties the dashboard lists at once.
+const maxRows = 500
+
+// A listing is a node's children, or what a search found.
+type listing struct {
+	Total int   `json:"total"`
+	Rows  []row `json:"rows"`
+}
+
+// A row has its value as text, which keeps JavaScript from rounding a long.
+type row struct {
+	Path     string   `json:"path"`
+	Children int      `json:"children"`
+	Type     string   `json:"type"`
+	Value    string   `json:"value"`
+	Writable bool     `json:"writable"`
+	Access   string   `json:"access,omitempty"`
+	Unit     string   `json:"unit,omitempty"`
+	Range    string   `json:"range,omitempty"`
+	Meaning  string   `json:"meaning,omitempty"`
+	Choices  []string `json:"choices,omitempty"`
+}
+
+func (s *server) listProperties(w http.ResponseWriter, r *http.Request) error {
+	var found []props.Snapshot
+	if words := strings.Fields(strings.ToLower(r.URL.Query().Get("find"))); len(words) > 0 {
+		found = search(s.env.Tree, words)
+	} else {
+		n, err := s.env.Tree.Find(r.URL.Query().Get("path"))
+		if err != nil {
+			return err
+		}
+		found = n.Snapshot(1).Children
+		slices.SortFunc(found, func(a, b props.Snapshot) int {
+			return cmp.Or(min(b.NumChildren, 1)-min(a.NumChildren, 1), cmp.Compare(a.Node.Name(), b.Node.Name()), a.Node.Index()-b.Node.Index())
+		})
+	}
+	list := listing{Total: len(found), Rows: []row{}}
+	for _, at := range found[:min(len(found), maxRows)] {
+		list.Rows = append(list.Rows, rowOf(at))
+	}
+	reply(w, http.StatusOK, list)
+	return nil
+}
+
+// search finds the values that have every word in their path or meaning.
+func search(tree *props.Tree, words []string) (found []props.Snapshot) {
+	walk(tree.Root().Snapshot(props.MaxDepth), func(at props.Snapshot) {
+		spec, _ := at.Node.Spec()
+		text := strings.ToLower(at.Node.Path() + " " + spec.Meaning)
+		if at.Value.Type() != props.None && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+			found = append(found, at)
+		}
+	})
+	return found
+}
+
+func rowOf(at props.Snapshot) row {
+	r := row{Path: at.Node.Path(), Children: at.NumChildren, Type: at.Value.Type().String(), Value: at.Value.String()}
+	_, refusal := at.Node.Check(at.Value)
+	r.Writable = refusal == nil && (at.Value.Type() != props.None || at.NumChildren == 0)
+	if spec, declared := at.Node.Spec(); declared {
+		r.Writable = r.Writable && spec.Access == props.Live
+		r.Access, r.Unit, r.Range, r.Meaning, r.Choices = spec.Access.String(), spec.Unit, spec.Range(), spec.Meaning, spec.Choices
+	}
+	return r
+}

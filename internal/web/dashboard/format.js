@@ -1,0 +1,48 @@
+// The formats that an element can name in data-as.
+
+const minus = (text) => text.replace("-", "−");
+const digits = (x, n) => minus(String(Number(x.toPrecision(n))));
+const signed = (x, text) => (x > 0 ? "+" : "") + text;
+
+// Three digits, in the unit that suits.
+export function duration(us) {
+  const size = Math.abs(us);
+  if (size < 0.005) return "0 µs";
+  if (size < 1) return digits(us, 2) + " µs";
+  if (size < 999.5) return digits(us, 3) + " µs";
+  if (size < 999500) return digits(us / 1e3, 3) + " ms";
+  return digits(us / 1e6, size < 1e9 ? 3 : 10) + " s";
+}
+
+function clock(seconds) {
+  // The addend keeps 0.175, stored as 0.17499…, from showing as 0.174.
+  const ms = Math.floor(Math.abs(seconds) * 1e3 + 1e-3);
+  const pad = (n, width) => String(Math.floor(n)).padStart(width, "0");
+  return `${seconds < 0 ? "−" : ""}${pad(ms / 36e5, 2)}:${pad((ms / 6e4) % 60, 2)}:${pad((ms / 1e3) % 60, 2)}.${pad(ms % 1e3, 3)}`;
+}
+
+export const numbers = {
+  clock,
+  timeOfDay: (ns) => clock((ns / 1e9) % 86400),
+  count: (n) => minus(n.toLocaleString("en-US")),
+  hertz: (hz) => digits(hz, 5) + " Hz",
+  us: duration,
+  ms: (ms) => duration(ms * 1e3),
+  sec: (sec) => duration(sec * 1e6),
+  signedMs: (ms) => signed(ms, duration(ms * 1e3)),
+  signedSec: (sec) => signed(sec, sec ? duration(sec * 1e6) : "0 s"),
+  ppm: (ppm) => (Math.abs(ppm) < 0.005 ? "0" : signed(ppm, minus(ppm.toFixed(2)))) + " ppm",
+  degrees: (x) => minus(x.toFixed(5)) + "°",
+  feet: (x) => numbers.count(Math.round(x) + 0) + " ft",
+};
+
+export const words = {
+  role: (reference) => (reference ? "reference" : "follower"),
+  yesNo: (on) => (on ? "yes" : "no"),
+};
+
+export const tones = {
+  up: "good", locked: "good",
+  waiting: "warn", acquiring: "warn", slewing: "warn", holdover: "warn",
+  down: "bad", "too-far": "bad", silent: "bad",
+};

@@ -1,0 +1,59 @@
+import * as api from "./api.js";
+import { refreshBrowser } from "./browser.js";
+import { lockControls, showControls } from "./controls.js";
+import { $, setText, stored } from "./dom.js";
+import { drawPlots, newestSample, showPlots } from "./plots.js";
+import { showReadings, showVerdict } from "./readings.js";
+
+const refreshEvery = 250;
+const retryEvery = 1000;
+
+function startThemes() {
+  const themes = ["auto", "light", "dark"];
+  const dark = matchMedia("(prefers-color-scheme: dark)");
+  let index = Math.max(0, themes.indexOf(stored("localStorage", "fgtime-theme")));
+  const apply = () => {
+    document.documentElement.dataset.theme = index > 0 ? themes[index] : dark.matches ? "dark" : "light";
+    setText($("#theme"), `Theme: ${themes[index]}`);
+    drawPlots();
+  };
+  $("#theme").addEventListener("click", () => {
+    index = (index + 1) % themes.length;
+    stored("localStorage", "fgtime-theme", themes[index]);
+    apply();
+  });
+  dark.addEventListener("change", apply);
+  apply();
+}
+
+function showConnection(live) {
+  document.body.dataset.connection = live ? "live" : "lost";
+  $("#connection").dataset.tone = live ? "good" : "bad";
+  setText($("#connection"), live ? "Live" : "Reconnecting");
+  $("#lost").hidden = live;
+}
+
+// Each refresh is a request of its own, so reconnecting is only asking again.
+async function follow() {
+  const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+  for (let session = ""; ; ) {
+    const askedAt = performance.now();
+    const state = await api.get("state", { session, after: newestSample() }).catch((error) => ({ error }));
+    showConnection(!state.error);
+    if (state.error) {
+      showVerdict("lost", [state.error.message]);
+      lockControls();
+      await sleep(retryEvery);
+      continue;
+    }
+    showReadings(state);
+    showControls(state, askedAt);
+    showPlots(state, state.session !== session);
+    session = state.session;
+    await Promise.all([document.hidden || refreshBrowser(), sleep(refreshEvery)]);
+  }
+}
+
+setText($("#host"), location.host);
+startThemes();
+follow();

@@ -1,0 +1,70 @@
+// The verdict, and whatever the page asks for by data-show and data-rows.
+import { $, $$, fill, make, setText } from "./dom.js";
+import { numbers, tones, words } from "./format.js";
+
+const verdicts = {
+  "on-grid": ["On the grid", "good"],
+  degraded: ["On the grid, with warnings", "warn"],
+  "off-grid": ["Off the grid", "bad"],
+  stalled: ["Stalled", "bad"],
+  starting: ["Starting", ""],
+  lost: ["No connection", ""],
+};
+
+export function showVerdict(level, reasons) {
+  const [text, tone] = verdicts[level];
+  $("#verdict").dataset.tone = tone;
+  setText($("#verdict-word"), text);
+  fill($("#reasons"), reasons.length, () => make("li")).forEach((item, i) => setText(item, reasons[i]));
+  document.title = `${text} · fgtime ${location.host}`;
+}
+
+function show(element, as, value) {
+  if (as === "state") {
+    const [pill] = fill(element, 1, () => make("span", { className: "pill" }));
+    pill.dataset.tone = tones[value] ?? "";
+    setText(pill, value ?? "–");
+  } else {
+    setText(element, value == null ? "–" : (numbers[as] ?? words[as] ?? String)(value));
+  }
+}
+
+// Rows keep their index when others leave, so there may be gaps.
+function rowsOf(table, values) {
+  const rows = new Map();
+  for (const path in values) {
+    const match = path.startsWith(table) && /^(?:\[(\d+)\])?\//.exec(path.slice(table.length));
+    if (match) rows.set(Number(match[1] ?? 0), table + match[0]);
+  }
+  return [...rows].sort(([a], [b]) => a - b).map(([, prefix]) => prefix);
+}
+
+function showTable(region, values) {
+  const heads = $$("th", region);
+  const rows = rowsOf(region.dataset.rows, values);
+  const makeRow = () => make("tr", {}, ...heads.map((head) => make("td", { className: head.className })));
+  region.hidden = rows.length === 0;
+  fill(region.querySelector("tbody"), rows.length, makeRow).forEach((row, i) => {
+    heads.forEach(({ dataset }, column) => show(row.cells[column], dataset.as, values[rows[i] + dataset.field]));
+  });
+}
+
+function gridSummary(values) {
+  const [frames, model] = [values["/sim/time/grid/effective-rate-hz"], values["/sim/model-hz"]];
+  const pace = frames > 0 ? `Frames at ${numbers.hertz(frames)}` : "Unthrottled frames";
+  return `${pace} on a ${numbers.hertz(model)} grid, ${values["/sim/time/policy/name"]} policy`;
+}
+
+for (const head of $$("th[data-as]")) head.classList.toggle("number", head.dataset.as in numbers);
+
+export function showReadings({ verdict, reasons, values }) {
+  showVerdict(verdict, reasons.length > 0 ? reasons : [gridSummary(values)]);
+  for (const element of $$("[data-show]")) show(element, element.dataset.as, values[element.dataset.show]);
+  for (const region of $$("[data-rows]")) showTable(region, values);
+  $("#paused").hidden = !values["/sim/time/grid/paused"];
+
+  const sync = values["/sim/time/sync/state"] ?? "free";
+  const free = values["/sim/time/group/size"] > 0 ? "This session is the group's reference." : "The clock has no source; --ntp or --group gives it one.";
+  $("#sync-figures").hidden = sync === "free" || sync === "acquiring";
+  setText($("#sync-note"), sync === "free" ? free : "");
+}
