@@ -26,9 +26,9 @@ export const numbers = {
   timeOfDay: (ns) => clock((ns / 1e9) % 86400),
   count: (n) => minus(n.toLocaleString("en-US")),
   hertz: (hz) => digits(hz, 5) + " Hz",
+  rate: (hz) => hz.toFixed(1) + " Hz",
   us: duration,
   ms: (ms) => duration(ms * 1e3),
-  sec: (sec) => duration(sec * 1e6),
   signedMs: (ms) => signed(ms, duration(ms * 1e3)),
   signedSec: (sec) => signed(sec, sec ? duration(sec * 1e6) : "0 s"),
   ppm: (ppm) => (Math.abs(ppm) < 0.005 ? "0" : signed(ppm, minus(ppm.toFixed(2)))) + " ppm",
@@ -42,7 +42,7 @@ export const words = {
 };
 
 export const tones = {
-  up: "good", locked: "good",
+  up: "good", locked: "good", heard: "good",
   waiting: "warn", acquiring: "warn", slewing: "warn", holdover: "warn",
   down: "bad", "too-far": "bad", silent: "bad",
 };

@@ -21,6 +21,7 @@ export function showVerdict(level, reasons) {
 
 function show(element, as, value) {
   if (as === "state") {
+    if (typeof value === "boolean") value = value ? "heard" : "silent";
     const [pill] = fill(element, 1, () => make("span", { className: "pill" }));
     pill.dataset.tone = tones[value] ?? "";
     setText(pill, value ?? "–");

@@ -1,0 +1,202 @@
+//go:build peers && linux
+
+// Package web tries the HTTP server on its real peers: Chromium and FlightGear.
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/fgtime/fgtime/tests/rig"
+)
+
+// TestMain leaves only loopback, so the dashboard is tried offline.
+func TestMain(m *testing.M) { rig.MainIsolated(m) }
+
+// A server is a running fgtime or FlightGear.
+type server struct {
+	*rig.Process
+	t   *testing.T
+	url string
+}
+
+func startSession(t *testing.T, address string, args ...string) *server {
+	p := rig.Start(t, append([]string{"run", "--http", address}, args...)...)
+	at := p.Address("http")
+	return &server{p, t, "http://127.0.0.1" + at[strings.LastIndex(at, ":"):]}
+}
+
+func (s *server) request(method, path, body string) (status int, reply string) {
+	s.t.Helper()
+	r, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	r.Close = true
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return response.StatusCode, string(text)
+}
+
+// get returns a property's value as JSON.
+func (s *server) get(path string) string {
+	s.t.Helper()
+	var node struct{ Value json.RawMessage }
+	if _, reply := s.request(http.MethodGet, "/json"+path, ""); json.Unmarshal([]byte(reply), &node) != nil {
+		s.t.Fatal(reply)
+	}
+	return string(node.Value)
+}
+
+func (s *server) await(path, value string) {
+	s.t.Helper()
+	rig.Eventually(s.t, path+" = "+value, func() bool { return s.get(path) == value })
+}
+
+// A tab is a page in headless Chromium. Its test fails if a script throws, or
+// breaks the content security policy.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func openTab(t *testing.T, url string) *tab {
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Fatal(err)
+	}
+	profile, err := os.MkdirTemp("", "fgtime-chromium") //nolint:usetesting // Chromium's children may still write when the test ends, which fails t.TempDir.
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.UserDataDir(profile), chromedp.WSURLReadTimeout(rig.Patience)}
+	for name := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
+		options = append(options, chromedp.Flag(name, true))
+	}
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	ctx, closeTab := chromedp.NewContext(allocator)
+	var watching sync.WaitGroup
+	t.Cleanup(func() {
+		closeTab()
+		stop()
+		watching.Wait()
+		os.RemoveAll(profile)
+	})
+	b := &tab{t, ctx}
+	b.do(chromedp.EmulateViewport(1280, 900))
+	messages := chromedp.Console(ctx)
+	watching.Go(func() {
+		for m, err := range messages {
+			if err != nil {
+				return
+			}
+			if m.IsException() || m.Source == "security" && strings.HasPrefix(m.URL, url+"/dashboard") {
+				t.Errorf("%s:%d: %s", m.URL, m.Line+1, m.Text)
+			}
+		}
+	})
+	b.do(chromedp.Navigate(url))
+	return b
+}
+
+func openDashboard(s *server) *tab {
+	b := openTab(s.t, s.url)
+	b.awaitText("#connection", "Live")
+	return b
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// eval returns an expression's value as text. It may use $ and $$.
+func (b *tab) eval(expression string) string {
+	b.t.Helper()
+	const wrapper = `(async ($, $$) => String(await (%s)))((s) => document.querySelector(s), (s) => [...document.querySelectorAll(s)])`
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf(wrapper, expression), chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.t.Fatalf("%s: %v", expression, err)
+	}
+	return text
+}
+
+func (b *tab) await(expression string) {
+	b.t.Helper()
+	rig.Eventually(b.t, expression, func() bool { return b.eval(expression) == "true" })
+}
+
+func (b *tab) expect(expression, want string) {
+	b.t.Helper()
+	if got := b.eval(expression); got != want {
+		b.t.Errorf("%s is %s, want %s", expression, got, want)
+	}
+}
+
+// awaitText waits for text that can be seen.
+func (b *tab) awaitText(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`$$(%q).some((e) => e.checkVisibility() && e.innerText.includes(%q))`, selector, text))
+}
+
+func (b *tab) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
+
+// tabTo reaches an element as someone without a mouse would.
+func (b *tab) tabTo(selector string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`$(%q)?.matches(":enabled, a")`, selector))
+	for range 200 {
+		if b.eval(fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) == "true" {
+			return
+		}
+		b.press(kb.Tab)
+	}
+	b.t.Fatalf("Tab does not reach %s", selector)
+}
+
+// enter replaces a field's text by keyboard, and presses Enter.
+func (b *tab) enter(selector, text string) {
+	b.t.Helper()
+	b.tabTo(selector)
+	b.do(chromedp.KeyEvent("a", chromedp.KeyModifiers(kb.ModifierCtrl)))
+	b.press(text + kb.Enter)
+}
+
+func (b *tab) prefer(scheme string) {
+	b.t.Helper()
+	media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
+		b.t.Fatal(err)
+	}
+	b.await(fmt.Sprintf(`getComputedStyle(document.documentElement).colorScheme == %q`, scheme))
+}
+
+func (b *tab) becomePhone() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(360, 760, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	b.await(`$("#lateness canvas").clientWidth < 360`)
+}
