@@ -1,0 +1,206 @@
+//go:build unix
+
+// Package run_test checks `fgtime run` as a real process.
+package run_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/tests/rig"
+	"github.com/fgtime/fgtime/timemanager/statefile"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+type record struct {
+	Frame, Tick, Steps int64
+	Grid               int64   `json:"grid_ns"`
+	Late               int64   `json:"late_ns"`
+	Lost               int64   `json:"lost_steps"`
+	SimSteps           int64   `json:"sim_steps"`
+	Sim                float64 `json:"sim_sec"`
+	Remainder          float64 `json:"remainder_sec"`
+}
+
+// parse leaves out a last line that is still being written.
+func parse(t *testing.T, text string) []record {
+	t.Helper()
+	var records []record
+	for line := range strings.Lines(text[:strings.LastIndexByte(text, '\n')+1]) {
+		var r record
+		if err := json.Unmarshal([]byte(line), &r); err != nil {
+			t.Fatalf("%q: %v", line, err)
+		}
+		records = append(records, r)
+	}
+	return records
+}
+
+func awaitMore(t *testing.T, p *rig.Process, n int) {
+	t.Helper()
+	n += strings.Count(p.Stdout(), "\n")
+	rig.Eventually(t, fmt.Sprint(n, " records"), func() bool { return strings.Count(p.Stdout(), "\n") >= n })
+}
+
+func TestTwoProcessesShareTicksThroughAStop(t *testing.T) {
+	a := rig.Start(t, "run", "--out", "-")
+	awaitMore(t, a, 7)
+	b := rig.Start(t, "run", "--out", "-")
+	awaitMore(t, b, 10)
+	b.Signal(syscall.SIGSTOP)
+	awaitMore(t, a, 5) // The signal has taken hold by then.
+	time.Sleep(1500 * time.Millisecond)
+	b.Signal(syscall.SIGCONT)
+	awaitMore(t, b, 30)
+
+	grid := steadyclock.Grid{Rate: steadyclock.Hz(120)}
+	ticksOfA := map[int64]bool{}
+	for _, r := range parse(t, a.Stdout()) {
+		ticksOfA[r.Tick] = true
+	}
+	shared := 0
+	for _, p := range []*rig.Process{a, b} {
+		records := parse(t, p.Stdout())
+		for i, r := range records {
+			start := steadyclock.Instant(r.Grid).Add(time.Duration(r.Remainder*1e9 + 0.5))
+			due := start.Add(-time.Duration(r.Late))
+			// However late a frame is, it was due on an even tick and is stamped with a tick.
+			if r.Grid != int64(grid.Instant(steadyclock.Tick(r.Tick))) || r.Late < 0 || due != grid.Instant(grid.TickAt(due)) || grid.TickAt(due)%2 != 0 {
+				t.Fatalf("off the grid: %+v", r)
+			}
+			if i > 0 && r.Tick-records[i-1].Tick != r.Steps+r.Lost-records[i-1].Lost {
+				t.Fatalf("time was lost from %+v to %+v", records[i-1], r)
+			}
+			if p == b && r.Lost >= 59 && ticksOfA[r.Tick] {
+				shared++
+			}
+		}
+	}
+	if shared == 0 {
+		t.Error("after its stop, the second process shared no tick with the first")
+	}
+}
+
+func TestASignalFlushesEveryRecord(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		trace := filepath.Join(t.TempDir(), "trace.jsonl")
+		p := rig.Start(t, "run", "--model-hz", "1000", "--throttle-hz", "0", "--out", "-", "--out", trace)
+		awaitMore(t, p, 100)
+		p.Signal(signal)
+		status := p.Wait()
+		text, _ := os.ReadFile(trace)
+		if frames := p.AwaitLog(`summary.* frames=(\d+)`); status != 0 || string(text) != p.Stdout() || frames != fmt.Sprint(len(parse(t, string(text)))) {
+			t.Errorf("%v: status %d, %s frames, %d records", signal, status, frames, len(parse(t, string(text))))
+		}
+	}
+}
+
+func TestDurationEndsTheRun(t *testing.T) {
+	if p := rig.Run(t, "", "run", "--duration", "100ms", "--throttle-hz", "1"); p.Wait() != 0 || p.Stdout() != "" || !strings.Contains(p.Stderr(), "summary") {
+		t.Errorf("status %d, output %q", p.Wait(), p.Stdout())
+	}
+}
+
+func TestAFullDiskIsReportedAndTheClockGoesOn(t *testing.T) {
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip(err)
+	}
+	p := rig.Start(t, "run", "--out", "/dev/full", "--out", "-")
+	p.AwaitLog(`link down.*no space left`)
+	awaitMore(t, p, 10)
+	p.Signal(os.Interrupt)
+	if status := p.Wait(); status != 1 || p.AwaitLog(`/dev/full: (\d+) records were lost`) != fmt.Sprint(len(parse(t, p.Stdout()))) {
+		t.Errorf("status %d after %d frames", status, len(parse(t, p.Stdout())))
+	}
+}
+
+func pipedRun(t *testing.T, args ...string) (*rig.Process, *os.File) {
+	t.Helper()
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	t.Cleanup(func() { reader.Close() })
+	cmd := exec.Command(rig.Binary(t), append([]string{"run", "--out", "-"}, args...)...)
+	cmd.Stdout = writer
+	return rig.StartCommand(t, cmd), reader
+}
+
+func TestAStalledPipeIsReportedAndTheClockGoesOn(t *testing.T) {
+	t.Parallel()
+	trace := filepath.Join(t.TempDir(), "trace.jsonl")
+	p, _ := pipedRun(t, "--model-hz", "5000", "--throttle-hz", "0", "--out", trace)
+	p.AwaitLog(`link down.*not keeping up`)
+	p.Signal(os.Interrupt)
+	status := p.Wait()
+	text, _ := os.ReadFile(trace)
+	if frames := p.AwaitLog(`summary.* frames=(\d+)`); status != 1 || frames != fmt.Sprint(len(parse(t, string(text)))) {
+		t.Errorf("status %d, %s frames", status, frames)
+	}
+	p.AwaitLog(`\d+ records were lost: the reader has stalled`)
+}
+
+func TestAClosedPipeEndsTheRun(t *testing.T) {
+	p, reader := pipedRun(t)
+	if _, err := bufio.NewReader(reader).ReadString('\n'); err != nil {
+		t.Fatal(err)
+	}
+	reader.Close()
+	if status := p.Wait(); status != 0 {
+		t.Errorf("status %d", status)
+	}
+}
+
+func TestOneRecordADatagram(t *testing.T) {
+	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	rig.Run(t, "", "run", "--frames", "3", "--out", "udp://"+conn.LocalAddr().String())
+	for want := range int64(3) {
+		packet := make([]byte, 2048)
+		n, _, err := conn.ReadFrom(packet)
+		if records := parse(t, string(packet[:n])); err != nil || len(records) != 1 || records[0].Frame != want {
+			t.Errorf("datagram %d: %q, %v", want, packet[:n], err)
+		}
+	}
+}
+
+func TestStateOpensAfterKillAndCausesNoBurst(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "game.state")
+	killed := rig.Start(t, "run", "--config", "darkmod-capped", "--state", path, "--prop", "/sim/time/state/interval-sec=0.01")
+	rig.Eventually(t, "a save", func() bool {
+		state, err := statefile.Load(path)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			t.Fatalf("a half-written state was seen: %v", err)
+		}
+		return state.GameTick > 20
+	})
+	killed.Signal(syscall.SIGKILL)
+	killed.Wait()
+	saved, err := statefile.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	records := parse(t, rig.Run(t, "", "run", "--config", "darkmod-capped", "--state", path, "--frames", "3", "--out", "-").Stdout())
+	if first := records[0]; first.SimSteps != 0 || first.Sim != float64(saved.Sim)/1e9 {
+		t.Errorf("resumed at %+v from %+v", first, saved)
+	}
+	if last, _ := statefile.Load(path); float64(last.Sim)/1e9 != records[2].Sim || last.Play <= saved.Play {
+		t.Errorf("saved %+v at the end, after %+v", last, records[2])
+	}
+}
