@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -133,6 +134,28 @@ func TestSpreadsheetDefaultsKeepAllButSkew(t *testing.T) {
 		t.Errorf("%+v, %+v", got, r.Skew[0])
 	}
 	warns(t, r.Skew[0].Warnings, "host_ns in b is rounded to 2.778 h")
+}
+
+// The file is a trace that LibreOffice 7.4 opened and saved in a German locale.
+func TestRealSpreadsheet(t *testing.T) {
+	text, err := os.ReadFile("testdata/libreoffice-de.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{string(text), strings.NewReplacer("grid_ns", "a", "host_ns", "b").Replace(string(text))} {
+		got := read(t, text).Traces[0]
+		if got.Frames != 12 || got.Lateness.Max != 4852 || got.Dt.Mean != 16666667 || math.Abs(*got.DurationSec-0.175) > 0.01 {
+			t.Errorf("%v, %v, %v", got.facts(), got.Lateness.facts(), got.Dt.facts())
+		}
+		warns(t, got.Warnings, `"29257802" is far too large`)
+	}
+}
+
+func TestSimTimeThatGoesBackIsLeftOut(t *testing.T) {
+	got := read(t, "frame;sim_sec\n0;0.5\n1;10.125\n2;1.025\n").Traces[0]
+	if warns(t, got.Warnings, "sim_sec goes back at line 4"); got.SimSec != nil {
+		t.Errorf("%v s of sim time", *got.SimSec)
+	}
 }
 
 func TestTwoDecimalsDoNotChangeDt(t *testing.T) {

@@ -17,9 +17,10 @@ type session struct {
 	clock     clock
 
 	frames, repeats, missing int64
-	disorder                 int // the first line that goes back
+	disorder, simBack        int // the first lines that go back
 	numbers, sim, lost       span
 	paused, resyncs, grid    span
+	timedSpan                span // the places, gaps included, of the frames that have a time
 	lateness                 latenessMeter
 	dt                       dtMeter
 	drift                    driftMeter
@@ -59,6 +60,12 @@ func (s *session) add(rec *trace.Record) {
 		gap := rec.Get(trace.Frame) - s.last.Get(trace.Frame)
 		s.missing += max(gap-1, 0)
 		back = gap <= 0
+	}
+	if rec.Has(s.clock.column) {
+		s.timedSpan.add(s.frames + s.missing)
+	}
+	if rec.Has(trace.Sim) && s.sim.count > 0 && rec.Get(trace.Sim) < s.sim.max && s.simBack == 0 {
+		s.simBack = rec.Line
 	}
 	if back && s.disorder == 0 {
 		s.disorder = rec.Line
@@ -113,7 +120,9 @@ func (s *session) fillSequence(t *Trace) {
 	if s.numbers.count > 0 && !s.reader.Precision(trace.Frame).Shortened() {
 		t.MissingFrames = new(s.missing)
 	}
-	if s.sim.count > 0 {
+	if s.simBack != 0 {
+		t.warn("no sim time: sim_sec goes back at line %d, so a saved state was loaded or the column is damaged", s.simBack)
+	} else if s.sim.count > 0 {
 		t.SimSec = new(time.Duration(s.sim.max - s.sim.min).Seconds())
 	}
 	if s.lost.count > 0 {
@@ -125,7 +134,7 @@ func (s *session) fillSequence(t *Trace) {
 	}
 	seconds := time.Duration(s.clock.times.max - s.clock.times.min).Seconds()
 	if t.DurationSec = &seconds; seconds > 0 {
-		t.FrameHz = new(significant(float64(s.frames+s.missing-1)/seconds, 6))
+		t.FrameHz = new(significant(float64(s.timedSpan.max-s.timedSpan.min)/seconds, 6))
 	}
 	if s.clock.coarse() {
 		t.warn("%s is rounded to %s, and so is the duration", s.clock.column, brief(s.clock.step))
@@ -153,7 +162,7 @@ func (s *session) explain(t *Trace) {
 		t.warn("dt_sec is rounded to %s, so dt is worked out from steps and the model rate", brief(step))
 	case t.Dt == nil && s.frames > 1:
 		t.warn("no dt: there is no dt_sec")
-	case t.Dt != nil && step >= 10*time.Microsecond && s.clock.agreed == 0:
+	case t.Dt != nil && step >= 10*time.Microsecond && (s.clock.agreed == 0 || s.clock.step >= step && !s.clock.confirmed()):
 		t.warn("dt_sec may be rounded to %s, and then dt and the model rate are off", brief(min(step, time.Second)))
 	}
 	switch blur := max(s.resolution(trace.Host), s.resolution(trace.Grid), s.remainderBlur()); {

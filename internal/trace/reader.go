@@ -26,6 +26,7 @@ type Reader struct {
 type column struct {
 	Precision
 	bad, empty tally
+	last       int64
 }
 
 // Precision is the evidence of rounding in a column, over the records read so far.
@@ -101,6 +102,13 @@ func (r *Reader) learn(head []row) {
 	case votes[','] > 0:
 		r.mark = ','
 	}
+	// The first value has none before it to be held against.
+	for i := range head {
+		if v, _, err := parseCell(head[i].cells[Steady], Steady, r.mark); err == nil && v%1e9 != 0 {
+			r.columns[Steady].last = v
+			break
+		}
+	}
 }
 
 // Head returns the first records, which Next gives too.
@@ -121,8 +129,9 @@ func (r *Reader) Next(rec *Record) error {
 }
 
 var (
-	errNoField = errors.New("it has no field of a frame record")
-	errEmpty   = errors.New("it is empty")
+	errNoField  = errors.New("it has no field of a frame record")
+	errEmpty    = errors.New("it is empty")
+	errLostMark = errors.New("far too large, as if it had lost its decimal point")
 )
 
 func (r *Reader) convert(from *row, rec *Record) bool {
@@ -162,10 +171,14 @@ func (r *Reader) cell(from *row, c Column, rec *Record) error {
 		}
 	}
 	v, n, err := parseCell(text, c, r.mark)
+	if err == nil && r.lostMark(c, v, rec) {
+		err = errLostMark
+	}
 	if err != nil {
 		return fmt.Errorf("%.40q is %w", text, err)
 	}
 	rec.set(c, v)
+	seen.last = v
 	if n.scientific && !c.inSeconds() && v != 0 {
 		seen.Digits, seen.Longest = max(seen.Digits, n.count), max(seen.Longest, n.count+n.exp)
 	}
@@ -176,6 +189,18 @@ func (r *Reader) cell(from *row, c Column, rec *Record) error {
 		seen.Step /= 10
 	}
 	return nil
+}
+
+// lostMark catches a spreadsheet that expected decimal commas, and so took 1.025 for 1025.
+func (r *Reader) lostMark(c Column, v int64, rec *Record) bool {
+	const second = 1e9
+	if !c.inSeconds() || r.rows.table == nil || v < 1000*second || v%second != 0 {
+		return false
+	}
+	if c == Dt {
+		return rec.Has(Steps) && rec.Get(Steps) < v/second // No model rate is under 1 Hz.
+	}
+	return r.columns[c].last > 0 && v/500 > r.columns[c].last
 }
 
 func parseCell(text string, c Column, mark byte) (int64, number, error) {

@@ -134,6 +134,8 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 		{strings.Replace(csv, "1127", "", 1), 3, "the late_ns of line 2 is left out: it is empty"},
 		{csv + "mean,,,,1127" + strings.Repeat(",", 13) + "\n", 3, `line 5 is left out: its frame: "mean" is not a number`},
 		{"frame,late_ns\n0,12\n1,3", 2, "line 3 has no line end: if the file was cut there, its late_ns is wrong"},
+		{"frame;steady_sec\n0;29257802\n1;29257.8187\n", 2, `steady_sec of line 2 is left out: "29257802" is far too large`},
+		{"frame;steps;dt_sec\n0;123;1025\n", 1, `dt_sec of line 2 is left out: "1025" is far too large`},
 		{"frame,late_ns\n0,1.000\n1,3\n", 2, `"1.000" is ambiguous`},
 		{strings.TrimPrefix(csv, string(record.CSV.Header())), 3, "there is no header"},
 		{written(record.JSONL, 2) + `{"level":"info"}` + "\n", 2, "line 3 is left out"},
