@@ -1,0 +1,119 @@
+//go:build peers && linux
+
+package sync_test
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fgtime/fgtime/tests/rig"
+	"github.com/fgtime/fgtime/tests/syncrig"
+)
+
+func chronyProgram(path string) string {
+	if root := os.Getenv("CHRONY_ROOT"); root != "" {
+		return filepath.Join(root, path)
+	}
+	return filepath.Base(path)
+}
+
+// chronyd returns its command line. It has neither the will (-x) nor the right to set the system clock.
+func chronyd(args ...string) []string {
+	return append([]string{"setpriv", "--bounding-set", "-sys_time", chronyProgram("usr/sbin/chronyd"), "-x", "-u", "root"}, args...)
+}
+
+type chrony struct {
+	*rig.Process
+	t      testing.TB
+	socket string
+}
+
+// startChrony runs chronyd with a clock that is ahead by offset, and fast by ppm.
+func startChrony(t testing.TB, on syncrig.Machine, offset time.Duration, ppm float64, config string) *chrony {
+	drift := rig.File(t, "drift", fmt.Sprintf("%g 1000\n", -ppm))
+	dir := filepath.Dir(drift)
+	if err := os.Chmod(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	c := &chrony{t: t, socket: filepath.Join(dir, "s")}
+	config += fmt.Sprintf("\ncmdport 0\nbindcmdaddress %s\npidfile %s/pid\ndriftfile %s\n", c.socket, dir, drift)
+	c.Process = rig.StartCommand(t, on.Command(chronyd("-d", "-f", rig.File(t, "chrony.conf", config))...))
+	c.AwaitLog("read from")
+	c.ask("doffset", fmt.Sprint(-offset.Seconds()))
+	return c
+}
+
+func (c *chrony) ask(args ...string) string {
+	return run(c.t, nil, append([]string{chronyProgram("usr/bin/chronyc"), "-n", "-c", "-h", c.socket}, args...)...)
+}
+
+// offset returns chrony's clock minus the truth.
+func (c *chrony) offset() time.Duration {
+	seconds, err := strconv.ParseFloat(strings.Split(c.ask("tracking"), ",")[4], 64)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return time.Duration(seconds * 1e9)
+}
+
+const chronyServer = "port 123\nallow all\nlocal stratum 1"
+
+// chronyClient starts 250 ms and 100 ppm wrong.
+func chronyClient(t testing.TB, on syncrig.Machine, server string) *chrony {
+	c := startChrony(t, on, 250*time.Millisecond, 100, "port 0\nserver "+server+" iburst offline")
+	if off := c.offset(); (off - 250*time.Millisecond).Abs() > 10*time.Millisecond {
+		t.Fatalf("chrony starts %v wrong", off)
+	}
+	c.ask("online")
+	return c
+}
+
+func TestSessionFollowsChrony(t *testing.T) {
+	t.Parallel()
+	machine, _ := newMachine(t)
+	server := startChrony(t, machine, -3*time.Second, -50, chronyServer)
+	s := machine.Start(t, syncrig.Wrong("--ntp", "127.0.0.1")...)
+	s.AwaitStatus("chrony's frequency", func(s syncrig.Status) bool { return s.Sync.State == "locked" && math.Abs(s.Sync.Frequency+150) < 10 })
+	s.Await("chrony's time", func(f frame) bool { return (f.Error() - server.offset()).Abs() < 200*time.Microsecond })
+	s.ExpectSmooth()
+	if out := run(t, machine, rig.Binary(t), "check", "127.0.0.1"); !regexp.MustCompile(`is (2999|30\d\d)\.\d+ ms ahead`).MatchString(out) {
+		t.Errorf("check says:\n%s", out)
+	}
+}
+
+func TestUnsynchronisedChronyIsRefused(t *testing.T) {
+	t.Parallel()
+	machine, _ := newMachine(t)
+	startChrony(t, machine, time.Second, 0, "port 123\nallow all")
+	s := machine.Start(t, "--ntp", "127.0.0.1", "--sync-wait-sec", "1")
+	s.AwaitLog("not synchronised")
+	s.AwaitError(0)
+}
+
+func TestChronyAcceptsTheServedClock(t *testing.T) {
+	t.Parallel()
+	machine, _ := newMachine(t)
+	machine.Start(t, "--group", "7946", "--serve-ntp", "123", "--clock-error-ms", "-1500").Next()
+	machine.Start(t, syncrig.Wrong("--join", "7946", "--serve-ntp", "124")...).Next()
+	for _, port := range []string{"123", "124"} {
+		c := chronyClient(t, machine, "127.0.0.1 minpoll -2 maxpoll -2 port "+port)
+		c.AwaitLog("Selected source")
+		rig.Eventually(t, "chrony to take the group's time", func() bool { return (c.offset() + 1500*time.Millisecond).Abs() < 200*time.Microsecond })
+	}
+}
+
+func TestChronyObeysTheRateLimit(t *testing.T) {
+	t.Parallel()
+	machine, _ := newMachine(t)
+	s := machine.Start(t, "--serve-ntp", "123", "--prop", "/sim/time/sync/serve-limit-hz=1")
+	s.Next()
+	chronyClient(t, machine, "127.0.0.1 minpoll -4 maxpoll -4").AwaitLog("KoD RATE")
+	s.AwaitLog("link is losing records")
+}
