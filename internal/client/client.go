@@ -9,7 +9,10 @@ import (
 	"io"
 	"iter"
 	"os"
+	"syscall"
 	"time"
+
+	"github.com/coder/websocket"
 
 	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/props"
@@ -20,7 +23,7 @@ const (
 	DefaultTimeout = 10 * time.Second
 	// All is the depth of a whole subtree.
 	All = props.MaxDepth
-	// maxReply is in bytes. FlightGear's whole tree is about 5 MB of JSON.
+	// maxReply is in bytes.
 	maxReply = 64 << 20
 )
 
@@ -78,7 +81,7 @@ func (t Target) failure(ctx context.Context, err error) error {
 		return ctx.Err()
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s: no answer in %v", t, t.Timeout)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), websocket.CloseStatus(err) == websocket.StatusGoingAway:
 		return fmt.Errorf("%s: the server closed the connection", t)
 	}
 	return fmt.Errorf("%s: %w", t, link.Cause(err))

@@ -9,9 +9,6 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// MaxNodes is how many nodes the clients of a session may make.
-const MaxNodes = 10_000
-
 // A Writer changes a tree for clients. It is safe for concurrent use.
 type Writer struct {
 	tree  *props.Tree
@@ -22,7 +19,7 @@ type Writer struct {
 
 // New returns a Writer on the session's tree.
 func New(env *part.Env) *Writer {
-	return &Writer{tree: env.Tree, quota: env.Tree.NewQuota(MaxNodes)}
+	return &Writer{tree: env.Tree, quota: env.Quota}
 }
 
 // Apply is [props.Tree.Apply] within the quota.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/internal/part/parttest"
-	"github.com/fgtime/fgtime/internal/remote"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -122,7 +122,7 @@ func TestConnectionsAreLimited(t *testing.T) {
 func TestNodesAreLimitedAcrossConnections(t *testing.T) {
 	f := start(t)
 	var commands strings.Builder
-	for i := range remote.MaxNodes {
+	for i := range part.MaxClientNodes {
 		fmt.Fprintf(&commands, "set /x[%d] 1\n", i)
 	}
 	u := f.dial()
