@@ -53,7 +53,8 @@ function showTable(region, values) {
 function gridSummary(values) {
   const [frames, model] = [values["/sim/time/grid/effective-rate-hz"], values["/sim/model-hz"]];
   const pace = frames > 0 ? `Frames at ${numbers.hertz(frames)}` : "Unthrottled frames";
-  return `${pace} on a ${numbers.hertz(model)} grid, ${values["/sim/time/policy/name"]} policy`;
+  const policy = values["/sim/time/policy/name"];
+  return `${pace} on a ${numbers.hertz(model)} grid` + (policy === "grid" ? "" : `, under the ${policy} policy`);
 }
 
 for (const head of $$("th[data-as]")) head.classList.toggle("number", head.dataset.as in numbers);

@@ -89,7 +89,7 @@ func openTab(t *testing.T, url string) *tab {
 		t.Fatal(err)
 	}
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.UserDataDir(profile), chromedp.WSURLReadTimeout(rig.Patience)}
-	for name := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
+	for name := range strings.FieldsSeq("headless hide-scrollbars disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
 		options = append(options, chromedp.Flag(name, true))
 	}
 	if os.Geteuid() == 0 {
@@ -105,7 +105,7 @@ func openTab(t *testing.T, url string) *tab {
 		os.RemoveAll(profile)
 	})
 	b := &tab{t, ctx}
-	b.do(chromedp.EmulateViewport(1280, 900))
+	b.do(chromedp.EmulateViewport(1280, 890))
 	messages := chromedp.Console(ctx)
 	watching.Go(func() {
 		for m, err := range messages {

@@ -179,7 +179,7 @@ func TestARigShowsOnEveryScreen(t *testing.T) {
 	group, radio := "127.0.0.1:"+rig.FreePort(t, "udp"), rig.FreePort(t, "udp")
 	rig.Start(t, "run", "--group", group, "--member-name", "host", "--callsign", "LEAD", "--multiplay", "out,20,127.0.0.1,"+radio,
 		"--prop", "/position/latitude-deg=37.619", "--prop", "/position/longitude-deg=-122.375", "--prop", "/position/altitude-ft=3500").AwaitLog("running")
-	s := startSession(t, "8080", "--group", "0", "--join", group, "--member-name", "left-screen", "--clock-error-ppm", "20", "--multiplay", "in,20,127.0.0.1,"+radio)
+	s := startSession(t, "8080", "--group", rig.FreePort(t, "udp"), "--join", group, "--member-name", "left-screen", "--clock-error-ppm", "20", "--multiplay", "in,20,127.0.0.1,"+radio)
 	if *screenshots != "" {
 		time.Sleep(time.Minute) // The plots fill while no browser competes for the processor.
 	}
@@ -192,6 +192,9 @@ func TestARigShowsOnEveryScreen(t *testing.T) {
 	b.awaitText("#properties", "model-hz")
 	b.expect(`$$("[data-show], .rows td").filter((e) => /–|NaN|undefined/.test(e.textContent)).map((e) => e.outerHTML)`, "")
 	b.expect(`$$("input, select, button").filter((e) => !(e.ariaLabel || e.labels.length || e.textContent)).map((e) => e.outerHTML)`, "")
+	b.prefer("dark")
+	b.await(drawn)
+	b.photograph("dashboard") // The first screen, for the docs.
 
 	for _, screen := range []string{"desktop", "phone"} {
 		if screen == "phone" {
@@ -214,7 +217,11 @@ func (b *tab) photograph(name string) {
 	if *screenshots == "" {
 		return
 	}
-	png, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	shot := chromedp.FullScreenshot(100)
+	if name == "dashboard" {
+		shot = chromedp.CaptureScreenshot()
+	}
+	png, err := chromedp.Run(b.ctx, shot)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(*screenshots, name+".png"), png, 0o644)
 	}
