@@ -9,7 +9,6 @@ import (
 	"path"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -103,15 +102,7 @@ func statusObject(n client.Node) map[string]any {
 	return object
 }
 
-// statusText keeps a session's text from steering the terminal.
-func statusText(n client.Node, name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return '?'
-	}, n.Find(name).Value.String())
-}
+func statusText(n client.Node, name string) string { return printable(n.Find(name).Value.String()) }
 
 func (s syncStatus) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
