@@ -68,6 +68,9 @@ func (f *Format) Literal() bool { return f.verb == 0 }
 // Numeric reports whether the conversion needs a number.
 func (f *Format) Numeric() bool { return f.verb != 0 && f.verb != 's' }
 
+// Whole reports whether the conversion needs an integer.
+func (f *Format) Whole() bool { return strings.IndexByte("diuoxXc", f.verb) >= 0 }
+
 func (f *Format) has(flag byte) bool { return strings.IndexByte(f.flags, flag) >= 0 }
 
 // AppendString formats text. The format must not be [Format.Numeric].
