@@ -18,7 +18,8 @@ const inboxSize = 512
 
 // A socket reads datagrams into a bounded queue, for the frame goroutine to take.
 type socket struct {
-	conn *net.UDPConn
+	conn     *net.UDPConn
+	writable func() bool
 	// open says that a key protects the game, so that it may go beyond loopback.
 	open        bool
 	inbox, free chan *datagram
@@ -70,6 +71,9 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 		return nil, host, err
 	}
 	s = &socket{conn: conn, open: len(cfg.Key) > 0, inbox: make(chan *datagram, inboxSize), free: make(chan *datagram, inboxSize+1)}
+	if s.writable, err = newWritable(conn); err != nil {
+		return nil, host, errors.Join(err, conn.Close())
+	}
 	s.reader.Go(s.read)
 	return s, host, nil
 }
@@ -114,7 +118,7 @@ func (s *socket) drain(n *node) {
 }
 
 func (s *socket) send(to netip.AddrPort, packet []byte) {
-	if !s.open && !to.Addr().IsLoopback() {
+	if !s.open && !to.Addr().IsLoopback() || !s.writable() {
 		s.dropped.Add(1)
 	} else if _, err := s.conn.WriteToUDPAddrPort(packet, to); err != nil {
 		s.dropped.Add(1)

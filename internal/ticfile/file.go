@@ -97,6 +97,9 @@ func (f *File) readDemo(section *io.SectionReader) error {
 	}
 	d, err := doom.ParseDemo(data)
 	if err != nil {
+		if _, notScript := ReadScript(f.file.Name()); notScript == nil {
+			return errors.New("a script and not a demo; give it with --script to `fgtime lockstep` or `fgtime demo convert`")
+		}
 		return err
 	}
 	// Any text that starts with a letter from h to o has a demo's version.

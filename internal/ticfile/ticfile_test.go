@@ -107,6 +107,7 @@ func TestWrongFilesAreNamed(t *testing.T) {
 	for _, c := range []struct{ content, lump, want string }{
 		{"", "", "empty"},
 		{"hello, this is no demo\n", "", "not a demo"},
+		{sampleScript, "", "a script and not a demo"},
 		{sampleDemo, "DEMO1", "not a WAD"},
 		{wad, "", `--lump: ["DEMO1"]`},
 		{wad, "DEMO2", `--lump: ["DEMO1"]`},
