@@ -53,7 +53,7 @@ func (n *node) watch() {
 func (n *node) putOut(out, left Set) {
 	out, left = n.out|out, n.left|left
 	all := everyone(n.Players)
-	if 2*(all&^out).Len() < (all &^ n.settled &^ left).Len() {
+	if 2*(all&^out).size() < (all &^ n.settled &^ left).size() {
 		n.fail(ErrCutOff)
 		return
 	}

@@ -16,8 +16,7 @@ type Set uint8
 // Has reports whether the player, numbered from 1, is in the set.
 func (s Set) Has(player int) bool { return player >= 1 && s&only(player-1) != 0 }
 
-// Len returns how many players the set holds.
-func (s Set) Len() int { return bits.OnesCount8(uint8(s)) }
+func (s Set) size() int { return bits.OnesCount8(uint8(s)) }
 
 // String lists the players' numbers, as in "2,4".
 func (s Set) String() string {

@@ -102,7 +102,7 @@ func (r *Reader) record() (Record, error) {
 	if present&^everyone(r.settings.Players) != 0 {
 		return Record{}, errDamaged
 	}
-	body, err := r.read(1 + present.Len()*r.settings.CommandSize + 8)
+	body, err := r.read(1 + present.size()*r.settings.CommandSize + 8)
 	if err != nil {
 		return Record{}, err
 	}

@@ -102,7 +102,7 @@ func (e *MismatchError) Error() string {
 	who := "player " + e.Players.String()
 	if e.Players == 0 {
 		who = "the replay"
-	} else if e.Players.Len() > 1 {
+	} else if e.Players.size() > 1 {
 		who = "players " + e.Players.String()
 	}
 	return fmt.Sprintf("checksum mismatch at gametic %d: %s got %016x instead of %016x", e.Gametic, who, e.Got, e.Want)

@@ -136,7 +136,7 @@ func blame(gametic int64, sums [MaxPlayers]uint64, voters Set, local int) *Misma
 	}
 	e := &MismatchError{Gametic: gametic, Want: sums[local]}
 	for seat := range voters.seats() {
-		if sharing(sums[seat]).Len() > sharing(e.Want).Len() {
+		if sharing(sums[seat]).size() > sharing(e.Want).size() {
 			e.Want = sums[seat]
 		}
 	}
