@@ -236,6 +236,17 @@ func TestAWholeFileNeedsNoLastLineEnd(t *testing.T) {
 	}
 }
 
+func TestAFileSavedAsWindowsDoesReadsTheSame(t *testing.T) {
+	f := start(t, "c.yaml", "sim:\n  speed-up: 2\n  model-hz: 240\n")
+	f.Set(clocks.SpeedUp, "8")
+	text := "\xff\xfe"
+	for _, r := range "Sim:\r\n  Speed-Up: 2\r\n\r\n  model-hz: 480" {
+		text += string(r) + "\x00"
+	}
+	f.save(text)
+	f.want("/sim/speed-up=8", "/sim/model-hz=480")
+}
+
 func TestASaveThatStallsAtAnyByteChangesNothing(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux tells when a writer closes a file")

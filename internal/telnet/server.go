@@ -40,6 +40,8 @@ type server struct {
 	// turn lets one connection push at a time. However many subscribe, they then
 	// take one core, and the frame goroutine need not queue for another.
 	turn sync.Mutex
+	// spares holds buffers for changes, which only those who are pushing need.
+	spares sync.Pool
 }
 
 // Declare declares the telnet server.
@@ -99,6 +101,7 @@ func (s *server) start(_ context.Context, env *part.Env) error {
 // attach readies the server for connections that came to addr.
 func (s *server) attach(env *part.Env, addr net.Addr) {
 	s.tree, s.writer = env.Tree, remote.New(env)
+	s.spares.New = func() any { return new([]props.Change) }
 	// Clients cause these lines, so they must not be able to flood the log.
 	s.log = env.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second})
 	s.health = env.Link("telnet", addr.String())

@@ -23,7 +23,6 @@ type shell struct {
 
 	subscription *props.Subscription
 	subscribed   map[string]bool
-	changes      []props.Change
 	// written holds the nodes that this client has set since the last push.
 	written map[*props.Node]bool
 }

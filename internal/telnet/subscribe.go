@@ -58,23 +58,27 @@ func (s *shell) push() {
 	if len(s.subscribed) == 0 && len(s.subscription.Ready()) == 0 {
 		return
 	}
-	var missed int
-	s.changes, missed = s.subscription.Take(s.changes[:0])
-	defer clear(s.changes)
+	spare := s.spares.Get().(*[]props.Change)
+	changes, missed := s.subscription.Take(*spare)
+	defer func() {
+		clear(changes)
+		*spare = changes[:0]
+		s.spares.Put(spare)
+	}()
 	if missed > 0 {
 		s.health.Dropped.Add(int64(missed))
 		s.reply(missedPath, "=", strconv.Itoa(missed))
 	}
-	for i := len(s.changes) - 1; i >= 0 && len(s.written) > 0; i-- {
-		n := s.changes[i].Node
+	for i := len(changes) - 1; i >= 0 && len(s.written) > 0; i-- {
+		n := changes[i].Node
 		if isLast, own := s.written[n]; isLast {
 			s.written[n] = false
 		} else if own {
-			s.changes[i].Node = nil
+			changes[i].Node = nil
 		}
 	}
 	var sent int64
-	for _, c := range s.changes {
+	for _, c := range changes {
 		if c.Node != nil {
 			s.print(c.Node.Path(), "=")
 			s.reply(c.Value.Text())
