@@ -34,9 +34,10 @@ func unitOf(spec props.Spec) unit {
 // isCounter knows the outputs that only rise. Any other is a gauge, which is
 // never wrong.
 func isCounter(spec props.Spec) bool {
-	return spec.Access == props.Output && spec.Type == props.Long && slices.Contains([]string{
+	return spec.Access == props.Output && slices.Contains([]string{
 		"sent", "received", "dropped", "malformed", "refused", "convergences", "wall-steps", "lost-steps",
 		"late-frames", "skipped-frames", "missed-frames", "rendered-frames", "dropped-renders",
+		"count", "used", "reordered", "discarded", "restarts", "slips", "overruns", "timeouts",
 	}, path.Base(spec.Path))
 }
 
@@ -68,7 +69,7 @@ func nameOf(spec props.Spec) string {
 	}
 	u := unitOf(spec)
 	if name = strings.TrimSuffix(name, u.suffix) + u.base; isCounter(spec) {
-		name += "-total"
+		name = strings.TrimSuffix(name, "/count") + "-total"
 	}
 	return plain("fgtime-" + name)
 }

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/internal/proptest"
-	"github.com/fgtime/fgtime/internal/remote"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -107,7 +107,7 @@ func TestLimitsOfWrites(t *testing.T) {
 	s.expect("POST /json/demo/x", padded(maxBody+1), 413, "65536 bytes")
 	s.expect("POST /json/demo/x", `{"value":"`+strings.Repeat("a", props.MaxQuotaText+1)+`"}`, 413, "4096 bytes")
 
-	for batch := range remote.MaxNodes / 1000 {
+	for batch := range part.MaxClientNodes / 1000 {
 		var children []string
 		for i := range 1000 {
 			children = append(children, fmt.Sprintf(`{"name":"n","index":%d}`, batch*1000+i))
@@ -115,11 +115,11 @@ func TestLimitsOfWrites(t *testing.T) {
 		s.expect("POST /json/demo", `{"children":[`+strings.Join(children, ",")+`]}`, 200, "{}")
 	}
 	s.expect("POST /json/demo", `{"name":"more"}`, 413, "10000 nodes")
-	if all := parse[posted](t, s.do("GET", "/json/demo?i=y", "").body); len(all.Children) != remote.MaxNodes+1 {
+	if all := parse[posted](t, s.do("GET", "/json/demo?i=y", "").body); len(all.Children) != part.MaxClientNodes+1 {
 		t.Errorf("a large reply has %d children", len(all.Children))
 	}
 	list := parse[listing](t, s.do("GET", "/dashboard/properties?path=/demo", "").body)
-	if len(list.Rows) != maxRows || list.Total != remote.MaxNodes+1 {
+	if len(list.Rows) != maxRows || list.Total != part.MaxClientNodes+1 {
 		t.Errorf("the browser gets %d rows of %d", len(list.Rows), list.Total)
 	}
 }

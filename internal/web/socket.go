@@ -197,8 +197,7 @@ func (p *peer) deliver() {
 }
 
 func (p *peer) tell(c props.Change) {
-	snapshot := c.Node.Snapshot(0)
-	snapshot.Value = c.Value
+	snapshot := props.Snapshot{Node: c.Node, Value: c.Value, NumChildren: len(c.Node.Children())}
 	p.encoder.buf, p.encoder.ts = p.encoder.buf[:0], p.elapsed.Value()
 	p.encoder.node(&snapshot, 0)
 	p.send(p.encoder.buf)

@@ -42,7 +42,7 @@ export const words = {
 };
 
 export const tones = {
-  up: "good", locked: "good", heard: "good",
-  waiting: "warn", acquiring: "warn", slewing: "warn", holdover: "warn",
+  up: "good", locked: "good", heard: "good", "in-step": "good",
+  waiting: "warn", acquiring: "warn", slewing: "warn", holdover: "warn", holding: "warn", behind: "warn", absent: "warn",
   down: "bad", "too-far": "bad", silent: "bad",
 };

@@ -64,6 +64,8 @@ export function showReadings({ verdict, reasons, values }) {
   for (const element of $$("[data-show]")) show(element, element.dataset.as, values[element.dataset.show]);
   for (const region of $$("[data-rows]")) showTable(region, values);
   $("#paused").hidden = !values["/sim/time/grid/paused"];
+  const broken = values["/sim/time/reload/error"];
+  setText($("#reload-error"), broken ? `The config file is not applied: ${broken}` : "");
 
   const sync = values["/sim/time/sync/state"] ?? "free";
   const free = values["/sim/time/group/size"] > 0 ? "This session is the group's reference." : "The clock has no source; --ntp or --group gives it one.";

@@ -81,7 +81,7 @@ func TestPropertyBrowserEdits(t *testing.T) {
 	s.await("/demo/big", "9007199254740995")
 
 	b.tabTo("#theme")
-	b.press("/freeze pauses")
+	b.press("/pauses sim")
 	b.await(`$$("#properties li").map((e) => e.dataset.path).join() == "/sim/freeze/clock"`)
 	b.tabTo(row("/sim/freeze/clock", "input"))
 	b.press(" ")
