@@ -271,4 +271,3 @@ func step(n int64) timeline.Change  { return timeline.Change{Kind: timeline.Step
 func speed(x float64) timeline.Change {
 	return timeline.Change{Kind: timeline.SetSpeed, Speed: timemanager.SpeedOf(x)}
 }
-

@@ -33,8 +33,14 @@ func FixedPace(every time.Duration) Pace {
 	return Pace{Burst: 6, Opening: min(every, 2*time.Second), Usual: every, Slowest: max(every, min(16*every, slowestPoll))}
 }
 
-// missesAllowed questions in a row may fail before a source counts as gone.
-const missesAllowed = 4
+// missesAllowed questions in a row may fail before a source counts as gone. With
+// 20 % loss each way, four in a row would fail about once a minute at a quick pace.
+func (p Pace) missesAllowed() int {
+	if p.Usual <= 4*time.Second {
+		return 8
+	}
+	return 4
+}
 
 // A poller times the questions to one source.
 type poller struct {
@@ -50,8 +56,8 @@ type poller struct {
 // interval returns the time from the last question to the next.
 func (p *poller) interval() time.Duration {
 	gap := p.gap
-	if p.misses >= missesAllowed {
-		gap = min(gap<<min(p.misses-missesAllowed+1, 10), p.pace.Slowest)
+	if over := p.misses - p.pace.missesAllowed(); over >= 0 {
+		gap = min(gap<<min(over+1, 10), p.pace.Slowest)
 	}
 	return max(gap, p.floor)
 }
@@ -92,4 +98,4 @@ func (p *poller) result(err error) {
 	p.misses++
 }
 
-func (p *poller) reachable() bool { return !p.denied && p.misses < missesAllowed }
+func (p *poller) reachable() bool { return !p.denied && p.misses < p.pace.missesAllowed() }

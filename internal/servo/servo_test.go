@@ -235,3 +235,22 @@ func TestHonestServersOnOppositelyLopsidedPathsGiveAFix(t *testing.T) {
 	c.Run(10 * time.Second)
 	c.expect(t, Locked, 11*ms)
 }
+
+func TestStaysLockedUnderLoss(t *testing.T) {
+	lossy := jittery
+	lossy.Loss = 0.2
+	locked, looks := 0, 0
+	for seed := range uint64(20) {
+		c := newClient(seed, FixedPace(time.Second), serverOver(lossy))
+		c.Run(30 * time.Second)
+		c.Every(time.Second, func() {
+			if looks++; c.servo.Status().State == Locked {
+				locked++
+			}
+		})
+		c.Run(2 * time.Minute)
+	}
+	if locked < looks*99/100 {
+		t.Errorf("locked at %d of %d looks", locked, looks)
+	}
+}

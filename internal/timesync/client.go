@@ -24,8 +24,9 @@ const (
 	Port = 123
 	// MaxServers limits the servers of one clock.
 	MaxServers = 16
-	// FastestPoll and SlowestPoll bound a poll interval that a user chooses.
-	FastestPoll, SlowestPoll = time.Second / 16, 1024 * time.Second
+	// SlowestPoll is the longest poll interval that a user may choose.
+	SlowestPoll = 1024 * time.Second
+	fastestPoll = time.Second / 16
 
 	replyTimeout  = time.Second
 	lookupTimeout = 3 * time.Second
@@ -48,8 +49,8 @@ func Servers(addresses []string, poll time.Duration) ([]Source, error) {
 	}
 	pace := servo.PublicPace()
 	if poll != 0 {
-		if poll < FastestPoll || poll > SlowestPoll {
-			return nil, fmt.Errorf("a poll interval must be from %g to %g seconds", FastestPoll.Seconds(), SlowestPoll.Seconds())
+		if poll < fastestPoll || poll > SlowestPoll {
+			return nil, fmt.Errorf("a poll interval must be from %g to %g seconds", fastestPoll.Seconds(), SlowestPoll.Seconds())
 		}
 		pace = servo.FixedPace(poll)
 	}

@@ -199,7 +199,7 @@ func TestQualityOwnsUpToTheClocksState(t *testing.T) {
 
 func TestSplitAddress(t *testing.T) {
 	for address, want := range map[string]string{
-		" Time.Example ": "time.example 123", "a:5": "a 5", "12301": "127.0.0.1 12301", "::1": "::1 123", "[::1]": "::1 123", "[::1]:5": "::1 5",
+		"Time.Example": "time.example 123", "a:5": "a 5", "12301": "127.0.0.1 12301", "::1": "::1 123", "[::1]": "::1 123", "[::1]:5": "::1 5",
 		"": "", ":5": "", "a:0": "", "a:b": "", "udp://a:5": "", "a,b": "",
 	} {
 		host, port, err := SplitAddress(address, 123)

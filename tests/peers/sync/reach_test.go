@@ -49,13 +49,13 @@ type field struct {
 }
 
 // enter adds one of each. A poll of 0 leaves both at their defaults, and 1 is once a second.
-func (f *field) enter(b *testing.B, on syncrig.Machine, port string, poll int) {
+func (f *field) enter(b *testing.B, port string, poll int) {
 	server := "127.0.0.1 port " + port
 	if poll == 1 {
 		server += " minpoll 0 maxpoll 0"
 	}
-	f.chronies = append(f.chronies, chronyClient(b, on, server))
-	f.sessions = append(f.sessions, on.Start(b, syncrig.Wrong("--ntp", port, "--ntp-poll-sec", strconv.Itoa(poll), "--throttle-hz", "10")...))
+	f.chronies = append(f.chronies, chronyClient(b, nil, server))
+	f.sessions = append(f.sessions, syncrig.Start(b, syncrig.Wrong("--ntp", port, "--ntp-poll-sec", strconv.Itoa(poll), "--throttle-hz", "10")...))
 }
 
 // report compares the errors of the two, read once a second for that many.
@@ -81,7 +81,7 @@ func BenchmarkDefaultPollingAfter20s(b *testing.B) {
 	startChrony(b, nil, 0, 0, chronyServer)
 	var f field
 	for range 5 {
-		f.enter(b, nil, "123", 0)
+		f.enter(b, "123", 0)
 	}
 	time.Sleep(20 * time.Second)
 	f.report(b, "", 1)
@@ -124,8 +124,9 @@ func measureGroup(b *testing.B, baseline *chrony, join func(int) *syncrig.Sessio
 	for i, s := range joiners {
 		frames := s.Frames()
 		within := frames[0].Host
-		for _, f := range frames {
-			if f.Error().Abs() > time.Millisecond && f.Host < since.UnixNano() {
+		for j, f := range frames[1:] {
+			// A reading of host_ns can be interrupted, so one frame alone proves nothing.
+			if min(frames[j].Error().Abs(), f.Error().Abs()) > time.Millisecond {
 				within = f.Host
 			}
 		}
@@ -181,11 +182,11 @@ func relay(b *testing.B, loss float64) string {
 func BenchmarkJitterAfter60s(b *testing.B) {
 	startChrony(b, nil, 0, 0, chronyServer)
 	var clean, lossy field
-	for range 11 {
-		clean.enter(b, nil, relay(b, 0), 1)
+	for range 21 {
+		clean.enter(b, relay(b, 0), 1)
 	}
 	for range 5 {
-		lossy.enter(b, nil, relay(b, 0.2), 1)
+		lossy.enter(b, relay(b, 0.2), 1)
 	}
 	time.Sleep(57 * time.Second)
 	clean.report(b, "", 5)
@@ -205,7 +206,7 @@ func BenchmarkHoldoverFor60s(b *testing.B) {
 	member := syncrig.Start(b, syncrig.Wrong("--join", reference.Address("group"))...)
 	var f field
 	for range 5 {
-		f.enter(b, nil, "123", 1)
+		f.enter(b, "123", 1)
 	}
 	time.Sleep(20 * time.Second)
 	kill(server.Process)
