@@ -11,7 +11,7 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-func emptySim(seed uint64) *sim { return &sim{random: rand.New(rand.NewPCG(seed, 0)), link: lan} }
+func emptySim() *sim { return &sim{random: rand.New(rand.NewPCG(1, 0)), link: lan} }
 
 func TestPlayersStartOnTheSameTick(t *testing.T) {
 	m := newSim(1, testSettings(4, 2, 0), link{delay: 60 * time.Millisecond, loss: 0.2})
@@ -53,7 +53,7 @@ func TestEachMismatchedSettingIsRefusedByName(t *testing.T) {
 		s := testSettings(2, 2, 0)
 		other := s
 		change(&other)
-		m := emptySim(1)
+		m := emptySim()
 		host, wrong := m.add(s, nil, 0), m.add(other, nil, 0)
 		m.pass(time.Second)
 		if !errors.Is(wrong.err, ErrRefused) || !strings.HasSuffix(wrong.err.Error(), ": "+want) || host.status.Packets.Refused == 0 {
@@ -67,7 +67,7 @@ func TestEachMismatchedSettingIsRefusedByName(t *testing.T) {
 }
 
 func TestPlacesGoToThoseWhoAskAndLatecomersAreRefused(t *testing.T) {
-	s, m := testSettings(3, 2, 0), emptySim(1)
+	s, m := testSettings(3, 2, 0), emptySim()
 	m.add(s, nil, 0)
 	first := m.add(s, nil, 0)
 	m.pass(time.Second)
@@ -84,7 +84,7 @@ func TestPlacesGoToThoseWhoAskAndLatecomersAreRefused(t *testing.T) {
 }
 
 func TestAGuestWhoGoesFreesItsPlace(t *testing.T) {
-	s, m := testSettings(3, 2, 0), emptySim(1)
+	s, m := testSettings(3, 2, 0), emptySim()
 	host, polite := m.add(s, nil, 0), m.add(s, nil, 2)
 	m.pass(time.Second)
 	rival := m.add(s, nil, 2)
@@ -107,7 +107,7 @@ func TestAGuestWhoGoesFreesItsPlace(t *testing.T) {
 }
 
 func TestAnotherKeyGetsNoAnswer(t *testing.T) {
-	s, m := testSettings(2, 2, 0), emptySim(1)
+	s, m := testSettings(2, 2, 0), emptySim()
 	host, guest := m.add(s, bytes.Repeat([]byte{1}, 32), 0), m.add(s, bytes.Repeat([]byte{2}, 32), 0)
 	m.pass(time.Second)
 	if p := host.status.Packets; p.Foreign < 30 || p.Sent != 0 || guest.status.Joined != 0 {

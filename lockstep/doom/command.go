@@ -54,8 +54,8 @@ func DecodeCommand(b [CommandSize]byte) Command {
 // other bits mean pause or save instead of attack, use and weapon.
 type Buttons byte
 
+// Attack and Use combine with each other and with [ChangeWeapon].
 const (
-	// Attack and Use combine with each other and with [ChangeWeapon].
 	Attack Buttons = 0x01
 	Use    Buttons = 0x02
 	// Pause toggles the pause, and combines with nothing.
