@@ -90,14 +90,15 @@ func lookUp(ctx context.Context, address string) (netip.AddrPort, error) {
 	return netip.AddrPortFrom(ips[max(0, first4)].Unmap(), uint16(port)), nil
 }
 
-// ownAddress returns this machine's address on the way to the first seed or,
-// without seeds, its only one.
+// ownAddress returns this machine's address on the way to the first seed, a remote
+// one if there is any, or else its only address.
 func ownAddress(seeds []netip.AddrPort) (netip.Addr, error) {
 	if len(seeds) > 0 {
+		seed := seeds[max(0, slices.IndexFunc(seeds, func(at netip.AddrPort) bool { return !at.Addr().IsLoopback() }))]
 		// Connecting a UDP socket picks the route, and sends nothing.
-		conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(seeds[0]))
+		conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(seed))
 		if err != nil {
-			return netip.Addr{}, fmt.Errorf("--join %v: %w", seeds[0], link.Cause(err))
+			return netip.Addr{}, fmt.Errorf("--join %v: %w", seed, link.Cause(err))
 		}
 		defer conn.Close()
 		return conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), nil

@@ -17,8 +17,9 @@ import (
 
 const (
 	knockEvery = 100 * time.Millisecond
-	// takeover is added to the wait for the first fix, in case the reference has just died.
-	takeover = 10 * time.Second
+	// grace is added to a wait once a member has answered: a founder may be waiting
+	// for its own first fix, or the reference may have just died.
+	grace = 10 * time.Second
 
 	// Members that vanished without a word are looked for, one at a time.
 	searchEvery = time.Second
@@ -41,7 +42,7 @@ func (m *Member) Enter(ctx context.Context, wait time.Duration) (steadyclock.Rat
 	}); rate.IsZero() {
 		return rate, nil
 	}
-	waiting, cancel := context.WithTimeout(ctx, wait+takeover)
+	waiting, cancel := context.WithTimeout(ctx, wait+grace)
 	defer cancel()
 	if _, err := m.cfg.Engine.Settle(waiting); ctx.Err() != nil {
 		return rate, ctx.Err()
@@ -59,7 +60,7 @@ type attempts struct {
 }
 
 func (m *Member) find(ctx context.Context, wait time.Duration) error {
-	seeds := slices.DeleteFunc(slices.Clone(m.cfg.Seeds), func(at netip.AddrPort) bool { return at == m.Address() })
+	seeds := slices.DeleteFunc(slices.Clone(m.cfg.Seeds), m.isSelf)
 	if len(seeds) == 0 {
 		m.with((*core).resolve)
 		return nil
@@ -94,7 +95,7 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 			return refusal
 		case wrongKey && answered == 0:
 			return failure
-		case time.Now().After(deadline):
+		case answered == 0 && time.Now().After(deadline), time.Since(deadline) > grace:
 			return noGroup(seeds, wait, answered, failure)
 		}
 		select {
@@ -105,10 +106,16 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 	}
 }
 
+// isSelf allows for hosts that give their own name a loopback address.
+func (m *Member) isSelf(at netip.AddrPort) bool {
+	everywhere := m.cfg.Bind.Addr().IsUnspecified()
+	return at == m.Address() || at == m.cfg.Bind || everywhere && at.Addr().IsLoopback() && at.Port() == m.cfg.Bind.Port()
+}
+
 func noGroup(seeds []netip.AddrPort, wait time.Duration, answered int, failure error) error {
 	switch {
 	case answered > 0:
-		failure = errors.New("the sessions that answer are still waiting themselves")
+		wait, failure = wait+grace, errors.New("the sessions that answer are still waiting themselves")
 	case failure == nil:
 		failure = fmt.Errorf("no answer from %v", seeds)
 	}
@@ -176,9 +183,9 @@ func (m *Member) missing() []netip.AddrPort {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	maps.DeleteFunc(m.lost, func(_ netip.AddrPort, since time.Time) bool { return time.Since(since) > searchFor })
-	present := map[netip.AddrPort]bool{m.Address(): true}
+	present := map[netip.AddrPort]bool{}
 	for _, c := range m.core.peers {
 		present[c.Address] = true
 	}
-	return slices.DeleteFunc(slices.AppendSeq(slices.Clone(m.cfg.Seeds), maps.Keys(m.lost)), func(at netip.AddrPort) bool { return present[at] })
+	return slices.DeleteFunc(slices.AppendSeq(slices.Clone(m.cfg.Seeds), maps.Keys(m.lost)), func(at netip.AddrPort) bool { return present[at] || m.isSelf(at) })
 }

@@ -52,7 +52,7 @@ func (n *node) mayFound() bool {
 
 // resolve makes the node the founder, which other joiners then wait for.
 func (n *node) resolve() {
-	n.founding = true
+	n.founding = n.replica == nil
 	n.amend(func(c *Card) { c.Willing = false })
 }
 

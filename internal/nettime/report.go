@@ -1,6 +1,7 @@
 package nettime
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -19,6 +20,7 @@ type reporter struct {
 
 	members      map[uint64]string
 	reference    uint64
+	hidden       bool
 	converging   bool
 	convergences int64
 }
@@ -65,6 +67,11 @@ func (r *reporter) group(s group.Status, warnings []string) {
 			r.log.Info().Str("member", m.Name).Bool("self", m.Self).Msg("time reference")
 		}
 	}
+	if hidden := isHidden(s.Members); hidden != r.hidden {
+		if r.hidden = hidden; hidden {
+			r.log.Warn().Msg("this member is on loopback, where other machines of its group cannot reach it; join by the network address")
+		}
+	}
 	for id, name := range r.members {
 		if _, still := members[id]; !still {
 			r.log.Warn().Str("member", name).Msg("member gone")
@@ -77,4 +84,9 @@ func (r *reporter) group(s group.Status, warnings []string) {
 		r.log.Warn().Int64("behind_steps", s.Behind).Msg("sim time is off the group's, after a stall or late news; converging")
 	}
 	r.members, r.converging, r.convergences = members, s.Converging, s.Convergences
+}
+
+func isHidden(members []group.Row) bool {
+	return slices.ContainsFunc(members, func(m group.Row) bool { return m.Self && m.Address.Addr().IsLoopback() }) &&
+		slices.ContainsFunc(members, func(m group.Row) bool { return !m.Address.Addr().IsLoopback() })
 }

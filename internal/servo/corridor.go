@@ -90,7 +90,10 @@ type line struct {
 func (c *corridor) fit(grain, expected float64) line {
 	score := func(slope float64) float64 {
 		surprise := (slope - expected) / usualFrequency
-		return c.width(slope)/grain - math.Hypot(1, surprise)
+		// However surprising, a slope that fits beats one that cannot be.
+		const impossible = 30
+		width := c.width(slope)
+		return min(width, impossible*width)/grain - math.Hypot(1, surprise)
 	}
 	best := peak(score, -maxFrequency, maxFrequency)
 	const negligible, points = 7, 16

@@ -254,3 +254,14 @@ func TestStaysLockedUnderLoss(t *testing.T) {
 		t.Errorf("locked at %d of %d looks", locked, looks)
 	}
 }
+
+func TestFollowsAHostThatIsFarOffFrequency(t *testing.T) {
+	for _, pace := range []Pace{GroupPace(), FixedPace(time.Second), PublicPace()} {
+		for _, wrong := range []float64{-2400, -600, 2400} {
+			c := newClient(1, pace, serverOver(lan))
+			c.host.Hasten(wrong - 100)
+			c.Run(time.Minute)
+			c.expect(t, Locked, 200*µs)
+		}
+	}
+}

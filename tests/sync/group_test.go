@@ -83,6 +83,22 @@ func TestWhatCannotBeSharedIsRefused(t *testing.T) {
 	join(t, "c", a, "--model-hz", "120").AwaitError(0)
 }
 
+func TestReloadLeavesTheGroupsSettingsAlone(t *testing.T) {
+	t.Parallel()
+	a := found(t, "--model-hz", "240")
+	file := rig.File(t, "rig.yaml", "sim: {frame-rate-throttle-hz: 60, freeze: {clock: false}}")
+	b := join(t, "b", a, "--config", file)
+	a.Do("set", "/sim/freeze/clock=true")
+	b.Await("the pause", isPaused)
+	if err := os.WriteFile(file, []byte("sim: {frame-rate-throttle-hz: 80, speed-up: 2, freeze: {clock: false}}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "the reload", func() bool { return a.Do("get", "/sim/speed-up") == "2" })
+	if got := a.Do("get", "/sim/freeze/clock") + b.Do("get", "/sim/model-hz") + b.Do("get", "/sim/frame-rate-throttle-hz"); got != "true24080" {
+		t.Errorf("pause, model rate and throttle are %s", got)
+	}
+}
+
 func TestKeys(t *testing.T) {
 	t.Parallel()
 	key, secret := newKey(t)

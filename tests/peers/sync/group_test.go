@@ -116,6 +116,13 @@ func TestAddressesThatCannotWorkAreRefused(t *testing.T) {
 	}
 }
 
+func TestLoopbackMemberOfANetworkGroupIsWarned(t *testing.T) {
+	t.Parallel()
+	l := newLAN(t, 1)
+	l.member(0).Next()
+	l.machines[0].Start(t, "--join", "7946", "--key-file", l.key).AwaitLog("this member is on loopback")
+}
+
 func crowd(t testing.TB, n int) []*syncrig.Session {
 	m := []*syncrig.Session{syncrig.Start(t, "--group", "0", "--member-name", "0", "--throttle-hz", "20")}
 	for len(m) < n {
