@@ -31,7 +31,7 @@ func (s *site) access(headers ...string) string {
 	}
 	c, err := s.tryDial("/PropertyListener", headers...)
 	if reads = append(reads, err == nil); err == nil {
-		defer c.CloseNow()
+		defer func() { _ = c.CloseNow() }()
 		for _, message := range []string{`{"command":"set","node":"/sim/speed-up","value":2}`, `{"command":"exec","fgcommand":"property-assign",` + args + "}"} {
 			c.exchange(message)
 			wrote()

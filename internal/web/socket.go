@@ -68,7 +68,7 @@ func (s *server) propertyListener(w http.ResponseWriter, r *http.Request) error 
 	if conn == nil {
 		return nil
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	ctx, hangUp := context.WithCancel(context.Background())
 	defer hangUp()
 	p := s.newPeer(s.guard.mayWrite(r), func(message []byte) {

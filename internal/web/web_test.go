@@ -139,9 +139,9 @@ func (s *site) tryDial(url string, headers ...string) (*socket, error) {
 	return &socket{conn, s.t, ctx}, nil
 }
 
-func (s *site) dial(url string, headers ...string) *socket {
+func (s *site) dial(url string) *socket {
 	s.t.Helper()
-	c, err := s.tryDial(url, headers...)
+	c, err := s.tryDial(url)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -71,7 +71,7 @@ func subscribe(b *testing.B, url string, heard *atomic.Int64) (stop func()) {
 	for range subscribers - deaf {
 		conn := listen(b, url, "steady-clock-sec")
 		readers.Go(func() {
-			defer conn.CloseNow()
+			defer func() { _ = conn.CloseNow() }()
 			for {
 				_, message, err := conn.Reader(ctx)
 				if err != nil {
@@ -99,7 +99,7 @@ func lateness(b *testing.B, url string) (micros []float64) {
 }
 
 func metric(b *testing.B, url, name string) float64 {
-	x, err := strconv.ParseFloat(regexp.MustCompile(`\n`+name+` (\S+)`).FindStringSubmatch(get(b, url+"/metrics"))[1], 64)
+	x, err := strconv.ParseFloat(regexp.MustCompile(`\n` + name + ` (\S+)`).FindStringSubmatch(get(b, url+"/metrics"))[1], 64)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -60,7 +60,7 @@ func overSocket(s *server) (transcript []string) {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	for _, step := range []struct {
 		message string
 		replies int
