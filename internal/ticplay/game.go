@@ -152,7 +152,7 @@ func (g *Game) holdRate() error {
 	agreed := node.Value()
 	g.tree.Guard(func(p props.Pending) error {
 		if p.Value(node) != agreed {
-			return fmt.Errorf("%s cannot change during a game: the players have agreed on it", clocks.ModelHz)
+			return errors.New("the rate cannot change during a game: the players have agreed on it")
 		}
 		return nil
 	}, node)

@@ -25,6 +25,7 @@ type news struct {
 	host    string
 
 	last           gameState
+	left           lockstep.Set
 	polls, stalled int
 	// ignored is the count of bad packets that was last logged, and quiet the poll until which no more is.
 	ignored int64
@@ -41,7 +42,9 @@ func (n *news) tell(s gameState) {
 	if silent := s.TimedOut &^ n.last.TimedOut; silent != 0 {
 		n.log.Warn().Stringer("players", silent).Msg("timed out")
 	}
-	if left := n.last.Present &^ s.Present &^ s.TimedOut; left != 0 {
+	all := lockstep.Set(uint(1)<<n.players - 1)
+	if left := all &^ s.Present &^ s.TimedOut &^ n.left; left != 0 && s.Gametics > 0 {
+		n.left |= left
 		n.log.Info().Stringer("players", left).Msg("left the game")
 	}
 	if s.recordErr != nil && n.last.recordErr == nil {
