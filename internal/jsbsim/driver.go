@@ -63,7 +63,11 @@ func (d *driver) start() {
 			select {
 			case busy <- struct{}{}:
 				defer func() { <-busy }()
-				return d.use(ending, conn)
+				err := d.use(ending, conn)
+				if ending.Err() != nil {
+					hangUp() // Or the end would count as a lost connection.
+				}
+				return err
 			case <-dialing.Done():
 				return nil
 			}

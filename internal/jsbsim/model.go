@@ -126,7 +126,8 @@ func (m *model) step(inputs []props.Value) (refused int64, err error) {
 	if resume {
 		w = append(w, "resume\n"...)
 	}
-	m.write, m.running = append(w, m.reads...), true
+	w = append(w, m.reads...)
+	m.write, m.running = w, true
 	err = m.send(m.write)
 	for ; sets > 0 && err == nil; sets-- {
 		err = m.expect("a set", "set successful")

@@ -228,6 +228,35 @@ func TestASilentParticipantCannotKeepTheSessionOpen(t *testing.T) {
 	}
 }
 
+func TestOtherMachinesCannotTakeTheClock(t *testing.T) {
+	var exposed *server
+	s, err := parttest.Start(t, nil, nil, func(tree *props.Tree) part.Start {
+		shared := stage.Declare(tree)
+		return func(_ context.Context, env *part.Env) error {
+			st, err := shared.Open(env, true)
+			exposed = &server{env: env, stage: st, exposed: true}
+			return err
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	admits := func(j join) bool {
+		j.name, j.period = "a", 1
+		seat, _, err := exposed.seat(j)
+		if err == nil {
+			seat.Leave()
+		}
+		return err == nil
+	}
+	if admits(join{late: stage.Hold}) || admits(join{set: []string{"/sim/speed-up"}}) {
+		t.Error("it may hold sim time or write a setting")
+	}
+	if s.Set(stage.Root+"late", "hold"); !admits(join{late: stage.Hold, get: []string{"/sim/speed-up"}, set: []string{"/x"}}) {
+		t.Error("it may not do what the session allows")
+	}
+}
+
 func TestParticipantsAreLimited(t *testing.T) {
 	s := start(t)
 	for i := range stage.MaxJoiners {
@@ -240,12 +269,12 @@ func TestNewNodesAreLimited(t *testing.T) {
 	s := start(t)
 	// Each join makes its paths and their parent.
 	const each = 250
-	for i := range maxNewNodes / each {
+	for i := range part.MaxClientNodes / each {
 		c := dial(t, s, fmt.Sprintf("join 1 name=p%d get=%s\nleave\n", i, paths(each-1, fmt.Sprint("n", i))))
 		c.expect("welcome")
 		if _, err := c.lines.ReadByte(); err == nil {
 			t.Fatal("the connection stayed open")
 		}
 	}
-	dial(t, s, "join 1 name=a get=/more\n").refused("limit of 20000 nodes")
+	dial(t, s, "join 1 name=a get=/more\n").refused("limit of 10000 nodes")
 }

@@ -4,6 +4,7 @@ package participants
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -14,14 +15,12 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// maxNewNodes is how many nodes all participants together may add to the tree.
-const maxNewNodes = 20_000
-
 type server struct {
 	env    *part.Env
 	stage  *stage.Stage
-	quota  *props.Quota
 	health *link.Health
+	// exposed is set when other machines can join, with no proof of who they are.
+	exposed bool
 }
 
 // Declare declares where participants join.
@@ -42,10 +41,7 @@ func Declare(tree *props.Tree, shared *stage.Feature) part.Start {
 		if err != nil {
 			return err
 		}
-		if !link.IsLoopback(listener.Addr()) {
-			env.Log.Warn().Stringer("address", listener.Addr()).Msg("anyone who can reach the participants' port can write properties and hold sim time")
-		}
-		s := &server{env: env, stage: st, quota: tree.NewQuota(maxNewNodes), health: env.Link("participants", listener.Addr().String())}
+		s := &server{env: env, stage: st, health: env.Link("participants", listener.Addr().String()), exposed: !link.IsLoopback(listener.Addr())}
 		s.health.Set(link.Up, "")
 		env.Go(func(ctx context.Context) { link.Serve(ctx, listener, stage.MaxJoiners, s.serve, s.refuse) })
 		return nil
@@ -57,14 +53,35 @@ func (s *server) refuse(conn net.Conn) {
 	fmt.Fprintf(conn, "error over the limit of %d participants\n", stage.MaxJoiners)
 }
 
+// permit keeps the clock out of reach of other machines, as the property servers do.
+func (s *server) permit(j join) error {
+	if !s.exposed {
+		return nil
+	}
+	if j.late == stage.Hold && !s.stage.Holds() {
+		return errors.New("this port is open beyond loopback, so late=hold needs --late hold")
+	}
+	for _, path := range j.set {
+		if node, err := s.env.Tree.Find(path); err == nil {
+			if _, declared := node.Spec(); declared {
+				return fmt.Errorf("this port is open beyond loopback, so %s and fgtime's other properties are read-only", path)
+			}
+		}
+	}
+	return nil
+}
+
 // seat finds or makes the properties of a join, and seats it.
 func (s *server) seat(j join) (seat *stage.Seat, role stage.Role, err error) {
 	role = stage.Role{Name: j.name, Period: j.period, Late: j.late}
+	if err := s.permit(j); err != nil {
+		return nil, role, err
+	}
 	var writes []props.Write
 	for _, path := range slices.Concat(j.get, j.set) {
 		writes = append(writes, props.Write{Path: path})
 	}
-	if err := s.quota.Apply(writes...); err != nil {
+	if err := s.env.Quota.Apply(writes...); err != nil {
 		return nil, role, err
 	}
 	for i, w := range writes {

@@ -85,7 +85,8 @@ func (s *Seat) Take(g *Grant) News {
 	defer st.mu.Unlock()
 	switch {
 	case s.phase == offered:
-		inputs := append(g.Inputs[:0], s.current.Inputs...)
+		inputs := g.Inputs[:0]
+		inputs = append(inputs, s.current.Inputs...)
 		*g, s.phase = s.current, running
 		g.Inputs = inputs
 		return Granted

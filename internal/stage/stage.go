@@ -72,6 +72,13 @@ type Stage struct {
 // Rate returns the model rate, which cannot change.
 func (st *Stage) Rate() steadyclock.Rate { return st.rate }
 
+// Holds reports whether the session's own settings let a late seat hold sim time.
+func (st *Stage) Holds() bool {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return st.rules.fast || st.rules.late == Hold
+}
+
 // A Role is what a seat asks for.
 type Role struct {
 	Name string
