@@ -10,7 +10,7 @@ import (
 
 // MainIsolated is [Main] inside a new network namespace that has only loopback.
 // Real peers need it: they listen on every interface without authentication.
-// It needs root and the ip command.
+// Its mounts are its own too. It needs root and the ip command.
 func MainIsolated(m *testing.M) {
 	const marker = "RIG_ISOLATED"
 	if os.Getenv(marker) != "" {
@@ -23,7 +23,7 @@ func MainIsolated(m *testing.M) {
 	cmd := exec.Command(os.Args[0], os.Args[1:]...)
 	cmd.Env = append(os.Environ(), marker+"=1")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNET}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS}
 	if err := cmd.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "in a network namespace (needs root):", err)
 		os.Exit(1)

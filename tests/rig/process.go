@@ -55,8 +55,7 @@ func StartCommand(t testing.TB, cmd *exec.Cmd) *Process {
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		_ = cmd.Process.Kill() // It may have ended already.
-		<-p.exited
+		p.Kill()
 		if t.Failed() {
 			log := p.Stderr()
 			t.Logf("%s wrote:\n%s", cmd, log[max(0, len(log)-4000):])
@@ -80,6 +79,12 @@ func (p *Process) Signal(sig os.Signal) {
 	if err := p.cmd.Process.Signal(sig); err != nil {
 		p.t.Fatal(err)
 	}
+}
+
+// Kill ends the process at once, if it is still running, and waits for that.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // It may have ended already.
+	<-p.exited
 }
 
 // Exited reports whether the process has ended.
