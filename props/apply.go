@@ -16,7 +16,7 @@ type Write struct {
 	Retype bool
 	// Alias makes the node share the value of the one at that absolute path.
 	Alias string
-	// Lock refuses later writes.
+	// Lock refuses later writes. On an alias it refuses only those made through it.
 	Lock bool
 	// Remove takes a plain node out, with all below it, after the other writes.
 	Remove bool
@@ -125,7 +125,7 @@ func (b *batch) write(w Write, at *Error) error {
 			return err
 		}
 	}
-	if n = n.resolve(); w.Value.typ != None {
+	if w.Value.typ != None {
 		if err := b.set(n, w, at); err != nil {
 			return err
 		}
@@ -149,6 +149,7 @@ func (b *batch) set(n *Node, w Write, at *Error) error {
 	if err != nil {
 		return err
 	}
+	n = n.resolve()
 	b.staged[n] = v
 	b.changes = append(b.changes, Change{n, v})
 	if r := n.rules.Load(); r != nil {
@@ -219,6 +220,8 @@ func (b *batch) link(n *Node, path string) error {
 		return nil
 	case n.rules.Load() != nil:
 		return errors.New("a declared property cannot become an alias")
+	case n.locked.Load():
+		return ErrLocked
 	case n.target.Load() != nil:
 		return errors.New("it is an alias of " + n.resolve().path + " already")
 	case chain(n) > MaxDepth:

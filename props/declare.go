@@ -59,8 +59,8 @@ const MaxListItems = 64
 
 // A List is a [Startup] setting that repeats: name, name[1], name[2] and so on.
 type List struct {
-	parent *Node
-	name   string
+	tree         *Tree
+	parent, name string
 }
 
 // DeclareList adds a list of strings. The spec's Path ends with [N].
@@ -75,12 +75,16 @@ func DeclareList(t *Tree, spec Spec) List {
 	t.specs = append(t.specs, &spec)
 	t.lists[path] = &spec
 	cut := strings.LastIndexByte(path, '/')
-	return List{t.own(path[:cut]), path[cut+1:]}
+	return List{t, t.own(path[:cut]).path, path[cut+1:]}
 }
 
 // Get returns the items that are not empty, by index.
 func (l List) Get() []string {
-	children := l.parent.Children()
+	parent, err := l.tree.Find(l.parent)
+	if err != nil {
+		return nil // With no items, nothing kept it from being removed.
+	}
+	children := parent.Children()
 	slices.SortFunc(children, func(a, b *Node) int { return a.Index() - b.Index() })
 	var items []string
 	for _, n := range children {

@@ -12,7 +12,7 @@ type hub struct {
 	mu       sync.Mutex // taken before tree.mu
 	watchers map[string][]watcher
 	feeds    []feed
-	spare    []Change
+	spare    []entry
 	delivery uint64
 	stop     chan struct{}
 }
@@ -43,7 +43,7 @@ func (h *hub) edit(change func()) {
 	for _, f := range h.feeds {
 		watched := false
 		for _, n := range f.fieldNodes() {
-			h.each(n, func(*Subscription, *Node) { watched = true })
+			h.each(n, false, func(*Subscription, *Node) { watched = true })
 		}
 		f.follow(watched, h.tree.journal.bell)
 	}
@@ -100,12 +100,12 @@ func (h *hub) dispatch() {
 	defer h.tree.mu.RUnlock()
 	changes, lost := h.tree.journal.swap(h.spare)
 	for _, c := range changes {
-		h.deliver(c)
+		h.deliver(c.Change, c.gone)
 	}
 	clear(changes)
 	h.spare = changes
 	for _, f := range h.feeds {
-		lost += f.drain(h.deliver)
+		lost += f.drain(func(c Change) { h.deliver(c, false) })
 	}
 	if lost == 0 {
 		return
@@ -123,14 +123,15 @@ func (h *hub) dispatch() {
 	}
 }
 
-func (h *hub) deliver(c Change) {
-	h.each(c.Node, func(s *Subscription, n *Node) { s.push(Change{n, c.Value}) })
+func (h *hub) deliver(c Change, gone bool) {
+	h.each(c.Node, gone, func(s *Subscription, n *Node) { s.push(Change{n, c.Value}) })
 }
 
-// each visits the subscriptions that watch n, and then those of its aliases.
-func (h *hub) each(n *Node, visit func(*Subscription, *Node)) {
+// each visits the subscriptions that watch n, unless it is gone from the tree,
+// and then those of its aliases.
+func (h *hub) each(n *Node, gone bool, visit func(*Subscription, *Node)) {
 	h.delivery++
-	for up := n; up != nil; up = up.parent {
+	for up := n; up != nil && !gone; up = up.parent {
 		for _, w := range h.watchers[up.path] {
 			if (w.deep || up == n) && w.sub.seen != h.delivery {
 				w.sub.seen = h.delivery
@@ -139,6 +140,6 @@ func (h *hub) each(n *Node, visit func(*Subscription, *Node)) {
 		}
 	}
 	for _, alias := range n.aliases {
-		h.each(alias, visit)
+		h.each(alias, alias.removed.Load(), visit)
 	}
 }

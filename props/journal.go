@@ -11,12 +11,18 @@ type Change struct {
 	Value Value
 }
 
+// An entry is a change, and whether its node had left the tree by then.
+type entry struct {
+	Change
+	gone bool
+}
+
 // The journal orders all writes. A writer only appends to it, so its cost does
 // not grow with the number of subscribers.
 type journal struct {
 	mu      sync.Mutex
 	open    bool // whether anyone subscribes
-	changes []Change
+	changes []entry
 	lost    int
 	bell    chan struct{}
 }
@@ -30,13 +36,13 @@ func (j *journal) store(n *Node, v Value) {
 	case len(j.changes) >= journalLimit:
 		j.lost++
 	default:
-		j.changes = append(j.changes, Change{n, v})
+		j.changes = append(j.changes, entry{Change{n, v}, n.removed.Load()})
 		ring(j.bell)
 	}
 }
 
 // swap returns what has been written, and goes on in spare.
-func (j *journal) swap(spare []Change) (changes []Change, lost int) {
+func (j *journal) swap(spare []entry) (changes []entry, lost int) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	changes, lost = j.changes, j.lost

@@ -84,8 +84,10 @@ func (n *Node) Value() Value {
 // Check returns what [Node.Set] would store, or why it would refuse, short of
 // asking the guards.
 func (n *Node) Check(v Value) (Value, error) {
-	target := n.resolve()
-	v, err := target.admit(target.Value(), v)
+	if v.typ == None {
+		return n.Value(), nil
+	}
+	v, err := n.admit(n.Value(), v)
 	if err != nil {
 		return Value{}, &Error{Path: n.path, Err: err}
 	}
@@ -96,7 +98,13 @@ func (n *Node) Check(v Value) (Value, error) {
 // no reader and allocates nothing.
 func (n *Node) Set(v Value) error {
 	target := n.resolve()
-	if target.rules.Load() != nil {
+	switch declared := target.rules.Load() != nil; {
+	case v.typ == None:
+		return nil
+	case declared && n.removed.Load():
+		// Its path would make a new node.
+		return &Error{Path: n.path, Err: ErrNotFound}
+	case declared:
 		return n.tree.Apply(Write{Path: n.path, Value: v})
 	}
 	v, err := n.Check(v)

@@ -86,8 +86,9 @@ func joinSteps(steps []step) string {
 }
 
 func parsePath(path string) ([]step, error) {
-	if len(path) > MaxPath {
-		return nil, fmt.Errorf("%w: %w of %d bytes", ErrPath, ErrLimit, MaxPath)
+	// There is room for a base and a relative path, each at the limit.
+	if len(path) > 2*MaxPath+1 {
+		return nil, errLongPath
 	}
 	var steps []step
 	for part := range strings.SplitSeq(path, "/") {
@@ -109,8 +110,13 @@ func parsePath(path string) ([]step, error) {
 	if len(steps) > MaxDepth {
 		return nil, fmt.Errorf("%w: %w of %d levels", ErrPath, ErrLimit, MaxDepth)
 	}
+	if len(path) >= MaxPath && len(joinSteps(steps)) > MaxPath {
+		return nil, errLongPath
+	}
 	return steps, nil
 }
+
+var errLongPath = fmt.Errorf("%w: %w of %d bytes", ErrPath, ErrLimit, MaxPath)
 
 func parseStep(part string) (step, error) {
 	name, rest, indexed := strings.Cut(part, "[")

@@ -102,13 +102,17 @@ func (s Spec) number(text string) (Value, error) {
 		return Value{}, errors.New("not a finite number")
 	case (s.Min != 0 || s.Max != 0) && (f < s.Min || f > s.Max):
 		return Value{}, errors.New(strings.TrimSpace("out of the range " + s.Range() + " " + s.Unit))
+	case s.Type == Float && math.IsInf(float64(float32(f)), 0):
+		return Value{}, errors.New("too large")
 	case s.Type.real():
 		return Of(f + 0).As(s.Type), nil // Adding 0 turns -0 into 0.
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		if n = int64(f); f != math.Trunc(f) || math.Abs(f) > 1<<53 {
+		if n = int64(f); f != math.Trunc(f) {
 			return Value{}, errors.New("not a whole number")
+		} else if math.Abs(f) >= 1<<53 { // A float64 may have changed its last digits.
+			return Value{}, errors.New("too large")
 		}
 	}
 	if stored := Of(n).As(s.Type); stored.Int() == n {
@@ -117,11 +121,12 @@ func (s Spec) number(text string) (Value, error) {
 	return Value{}, errors.New("too large")
 }
 
-// admit returns what a write of v makes of n, which holds old and is no alias.
+// admit returns what a write of v makes of n, which holds old.
 func (n *Node) admit(old, v Value) (Value, error) {
-	r := n.rules.Load()
+	target := n.resolve()
+	r := target.rules.Load()
 	switch {
-	case n.locked.Load():
+	case n.locked.Load(), target.locked.Load():
 		return Value{}, ErrLocked
 	case len(v.text) > MaxText:
 		return Value{}, fmt.Errorf("the text is %w of %d bytes", ErrLimit, MaxText)

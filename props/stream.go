@@ -1,6 +1,7 @@
 package props
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -32,6 +33,7 @@ type source interface {
 
 // DeclareStream adds fields as outputs. Until the first item they show a zero T.
 func DeclareStream[T any](t *Tree, fields ...Field[T]) *Stream[T] {
+	fields = slices.Clone(fields)
 	s := &Stream[T]{fields: fields, slots: make([]slot[T], StreamHistory)}
 	s.relay.bell = make(chan struct{}, 1)
 	t.hub.edit(func() {
@@ -197,8 +199,9 @@ func (f *streamFeed[T]) follow(on bool, bell chan struct{}) {
 	}
 	f.stream.relay.connect(bell, on)
 	if f.cursor = nil; on {
-		f.last = f.stream.capture()
+		// In this order, no item can fall between the two.
 		f.cursor = f.stream.Follow()
+		f.last = f.stream.capture()
 	}
 }
 

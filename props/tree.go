@@ -119,6 +119,7 @@ func (t *Tree) detach(n *Node) {
 			break
 		}
 	}
+	targets := map[*Node]bool{}
 	n.walk(func(gone *Node) {
 		gone.removed.Store(true)
 		delete(t.nodes, gone.path)
@@ -126,9 +127,13 @@ func (t *Tree) detach(n *Node) {
 			gone.quota.used--
 		}
 		if target := gone.target.Load(); target != nil {
-			target.aliases = slices.DeleteFunc(target.aliases, func(a *Node) bool { return a == gone })
+			targets[target] = true
 		}
 	})
+	for target := range targets {
+		// One that others lead through stays, so that their subscribers are still told.
+		target.aliases = slices.DeleteFunc(target.aliases, func(a *Node) bool { return a.removed.Load() && len(a.aliases) == 0 })
+	}
 }
 
 func (n *Node) walk(visit func(*Node)) {

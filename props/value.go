@@ -2,7 +2,6 @@ package props
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -211,16 +210,35 @@ func leadingInt(s string, hex bool) int64 {
 	return int64(min(n, math.MaxInt64))
 }
 
-var floatPrefix = regexp.MustCompile(`^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|nan))`)
-
+// leadingFloat is C's strtod in base 10. It allocates nothing, since a number
+// from an untyped file or flag may be read on every frame.
 func leadingFloat(s string) float64 {
-	prefix := floatPrefix.FindString(strings.TrimLeft(s, blanks))
-	if prefix == "" {
-		return 0
-	}
-	if strings.HasSuffix(prefix, "n") || strings.HasSuffix(prefix, "N") {
+	s = strings.TrimLeft(s, blanks)
+	rest := skipSign(s)
+	switch word := rest[:min(3, len(rest))]; {
+	case strings.EqualFold(word, "nan"):
 		return math.NaN()
+	case strings.EqualFold(word, "inf"):
+		rest = rest[3:]
+	case skipDigits(strings.TrimPrefix(rest, ".")) == strings.TrimPrefix(rest, "."):
+		return 0
+	default:
+		rest = skipDigits(strings.TrimPrefix(skipDigits(rest), "."))
+		if rest != "" && rest[0]|0x20 == 'e' {
+			if exponent := skipSign(rest[1:]); skipDigits(exponent) != exponent {
+				rest = skipDigits(exponent)
+			}
+		}
 	}
-	f, _ := strconv.ParseFloat(prefix, 64) // Overflow gives an infinity, as in C.
+	f, _ := strconv.ParseFloat(s[:len(s)-len(rest)], 64) // Overflow gives an infinity, as in C.
 	return f
+}
+
+func skipDigits(s string) string { return strings.TrimLeft(s, "0123456789") }
+
+func skipSign(s string) string {
+	if s != "" && (s[0] == '+' || s[0] == '-') {
+		return s[1:]
+	}
+	return s
 }

@@ -16,6 +16,8 @@ type entry struct {
 	// literal is the value as it was typed, which a declared setting checks in
 	// place of what the file format made of it.
 	literal string
+	// joined marks a flag for one item of a list.
+	joined bool
 }
 
 // A document is what one file says, in its order. Every format decodes to one.
@@ -26,6 +28,7 @@ type document struct {
 	files    []string
 	size     int
 	visits   int
+	expanded int
 	warnings []string
 }
 
@@ -33,18 +36,39 @@ func newDocument(names *names) *document {
 	return &document{names: names, byPath: map[string]*entry{}}
 }
 
+// visit counts a key of that many bytes against the limits.
+func (d *document) visit(size int, place string) error {
+	if d.visits++; d.visits > props.MaxNodes {
+		return fmt.Errorf("%s: over the limit of %d keys", place, props.MaxNodes)
+	}
+	return d.expand(size, place)
+}
+
+func (d *document) expand(size int, place string) error {
+	if d.expanded += size; d.expanded > maxExpanded {
+		return fmt.Errorf("%s: written out in full, the paths and values are over the limit of %d bytes", place, maxExpanded)
+	}
+	return nil
+}
+
+func (d *document) warn(format string, args ...any) {
+	if len(d.warnings) < maxWarnings {
+		d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
+	}
+}
+
 // child returns the path of key under parent, spelt as it is declared.
 func (d *document) child(parent, key, place string) (string, error) {
-	if d.visits++; d.visits > props.MaxNodes {
-		return "", fmt.Errorf("%s: over the limit of %d keys", place, props.MaxNodes)
+	if err := d.visit(len(parent)+len(key), place); err != nil {
+		return "", err
 	}
 	key = strings.TrimLeft(strings.TrimSpace(key), "/")
 	path, err := props.Resolve(parent, key)
 	if err != nil {
 		return "", fmt.Errorf("%s: in %s: %w", place, parent, err)
 	}
-	if len(path) <= len(parent) {
-		return "", fmt.Errorf("%s: in %s: the key %q names nothing below it", place, parent, key)
+	if path == parent || !strings.HasPrefix(path, strings.TrimSuffix(parent, "/")+"/") {
+		return "", fmt.Errorf("%s: in %s: the key %.80q names nothing below it", place, parent, key)
 	}
 	return d.names.spell(path), nil
 }
@@ -63,7 +87,16 @@ func (d *document) add(path string, v props.Value, literal, place string) error 
 		return duplicate(path, place, first.place)
 	}
 	d.put(&entry{Write: props.Write{Path: path, Value: v}, place: place, literal: literal})
-	return nil
+	return d.expand(len(literal), place)
+}
+
+// empty records a mapping or a list with nothing in it, which a setting must not
+// take for "not given".
+func (d *document) empty(path, place string) error {
+	if path == "/" {
+		return nil
+	}
+	return d.add(path, props.Value{}, "", place)
 }
 
 func (d *document) put(e *entry) {

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 const envPrefix = "FGTIME_"
@@ -17,10 +20,10 @@ func (l *layers) readEnv() error {
 	l.env = map[string]string{}
 	var known []string
 	for _, spec := range l.names.settings {
-		path := withoutIndices(spec.Path)
+		path := spec.path
 		variables := []string{envName(path)}
-		if spec.Flag != "" {
-			variables = append(variables, envName(spec.Flag))
+		if spec.flag != "" {
+			variables = append(variables, envName(spec.flag))
 		}
 		known = append(known, variables...)
 		for _, name := range variables {
@@ -44,14 +47,17 @@ func (l *layers) readEnv() error {
 func (l *layers) warnOfEnv(known []string) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if !strings.HasPrefix(name, envPrefix) || slices.Contains(known, name) {
+		if !strings.HasPrefix(strings.ToUpper(name), envPrefix) || slices.Contains(known, name) {
 			continue
 		}
+		best, least := "", 3
 		for _, meant := range known {
-			if _, near := nearness(name, meant, "", false); near {
-				l.warnings = append(l.warnings, fmt.Sprintf("%s is not a setting; did you mean %s?", name, meant))
-				break
+			if edits := levenshtein.ComputeDistance(strings.ToUpper(name), meant); edits < least {
+				best, least = meant, edits
 			}
+		}
+		if best != "" {
+			l.warn("%s is not a setting; did you mean %s?", strings.Trim(strconv.Quote(name), `"`), best)
 		}
 	}
 }

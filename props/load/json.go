@@ -65,7 +65,9 @@ func (r *jsonReader) object(path string) error {
 	for {
 		token, err := r.token()
 		key, isKey := token.(string)
-		if !isKey {
+		if !isKey && err == nil && len(seen) == 0 {
+			return r.empty(path, r.place())
+		} else if !isKey {
 			return err
 		}
 		child, err := r.child(path, key, r.place())
@@ -87,7 +89,9 @@ func (r *jsonReader) object(path string) error {
 func (r *jsonReader) array(path string) error {
 	for i := 0; ; i++ {
 		token, err := r.token()
-		if err != nil || token == json.Delim(']') {
+		if token == json.Delim(']') && i == 0 {
+			return r.empty(path, r.place())
+		} else if err != nil || token == json.Delim(']') {
 			return err
 		}
 		if token == json.Delim('[') {

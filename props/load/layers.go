@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/viper"
@@ -33,6 +35,10 @@ func (l *layers) readFile(text []byte) (err error) {
 		if text, err = l.open(l.file); err != nil {
 			return err
 		}
+	} else if l.size = len(text); l.size > MaxSize {
+		return fmt.Errorf("%s: larger than the limit of %d bytes", l.file, MaxSize)
+	} else if text, err = io.ReadAll(textfile.NewReader(bytes.NewReader(text))); err != nil {
+		return err
 	}
 	// One codec serves every format, and picks by the file's name and text.
 	l.viper.SetConfigType("yaml")
@@ -48,7 +54,7 @@ func (d *document) open(file string) ([]byte, error) {
 	}
 	text, err := textfile.Read(file, MaxSize)
 	if d.size += len(text); d.size > MaxSize {
-		return nil, fmt.Errorf("%s: with its includes, larger than the limit of %d bytes", d.files[0], MaxSize)
+		return nil, fmt.Errorf("%s: it takes the config over the limit of %d bytes", file, MaxSize)
 	}
 	d.files = append(d.files, file)
 	return text, err
@@ -107,21 +113,23 @@ func (l *layers) check(e *entry) error {
 		return fmt.Errorf("%s: %w", e.place, &props.Error{Path: e.Path, Err: reason})
 	}
 	spec, declared := l.names.spec(e.Path)
-	parent := e.Path[:strings.LastIndexByte(e.Path, '/')]
-	_, underSetting := l.names.spec(parent)
 	empty := e.Value.Type() == props.None
 	switch {
-	case underSetting:
-		return fail(errors.New(parent + " takes a value, not keys"))
+	case len(e.literal) > props.MaxText:
+		return fail(fmt.Errorf("the text is %w of %d bytes", props.ErrLimit, props.MaxText))
+	case !declared && l.names.above(e.Path) != "":
+		return fail(errors.New(l.names.above(e.Path) + " takes a value, not keys"))
 	case !declared && l.names.branches[e.Path] && strings.TrimSpace(e.literal) != "" && !empty:
-		l.warnings = append(l.warnings, fmt.Sprintf("%s: %s holds other settings, and a value there has no effect", e.place, e.Path))
+		l.warn("%s: %s holds other settings, and a value there has no effect", e.place, e.Path)
 	case !declared:
-		if meant := l.names.suggest(e.Path); meant != "" && !l.names.branches[e.Path] && len(l.warnings) < 100 {
-			l.warnings = append(l.warnings, fmt.Sprintf("%s: %s is not a setting; did you mean %s?", e.place, e.Path, meant))
+		if meant := l.names.suggest(e.Path); meant != "" && !l.names.branches[e.Path] {
+			l.warn("%s: %s is not a setting; did you mean %s?", e.place, e.Path, meant)
 		}
-	case e.Alias != "", empty && spec.Type == props.String:
+	case spec.Access != props.Output && strings.Contains(e.Path[:strings.LastIndexByte(e.Path, '/')], "["):
+		return fail(errors.New("a key above it is repeated, but the only such setting is " + spec.Path))
 	case strings.Contains(e.Path, "[") && !strings.Contains(spec.Path, "["):
 		return fail(errors.New(spec.Path + " takes one value, not a list"))
+	case e.Alias != "", empty && spec.Type == props.String && len(spec.Choices) == 0:
 	case empty:
 		return fail(errors.New("no value is given"))
 	default:
@@ -139,16 +147,28 @@ func (l *layers) readFlag(f Flag) error {
 	if err != nil {
 		return err
 	}
+	// Writing to an alias sets what it leads to. Apply refuses a loop.
+	for hops := 0; hops <= props.MaxDepth && l.byPath[path] != nil && l.byPath[path].Alias != ""; hops++ {
+		path = l.byPath[path].Alias
+	}
 	group, err := l.group(path, f)
 	if err != nil {
 		return err
 	}
-	if slot := l.slot(path); slot != path {
-		// One item of a list joins the others.
+	if spec, _ := l.names.spec(path); isList(spec) {
+		slot := l.slot(path)
 		others, err := l.winner(slot)
 		if err != nil {
 			return err
 		}
+		// An item with an index joins the others. A whole list replaces all but such items.
+		joins := slot != path || strings.HasSuffix(f.Path, "[0]")
+		for _, e := range group {
+			e.joined = joins
+		}
+		others = slices.DeleteFunc(slices.Clone(others), func(old *entry) bool {
+			return !joins && !old.joined || slices.ContainsFunc(group, func(e *entry) bool { return e.Path == old.Path })
+		})
 		path, group = slot, append(others, group...)
 	}
 	l.order = append(l.order, path)

@@ -19,8 +19,16 @@ import (
 const (
 	// MaxSize is in bytes, for a file together with its includes.
 	MaxSize         = 4 << 20
-	MaxFiles        = 64
+	MaxFiles        = 1024
 	MaxIncludeDepth = 8
+)
+
+const (
+	// maxYAML is lower than MaxSize, as the parser takes hundreds of bytes for each one read.
+	maxYAML = 1 << 20
+	// maxExpanded bounds the bytes of all paths and values, which aliases and nesting multiply.
+	maxExpanded = 32 << 20
+	maxWarnings = 100
 )
 
 // Sources are the layers of a config, from the weakest to the strongest.
@@ -68,7 +76,7 @@ type Config struct {
 	Places []string
 	// Files is the file and all that it includes.
 	Files []string
-	// Warnings name near misses of declared settings.
+	// Warnings name near misses of declared settings, and other likely mistakes.
 	Warnings []string
 }
 

@@ -1,116 +1,92 @@
 package load
 
 import (
-	"regexp"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/fgtime/fgtime/props"
 )
 
-// names knows the declared paths of a tree. They are all in lower case.
+// names knows the declared paths of a tree. Its keys are paths without indices.
 type names struct {
-	settings []props.Spec
-	specs    map[string]props.Spec // by path without indices, aliases too
-	branches map[string]bool
-	aliases  map[string]string
+	settings  []setting
+	specs     map[string]*props.Spec
+	branches  map[string]bool
+	spellings map[string]string // of specs and branches, by their lower case
+	aliases   map[string]string // by their lower case
 }
 
 func newNames(tree *props.Tree) *names {
-	n := &names{specs: map[string]props.Spec{}, branches: map[string]bool{}, aliases: map[string]string{}}
-	for _, spec := range tree.Specs() {
+	n := &names{specs: map[string]*props.Spec{}, branches: map[string]bool{}, spellings: map[string]string{}, aliases: map[string]string{}}
+	specs := tree.Specs()
+	for i := range specs {
+		spec := &specs[i]
 		path := withoutIndices(spec.Path)
-		n.specs[path] = spec
+		n.specs[path], n.spellings[strings.ToLower(path)] = spec, path
 		for _, alias := range spec.Aliases {
-			n.aliases[alias] = spec.Path
+			n.aliases[strings.ToLower(alias)] = spec.Path
 		}
-		for end := strings.LastIndexByte(path, '/'); end > 0; end = strings.LastIndexByte(path[:end], '/') {
-			n.branches[path[:end]] = true
+		for up := parentOf(path); up != "" && !n.branches[up]; up = parentOf(up) {
+			n.branches[up], n.spellings[strings.ToLower(up)] = true, up
 		}
 		if spec.Access != props.Output {
-			n.settings = append(n.settings, spec)
+			n.settings = append(n.settings, setting{path, spec.Flag, lettersOf(path)})
 		}
 	}
 	return n
 }
 
-var indexSyntax = regexp.MustCompile(`\[\w+\]`)
+// parentOf returns "" for a child of the root.
+func parentOf(path string) string { return path[:strings.LastIndexByte(path, '/')] }
 
 func withoutIndices(path string) string {
-	if !strings.Contains(path, "[") {
+	before, rest, indexed := strings.Cut(path, "[")
+	if !indexed {
 		return path
 	}
-	return indexSyntax.ReplaceAllString(path, "")
+	_, after, _ := strings.Cut(rest, "]")
+	return before + withoutIndices(after)
 }
 
 func isList(spec props.Spec) bool { return strings.HasSuffix(spec.Path, "[N]") }
 
 // spec returns the declaration that path falls under, whatever its indices.
 func (n *names) spec(path string) (props.Spec, bool) {
-	spec, ok := n.specs[withoutIndices(path)]
-	return spec, ok
+	if spec := n.specs[withoutIndices(path)]; spec != nil {
+		return *spec, true
+	}
+	return props.Spec{}, false
+}
+
+// above returns the setting that path lies below, or "".
+func (n *names) above(path string) string {
+	for up := parentOf(withoutIndices(path)); up != ""; up = parentOf(up) {
+		if spec := n.specs[up]; spec != nil && spec.Access != props.Output && !n.branches[up] {
+			return up
+		}
+	}
+	return ""
 }
 
 // spell gives the declared spelling to as much of path as is declared. The rest
 // is the user's own, and keeps its letter case.
 func (n *names) spell(path string) string {
-	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], '/') {
-		lower := strings.ToLower(path[:end])
+	for lower := strings.ToLower(path); lower != ""; lower = parentOf(lower) {
 		if target, ok := n.aliases[lower]; ok {
-			return target + path[end:]
+			return target + path[len(lower):]
 		}
-		if _, ok := n.spec(lower); ok || n.branches[withoutIndices(lower)] {
-			return lower + path[end:]
+		if declared, ok := n.spellings[withoutIndices(lower)]; ok {
+			return withIndices(declared, lower) + path[len(lower):]
 		}
 	}
 	return path
 }
 
-// suggest returns the setting that an undeclared path is a near miss of, or "".
-func (n *names) suggest(path string) string {
-	typed := strings.ToLower(withoutIndices(path))
-	typed = strings.NewReplacer("_", "-", ".", "/").Replace(typed)
-	cut := strings.LastIndexByte(typed, '/')
-	ours := cut == 0 || n.branches[typed[:cut]]
-	best, bestScore := "", 1<<30
-	for _, spec := range n.settings {
-		want := withoutIndices(spec.Path)
-		if score, near := nearness(typed, want, spec.Flag, ours); near && score < bestScore {
-			best, bestScore = want, score
-		}
+// withIndices gives the names of bare the indices that they have in indexed.
+func withIndices(bare, indexed string) string {
+	open := strings.IndexByte(indexed, '[')
+	if open < 0 {
+		return bare
 	}
-	return best
-}
-
-// nearness scores a slip of the keys lowest, then a name cut short, then the
-// right name in the wrong place. ours is whether typed lies in a declared branch.
-func nearness(typed, want, flag string, ours bool) (score int, near bool) {
-	leaf, wantLeaf := typed[strings.LastIndexByte(typed, '/')+1:], want[strings.LastIndexByte(want, '/')+1:]
-	if gap := len(typed) - len(want); gap >= -2 && gap <= 2 {
-		// Two edits turn one short name into another that is no slip.
-		if d := levenshtein.ComputeDistance(typed, want); d <= 1 || d == 2 && (len(wantLeaf) > 4 || leaf == wantLeaf) {
-			return d, true
-		}
-	}
-	switch {
-	case !ours:
-		return 0, false
-	case len(leaf) >= 4 && strings.HasPrefix(want, typed+"-"):
-		return 3, true
-	case leaf == flag, leaf == wantLeaf && strings.Contains(leaf, "-"):
-		return 4, true
-	}
-	return 0, false
-}
-
-// Suggest returns the declared setting of tree that path was probably meant to
-// be. It returns "" if path is declared itself, or is near to none.
-func Suggest(tree *props.Tree, path string) string {
-	path, err := props.Resolve("/", path)
-	n := newNames(tree)
-	if _, declared := n.spec(path); err != nil || declared || n.aliases[path] != "" {
-		return ""
-	}
-	return n.suggest(path)
+	end := strings.IndexByte(indexed, ']') + 1
+	return bare[:open] + indexed[open:end] + withIndices(bare[open:], indexed[end:])
 }

@@ -2,11 +2,12 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,8 @@ type xmlReader struct {
 // indices holds the next free index of each name within one element.
 type indices map[string]int
 
+var declaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*>`)
+
 func readXML(d *document, file string, text []byte) error {
 	return readPropertyList(d, file, text, "/", nil)
 }
@@ -39,9 +42,11 @@ func readPropertyList(d *document, file string, text []byte, under string, chain
 	if !utf8.Valid(text) {
 		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // Every byte is a character in it.
 	}
+	// The text is UTF-8 by now, whatever its declaration says, and FlightGear's parser takes any version.
+	if found := declaration.Find(text); found != nil {
+		text = append(bytes.Repeat([]byte("\n"), bytes.Count(found, []byte("\n"))), text[len(found):]...)
+	}
 	r := &xmlReader{document: d, file: file, decoder: xml.NewDecoder(bytes.NewReader(text)), chain: chain, given: keys{}}
-	// The text is UTF-8 by now, whatever its declaration says.
-	r.decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
 	for read := false; ; {
 		token, err := r.decoder.Token()
 		switch root, isElement := token.(xml.StartElement); {
@@ -107,25 +112,6 @@ func (r *xmlReader) content(e xml.StartElement, path string, next indices) (text
 	}
 }
 
-func (r *xmlReader) include(name, under string) error {
-	file := filepath.Join(filepath.Dir(r.file), name)
-	if filepath.IsAbs(name) {
-		file = filepath.Clean(name)
-	}
-	chain := append(slices.Clone(r.chain), filepath.Clean(r.file))
-	switch {
-	case slices.Contains(chain, file):
-		return fmt.Errorf("%s: including %s makes a cycle", r.place(), name)
-	case len(chain) > MaxIncludeDepth:
-		return fmt.Errorf("%s: includes nest over the limit of %d", r.place(), MaxIncludeDepth)
-	}
-	text, err := r.open(file)
-	if err != nil {
-		return fmt.Errorf("%s: include: %w", r.place(), err)
-	}
-	return readPropertyList(r.document, file, text, under, chain)
-}
-
 func (r *xmlReader) element(e xml.StartElement, parent string, next indices) error {
 	place := r.place()
 	path, err := r.child(parent, e.Name.Local, place)
@@ -185,6 +171,19 @@ func (r *xmlReader) lift(e xml.StartElement, parent string, next indices) error 
 		if en.Path, err = r.child("/", moved[child]+"/"+rest, en.place); err != nil {
 			return err
 		}
+	}
+	for _, en := range lifted {
+		if inside, ok := strings.CutPrefix(en.Alias, standIn+"/"); ok {
+			child, rest, _ := strings.Cut(inside, "/")
+			if en.Alias, err = r.child("/", cmp.Or(moved[child], parent+"/"+child)+"/"+rest, en.place); err != nil {
+				return err
+			}
+		}
+		if _, declared := r.names.spec(en.Path); declared {
+			if err := r.given.claim(en.Path, en.place); err != nil {
+				return err
+			}
+		}
 		r.overwrite(en)
 	}
 	return nil
@@ -192,7 +191,11 @@ func (r *xmlReader) lift(e xml.StartElement, parent string, next indices) error 
 
 func (r *xmlReader) leaf(e xml.StartElement, path, text, place string) (err error) {
 	if err := r.given.claim(path, place); err != nil {
-		return err
+		// FlightGear's own files repeat an index, and it takes the last.
+		if _, declared := r.names.spec(path); declared {
+			return err
+		}
+		r.warn("%v", err)
 	}
 	en := &entry{Write: props.Write{Path: path, Value: props.Untyped(text)}, place: place, literal: text}
 	en.Lock = strings.EqualFold(attribute(e, "write"), "n")
@@ -202,6 +205,8 @@ func (r *xmlReader) leaf(e xml.StartElement, path, text, place string) (err erro
 			return fmt.Errorf("%s: %s: its alias: %w", place, path, err)
 		}
 		en.Alias, en.Value = r.names.spell(en.Alias), props.Value{}
+	case name == "vec3d", name == "vec4d":
+		en.Value, en.Retype = props.Of(text), true
 	case name != "":
 		typ, known := props.ParseType(name)
 		if !known {

@@ -18,6 +18,9 @@ type yamlReader struct {
 }
 
 func readYAML(d *document, file string, text []byte) error {
+	if len(text) > maxYAML {
+		return fmt.Errorf("%s: larger than the limit of %d bytes for YAML", file, maxYAML)
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for read := false; ; {
 		var top yaml.Node
@@ -48,6 +51,9 @@ func (r yamlReader) mapping(path string, n *yaml.Node, seen keys, merges int) er
 		key, value := n.Content[i], unalias(n.Content[i+1])
 		place := at(r.file, key.Line)
 		if key.Tag == "!!merge" {
+			if err := r.visit(0, place); err != nil {
+				return err
+			}
 			if bases = append(bases, value); value.Kind == yaml.SequenceNode {
 				bases = append(bases[:len(bases)-1], value.Content...)
 			}
@@ -68,8 +74,10 @@ func (r yamlReader) mapping(path string, n *yaml.Node, seen keys, merges int) er
 		}
 	}
 	for _, base := range bases {
-		r.visits++
-		if base = unalias(base); base.Kind != yaml.MappingNode || merges > props.MaxDepth || r.visits > props.MaxNodes {
+		if err := r.visit(0, at(r.file, n.Line)); err != nil {
+			return err
+		}
+		if base = unalias(base); base.Kind != yaml.MappingNode || merges > props.MaxDepth {
 			return fmt.Errorf("%s: %s: << must name a mapping, through at most %d others", at(r.file, n.Line), path, props.MaxDepth)
 		}
 		if err := r.mapping(path, base, seen, merges+1); err != nil {
@@ -80,10 +88,12 @@ func (r yamlReader) mapping(path string, n *yaml.Node, seen keys, merges int) er
 }
 
 func (r yamlReader) value(path string, n *yaml.Node, place string) error {
-	switch n.Kind {
-	case yaml.MappingNode:
+	switch {
+	case n.Kind != yaml.ScalarNode && len(n.Content) == 0:
+		return r.empty(path, place)
+	case n.Kind == yaml.MappingNode:
 		return r.mapping(path, n, keys{}, 0)
-	case yaml.SequenceNode:
+	case n.Kind == yaml.SequenceNode:
 		for i, item := range n.Content {
 			place = at(r.file, item.Line)
 			if item = unalias(item); item.Kind == yaml.SequenceNode {
