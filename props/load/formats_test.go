@@ -55,7 +55,9 @@ func TestSpellings(t *testing.T) {
 	gives(t, file("toml", "hex = 0xff\nday = 2030-01-01\nlow = -inf\n[[a]]\n[[a]]\n[a.b]\nc = {d = 1}\n[[a.e]]\n[[a.e]]\nf = 2"),
 		"/hex=int 255", "/day=string 2030-01-01", "/low=double -inf", "/a[1]/b/c/d=int 1", "/a[1]/e[1]/f=int 2")
 	for _, ext := range []string{"yaml", "toml", "json", "xml"} {
-		gives(t, file(ext, "\n"), "/sim/model-hz=double 120")
+		if c, err := Read(props.New(), file(ext, "\n")); err != nil || !slices.Equal(c.Warnings, []string{"c." + ext + " sets nothing"}) {
+			t.Errorf("an empty %s file: %v, %v", ext, c, err)
+		}
 	}
 }
 
@@ -85,6 +87,8 @@ func TestErrorsNameThePlaceAndTheKey(t *testing.T) {
 		{"yaml", "a: 1\n---\nb: 2", "c.yaml:3: a second YAML document"},
 		{"yaml", "- 1", "the top must be keys"},
 		{"yaml", "a: 1\nb: [", "c.yaml: line 2"},
+		{"yaml", "a:\n\tb: 1", "this file has tabs"},
+		{"toml", "a = 1\nb =\u00a02", "line 2 has a no-break space"},
 		{"toml", "a = 1\nb = fast\n", `c.toml:2: `},
 		{"toml", "a = 1\nb = ", `c.toml:2: `},
 		{"json", "{\"a\": 1,\n\"b\": 2", "c.json:2: the file ends too early"},

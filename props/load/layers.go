@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/viper"
@@ -63,7 +62,11 @@ func (d *document) open(file string) ([]byte, error) {
 // Decode makes layers a viper.Codec.
 func (l *layers) Decode(text []byte, into map[string]any) error {
 	if l.err = formatOf(l.file, text)(l.document, l.file, text); l.err != nil {
+		l.err = withHint(l.err, text)
 		return l.err
+	}
+	if len(l.entries) == 0 {
+		l.warn("%s sets nothing", l.file)
 	}
 	for _, e := range l.entries {
 		if l.err = l.check(e); l.err != nil {
@@ -75,6 +78,14 @@ func (l *layers) Decode(text []byte, into map[string]any) error {
 		into[key(path)] = append(group, e)
 	}
 	return nil
+}
+
+// withHint points at a no-break space, which comes with text from a web page and cannot be seen.
+func withHint(err error, text []byte) error {
+	if before, _, found := bytes.Cut(text, []byte("\u00a0")); found {
+		return fmt.Errorf("%w (line %d has a no-break space)", err, 1+bytes.Count(before, []byte("\n")))
+	}
+	return err
 }
 
 // Encode makes layers a viper.Codec.
@@ -140,62 +151,6 @@ func (l *layers) check(e *entry) error {
 		e.Value = v
 	}
 	return nil
-}
-
-func (l *layers) readFlag(f Flag) error {
-	path, err := l.child("/", f.Path, f.Name)
-	if err != nil {
-		return err
-	}
-	// Writing to an alias sets what it leads to. Apply refuses a loop.
-	for hops := 0; hops <= props.MaxDepth && l.byPath[path] != nil && l.byPath[path].Alias != ""; hops++ {
-		path = l.byPath[path].Alias
-	}
-	group, err := l.group(path, f)
-	if err != nil {
-		return err
-	}
-	if spec, _ := l.names.spec(path); isList(spec) {
-		slot := l.slot(path)
-		others, err := l.winner(slot)
-		if err != nil {
-			return err
-		}
-		// An item with an index joins the others. A whole list replaces all but such items.
-		joins := slot != path || strings.HasSuffix(f.Path, "[0]")
-		for _, e := range group {
-			e.joined = joins
-		}
-		others = slices.DeleteFunc(slices.Clone(others), func(old *entry) bool {
-			return !joins && !old.joined || slices.ContainsFunc(group, func(e *entry) bool { return e.Path == old.Path })
-		})
-		path, group = slot, append(others, group...)
-	}
-	l.order = append(l.order, path)
-	l.viper.Set(key(path), group)
-	return nil
-}
-
-// group turns a flag or a variable into checked entries.
-func (l *layers) group(path string, f Flag) ([]*entry, error) {
-	var group []*entry
-	for i, text := range f.Values {
-		e := &entry{Write: props.Write{Path: path, Value: props.Untyped(text).As(f.Type), Retype: f.Type != props.None}, place: f.Name, literal: text}
-		if i > 0 {
-			e.Path = fmt.Sprintf("%s[%d]", path, i)
-		}
-		if old := l.byPath[e.Path]; old != nil && !e.Retype && old.Value.Type() != props.None {
-			// Text over a typed value from the file keeps the type, unless that would change it.
-			if kept := e.Value.As(old.Value.Type()); kept.String() == text {
-				e.Value = kept
-			}
-		}
-		if err := l.check(e); err != nil {
-			return nil, err
-		}
-		group = append(group, e)
-	}
-	return group, nil
 }
 
 // winner returns the entries of the strongest layer that sets path.

@@ -32,13 +32,13 @@ func TestDepth(t *testing.T) {
 
 func TestSize(t *testing.T) {
 	blank := strings.Repeat(" ", MaxSize)
-	gives(t, Sources{File: folder(t, "c.json", blank)})
+	gives(t, Sources{File: folder(t, "c.json", `{"a":1}`+blank[7:])})
 	refuses(t, Sources{File: folder(t, "c.json", blank+" ")}, "larger than the limit of 4194304 bytes")
 	refuses(t, file("json", blank+" "), "larger than the limit")
 	// UTF-16 can grow as it is decoded.
 	refuses(t, Sources{File: folder(t, "c.json", "\xff\xfe"+strings.Repeat("\x22\x6f", MaxSize/2-1))}, "over the limit")
 	refuses(t, Sources{File: folder(t, "a.xml", list(`include="b.xml"`, ""), "b.xml", list("", blank[40:]))}, "b.xml: it takes the config over the limit")
-	gives(t, file("yaml", blank[:maxYAML]))
+	gives(t, file("yaml", "a: 1"+blank[:maxYAML-4]))
 	refuses(t, file("yaml", blank[:maxYAML+1]), "larger than the limit of 1048576 bytes for YAML")
 	gives(t, file("toml", "a='"+blank[:props.MaxText]+"'"))
 	refuses(t, file("toml", "a='"+blank[:props.MaxText+1]+"'"), "c.toml:1: /a: the text is over the limit")
@@ -77,7 +77,7 @@ func TestIncludeLimits(t *testing.T) {
 	refuses(t, chain(MaxIncludeDepth+1), "includes nest over the limit of 8")
 
 	wide := func(files int) Sources {
-		return Sources{File: folder(t, "a.xml", list("", strings.Repeat(`<p include="b.xml"/>`, files-1)), "b.xml", list("", ""))}
+		return Sources{File: folder(t, "a.xml", list("", strings.Repeat(`<p include="b.xml"/>`, files-1)), "b.xml", list("", "<x/>"))}
 	}
 	gives(t, wide(MaxFiles))
 	refuses(t, wide(MaxFiles+1), "over the limit of 1024 files")

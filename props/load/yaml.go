@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -17,6 +18,8 @@ type yamlReader struct {
 	file string
 }
 
+var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+
 func readYAML(d *document, file string, text []byte) error {
 	if len(text) > maxYAML {
 		return fmt.Errorf("%s: larger than the limit of %d bytes for YAML", file, maxYAML)
@@ -27,7 +30,11 @@ func readYAML(d *document, file string, text []byte) error {
 		if err := decoder.Decode(&top); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("%s: %s", file, strings.TrimPrefix(err.Error(), "yaml: "))
+			reason := strings.TrimPrefix(err.Error(), "yaml: ")
+			if tabIndent.Match(text) {
+				reason += " (YAML is indented with spaces, and this file has tabs)"
+			}
+			return fmt.Errorf("%s: %s", file, reason)
 		}
 		switch root := top.Content[0]; {
 		case root.Tag == "!!null":
