@@ -56,7 +56,7 @@ var errTooLong = fmt.Errorf("over the limit of %d bytes", maxRecord)
 
 func (c *cutter) limit() int {
 	if c.layout.binary {
-		return 2*maxRecord + 3 // Every byte escaped.
+		return 2*maxRecord + 4 // Every byte escaped.
 	}
 	return maxRecord
 }

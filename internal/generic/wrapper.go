@@ -1,6 +1,7 @@
 package generic
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 )
@@ -19,6 +20,7 @@ const (
 	kissEscapedEnd, kissEscapedEscape = 0xdc, 0xdd
 	kissData                          = 0x00 // the command that follows the first mark
 
+	// These two marks follow an escape, and an escape in the data is doubled.
 	stx, etx  = 0x02, 0x03
 	stxEscape = 0x00 // FlightGear's choice; DLE would be usual.
 )
@@ -43,14 +45,14 @@ func (w wrapper) wrap(b []byte, start int) []byte {
 		}
 		b = append(b, kissEnd)
 	case stxetx:
-		b = append(b, stx)
+		b = append(b, stxEscape, stx)
 		for _, c := range b[start:end] {
-			if c == stx || c == etx || c == stxEscape {
+			if c == stxEscape {
 				b = append(b, stxEscape)
 			}
 			b = append(b, c)
 		}
-		b = append(b, etx)
+		b = append(b, stxEscape, etx)
 	}
 	return slices.Delete(b, start, end)
 }
@@ -58,15 +60,16 @@ func (w wrapper) wrap(b []byte, start int) []byte {
 // size returns that of the first wrapped record in b, with any noise before it,
 // or 0 if its end has yet to come.
 func (w wrapper) size(b []byte) int {
-	begun := false
-	for i := 0; i < len(b); i++ {
-		switch c := b[i]; {
-		case w == kiss && c == kissEnd && begun, w == stxetx && c == etx:
+	for i := 1; i < len(b); i++ {
+		switch {
+		case w == kiss && b[i] == kissEnd && b[i-1] != kissEnd:
 			return i + 1
-		case w == stxetx && c == stxEscape:
+		case w == stxetx && b[i-1] == stxEscape:
+			if b[i] == etx {
+				return i + 1
+			}
 			i++
 		}
-		begun = begun || i < len(b) && b[i] != kissEnd
 	}
 	return 0
 }
@@ -78,28 +81,30 @@ func (w wrapper) unwrap(b []byte) (record []byte, err error) {
 	if w == unwrapped {
 		return b, nil
 	}
-	if len(b) == 0 || w.size(b) != len(b) {
+	if w.size(b) != len(b) {
 		return nil, errWrapper
 	}
-	first, escape := byte(stx), byte(stxEscape)
+	head, tail, escape := []byte{stxEscape, stx}, 2, byte(stxEscape)
 	if w == kiss {
 		// Neighbouring records may share a mark, or have several between them.
-		for first, escape = kissData, kissEscape; b[0] == kissEnd; {
+		for len(b) > 0 && b[0] == kissEnd {
 			b = b[1:]
 		}
+		head, tail, escape = []byte{kissData}, 1, kissEscape
 	}
-	if b[0] != first {
+	b, ok := bytes.CutPrefix(b, head)
+	if !ok {
 		return nil, errWrapper
 	}
-	for i := 1; i < len(b)-1; i++ {
+	for i := 0; i < len(b)-tail; i++ {
 		c := b[i]
 		if c == escape {
 			i++
 			switch c = b[i]; {
-			case w == stxetx:
-			case c == kissEscapedEnd:
+			case w == stxetx && c == stxEscape:
+			case w == kiss && c == kissEscapedEnd:
 				c = kissEnd
-			case c == kissEscapedEscape:
+			case w == kiss && c == kissEscapedEscape:
 				c = kissEscape
 			default:
 				return nil, errWrapper

@@ -18,7 +18,10 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-const root = "/sim/time/multiplay/"
+const (
+	root            = "/sim/time/multiplay/"
+	defaultCallsign = "fgtime"
+)
 
 type feature struct {
 	links           props.List
@@ -37,7 +40,7 @@ func Declare(tree *props.Tree) (in, out part.Start) {
 			Meaning: "Receive or send FlightGear multiplayer positions",
 		}),
 		callsign: props.Declare[string](tree, props.Spec{
-			Path: "/sim/multiplay/callsign", Access: props.Startup, Default: "fgtime", Parse: checkCallsign, Flag: "callsign", Metavar: "NAME",
+			Path: "/sim/multiplay/callsign", Access: props.Startup, Default: defaultCallsign, Parse: checkCallsign, Flag: "callsign", Metavar: "NAME",
 			Meaning: "Our multiplayer callsign, of up to 7 characters",
 		}),
 		model: props.Declare[string](tree, props.Spec{
@@ -56,6 +59,9 @@ func Declare(tree *props.Tree) (in, out part.Start) {
 
 func checkCallsign(v props.Value) (props.Value, error) {
 	name := strings.TrimSpace(v.String())
+	if name == "callsign" { // The placeholder in FlightGear's defaults.xml.
+		name = defaultCallsign
+	}
 	if name == "" || len(name) > wire.MaxCallsign || tame(name, "") != name {
 		return v, fmt.Errorf("a callsign has 1 to %d letters, digits, - or _", wire.MaxCallsign)
 	}
