@@ -136,10 +136,7 @@ type Status struct {
 		Server        []struct{ Name, Problem string }
 	}
 	Group struct {
-		Size, Convergences int
-		Reference          string
-		Converging         bool
-		Member             []struct {
+		Member []struct {
 			Name, State string
 			Bound       float64 `json:"error_bound_ms"`
 			Late        float64 `json:"late_p99_us"`
@@ -166,11 +163,16 @@ func (s *Session) AwaitStatus(what string, check func(Status) bool) (status Stat
 
 // AwaitGroup waits until every session sees a group of that size and reference, and is locked to it.
 func AwaitGroup(size int, reference string, sessions ...*Session) {
+	const sizePath, referencePath, statePath = "/sim/time/group/size", "/sim/time/group/reference", "/sim/time/sync/state"
 	for _, s := range sessions {
 		s.t.Helper()
-		s.AwaitStatus("a group under "+reference, func(status Status) bool {
-			g := status.Group
-			return g.Size == size && g.Reference == reference && (status.Sync.State == "locked" || status.Sync.State == "free")
+		rig.Eventually(s.t, "a group under "+reference, func() bool {
+			time.Sleep(50 * time.Millisecond) // Each try is a process.
+			var got map[string]any
+			if err := json.Unmarshal([]byte(s.Do("get", "--json", sizePath, referencePath, statePath)), &got); err != nil {
+				s.t.Fatal(err)
+			}
+			return got[sizePath] == float64(size) && got[referencePath] == reference && (got[statePath] == "locked" || got[statePath] == "free")
 		})
 	}
 }
