@@ -38,7 +38,6 @@ func ExampleDeclare() {
 func ExampleSubscription() {
 	tree := props.New()
 	sub := tree.Subscribe()
-	defer sub.Close()
 	if err := sub.Watch("/controls", true); err != nil {
 		log.Fatal(err)
 	}
@@ -47,6 +46,7 @@ func ExampleSubscription() {
 	}
 	<-sub.Ready()
 	changes, missed := sub.Take(nil)
+	sub.Close()
 	fmt.Println(changes[0].Node.Path(), changes[0].Value, missed)
 	// Output: /controls/flaps 0.25 0
 }

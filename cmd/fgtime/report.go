@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +17,8 @@ import (
 )
 
 func init() { commands = append(commands, reportCommand) }
+
+const reportGrace = 3 * time.Second
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -79,10 +83,20 @@ func readTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
 		report *report.Report
 		err    error
 	}
+	// Ctrl-C on "fgtime run --out - | fgtime report -" reaches both, and should
+	// leave time for the trace to end.
+	var grace time.Duration
+	if slices.Contains(names, "-") {
+		grace = reportGrace
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(cmd.Context()))
+	defer cancel()
+	defer context.AfterFunc(cmd.Context(), func() { time.AfterFunc(grace, cancel) })()
+
 	// Opening or reading a pipe can block, and Ctrl-C must end that too.
 	done := make(chan result, 1)
 	go func() {
-		r, err := openAndReadTraces(cmd, names)
+		r, err := openAndReadTraces(ctx, cmd.InOrStdin(), names)
 		done <- result{r, err}
 	}()
 	select {
@@ -90,19 +104,19 @@ func readTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
 		if !errors.Is(r.err, context.Canceled) {
 			return r.report, part.BadInput(r.err)
 		}
-	case <-cmd.Context().Done():
+	case <-ctx.Done():
 	}
 	return nil, errors.New("interrupted")
 }
 
-func openAndReadTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
+func openAndReadTraces(ctx context.Context, stdin io.Reader, names []string) (*report.Report, error) {
 	var sources []report.Source
 	for i, name := range names {
 		if name == "-" {
 			if slices.Index(names, "-") < i {
 				return nil, errors.New("standard input can be read only once")
 			}
-			sources = append(sources, report.Source{Name: "standard input", Reader: cmd.InOrStdin()})
+			sources = append(sources, report.Source{Name: "standard input", Reader: stdin})
 			continue
 		}
 		file, err := os.Open(name)
@@ -115,5 +129,5 @@ func openAndReadTraces(cmd *cobra.Command, names []string) (*report.Report, erro
 		}
 		sources = append(sources, report.Source{Name: name, Reader: file})
 	}
-	return report.Read(cmd.Context(), sources...)
+	return report.Read(ctx, sources...)
 }

@@ -44,11 +44,11 @@ type spread struct {
 
 func (s *spread) add(v int64) {
 	s.span.add(v)
+	const highest = math.MaxInt64 / 2
 	side := &s.above
 	if v < 0 {
-		side, v = &s.below, -v
+		side, v = &s.below, -max(v, -highest)
 	}
-	const highest = math.MaxInt64 / 2
 	if *side == nil {
 		*side = hdr.New(1, highest, 3)
 	}

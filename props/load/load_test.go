@@ -164,9 +164,9 @@ func TestFlagsOnUsersOwnKeys(t *testing.T) {
 func TestNearMisses(t *testing.T) {
 	tree, _ := newTree()
 	for typed, want := range map[string]string{
-		"/sim/model_hz": "/sim/model-hz", "/sim/modle-hz": "/sim/model-hz", "/sim.model-hz": "/sim/model-hz", "/model-hz": "/sim/model-hz",
+		"/sim/model_hz": "/sim/model-hz", "/sim/mdoel-hz": "/sim/model-hz", "/sim.model-hz": "/sim/model-hz", "/model-hz": "/sim/model-hz",
 		"/sim/modelHz": "/sim/model-hz", "/sim/max-skips": "/sim/time/max-skips", "/sim/time/offset": "/sim/time/offset-sec",
-		"/sim/time/wiat": "/sim/time/wait", "/sim/tiem/wait": "/sim/time/wait", "/out[2]": outPath,
+		"/sim/time/wiat": "/sim/time/wait", "/sim/tmie/wait": "/sim/time/wait", "/out[2]": outPath,
 		"/sim/model-hz": "", "/sim/time/offset_sec": "", "/sim/time/warp": "", "/mine/model-hz": "", "/": "", "/1": "",
 	} {
 		if got := Suggest(tree, typed); got != want {

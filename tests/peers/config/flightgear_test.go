@@ -25,8 +25,8 @@ func dataRoot(t *testing.T) string {
 
 func TestEveryWellFormedFileLoads(t *testing.T) {
 	loaded, broken := 0, 0
-	err := filepath.WalkDir(dataRoot(t), func(path string, _ fs.DirEntry, err error) error {
-		if ext := filepath.Ext(path); err != nil || ext != ".xml" && ext != ".eff" {
+	err := filepath.WalkDir(dataRoot(t), func(path string, entry fs.DirEntry, err error) error {
+		if ext := filepath.Ext(path); err != nil || entry.IsDir() || ext != ".xml" && ext != ".eff" {
 			return err
 		}
 		text, err := os.ReadFile(path)
