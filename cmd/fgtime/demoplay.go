@@ -41,10 +41,10 @@ func demoPlayCommand() *cobra.Command {
 		); err != nil {
 			return err
 		}
-		if err := settings.load(s, ""); err != nil {
+		if err := settings.load(s); err != nil {
 			return err
 		}
-		return onSession(cmd, s, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
+		return onSession(cmd, s, settings, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
 			out := link.Outlet(patientLines{bufio.NewWriter(stdout)})
 			if !*flatOut {
 				out = link.Stream(stdout, &link.Health{})

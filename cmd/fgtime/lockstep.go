@@ -3,19 +3,13 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os/signal"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/configs"
 	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/internal/ticplay"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
@@ -43,10 +37,10 @@ func lockstepCommand() *cobra.Command {
 		if err := s.Load(load.Sources{File: "doom.yaml", Text: doom}); err != nil {
 			return err
 		}
-		if err := settings.load(s, ""); err != nil {
+		if err := settings.load(s); err != nil {
 			return err
 		}
-		return onSession(cmd, s, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
+		return onSession(cmd, s, settings, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
 			out := link.Stream(stdout, &link.Health{})
 			if err := game.Open(console.log, out.Send); err != nil {
 				return errors.Join(err, out.Close())
@@ -75,73 +69,4 @@ func addTicFlags(cmd *cobra.Command, tree *props.Tree, path string, more ...stri
 	settings := addSettingFlags(cmd, tree, names...)
 	cmd.Flags().Lookup("model-hz").DefValue = "35"
 	return settings
-}
-
-// onSession calls play between the session's start and its end. The context ends
-// when stdout's reader leaves, too.
-func onSession(cmd *cobra.Command, s *session.Session, play func(context.Context, *console, io.WriteCloser) error) error {
-	console, err := openConsole(cmd)
-	if err != nil {
-		return err
-	}
-	defer console.close()
-	signal.Ignore(syscall.SIGPIPE)
-	ctx, cancel := context.WithCancel(cmd.Context())
-	defer cancel()
-	if err := s.Start(ctx, session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true}); err != nil {
-		if errors.Is(err, context.Canceled) {
-			return nil
-		}
-		return err
-	}
-	stdout := cmd.OutOrStdout()
-	if console.terminal != nil && terminalOf(stdout) != nil {
-		stdout = console // The lines go above the status line.
-	}
-	return errors.Join(play(ctx, console, untilUnread{stdout, cancel}), s.Close())
-}
-
-// untilUnread calls stop when its reader leaves, as in "fgtime lockstep | head".
-type untilUnread struct {
-	out  io.Writer
-	stop func()
-}
-
-func (u untilUnread) Write(p []byte) (int, error) {
-	n, err := u.out.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
-		u.stop()
-		return len(p), nil
-	}
-	return n, err
-}
-
-func (untilUnread) Close() error { return nil }
-
-func closeStdout(out link.Outlet) error {
-	if err := out.Close(); err != nil {
-		return fmt.Errorf("stdout: %w", err)
-	}
-	return nil
-}
-
-// pollStatus shows what poll returns as the status line, until stop is called.
-func pollStatus(c *console, poll func() string) (stop func()) {
-	done := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ticks := time.Tick(part.PollPeriod); ; {
-			select {
-			case <-done:
-				return
-			case <-ticks:
-				c.setStatus(poll())
-			}
-		}
-	})
-	return func() {
-		close(done)
-		running.Wait()
-		c.setStatus("")
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/catalog"
+	"github.com/fgtime/fgtime/internal/ticplay"
 	"github.com/fgtime/fgtime/session"
 )
 
@@ -28,6 +29,8 @@ func propsCommand() *cobra.Command {
 			return usagef("--format: %.40q is not text, json or markdown", *format)
 		}
 		tree := session.New().Tree()
+		ticplay.DeclareGame(tree)
+		ticplay.DeclarePlayback(tree)
 		entries := catalog.Entries(tree.Specs(), strings.Join(args, ""))
 		if len(entries) == 0 {
 			return usagef("no property's path holds %.80q", args[0])

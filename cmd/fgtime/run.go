@@ -2,14 +2,15 @@ package main
 
 import (
 	"context"
-	"errors"
-	"os/signal"
-	"syscall"
+	"io"
+	"slices"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/session"
+	"github.com/fgtime/fgtime/throttle"
 )
 
 func init() { commands = append(commands, runCommand) }
@@ -34,47 +35,36 @@ func runCommand() *cobra.Command {
 		if cmd.Flags().Changed("duration") && *duration <= 0 {
 			return usagef("--duration is %v, but must be above 0", *duration)
 		}
-		if err := settings.load(s, ""); err != nil {
+		if err := settings.load(s); err != nil {
 			return err
 		}
-		return run(cmd, s, *frames, *duration)
+		return onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
+			// Records on the same terminal would tear a status line.
+			if terminalOf(cmd.OutOrStdout()) == nil || !slices.Contains(recordTargets(s.Tree()), "-") {
+				defer pollStatus(console, func() string { return statusLine(s.Tree()) })()
+			}
+			run(ctx, s, console.log, *frames, *duration)
+			return nil
+		})
 	}
+	cmd.SetUsageFunc(usageBySection)
 	return cmd
 }
 
-func run(cmd *cobra.Command, s *session.Session, frames int64, duration time.Duration) error {
-	console, err := openConsole(cmd)
-	if err != nil {
-		return err
-	}
-	defer console.close()
-	// A closed pipe must be an error that the outputs see, not the end of the process.
-	signal.Ignore(syscall.SIGPIPE)
-
-	ctx, cancel := context.WithCancel(cmd.Context())
-	defer cancel()
-	if err := s.Start(ctx, session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true}); err != nil {
-		if errors.Is(err, context.Canceled) {
-			return nil
-		}
-		return err
-	}
+func run(ctx context.Context, s *session.Session, log zerolog.Logger, frames int64, duration time.Duration) {
 	cfg := s.TimeManager().Config()
-	console.log.Info().Stringer("model_hz", cfg.ModelRate).Float64("frame_hz", frameRate(cfg)).
+	log.Info().Stringer("model_hz", cfg.ModelRate).Float64("frame_hz", throttle.Snap(cfg.ModelRate, cfg.FrameRate).Hz(cfg.ModelRate)).
 		Stringer("policy", cfg.Policy.Kind).Stringer("wait", cfg.Wait).Msg("running")
-	hideStatus := showStatus(console, cmd, s.Tree())
-
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	summary := newSummary()
 	for f := range s.Frames(ctx) {
 		if f.Number == 0 && duration > 0 {
-			defer time.AfterFunc(duration, cancel).Stop()
+			time.AfterFunc(duration, cancel)
 		}
 		if summary.add(&f); f.Number+1 == frames {
 			break
 		}
 	}
-	hideStatus()
-	err = s.Close()
-	summary.log(console.log)
-	return err
+	summary.log(log)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/configs"
-	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/internal/record"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
@@ -19,8 +19,9 @@ import (
 
 // settingFlags are a command's flags that write to a session's tree.
 type settingFlags struct {
-	config string
-	given  []load.Flag
+	config   string
+	given    []load.Flag
+	fromFile bool
 }
 
 // addSettingFlags adds --config, --prop and the flag of each setting in tree. If
@@ -49,6 +50,7 @@ func addSettingFlags(cmd *cobra.Command, tree *props.Tree, only ...string) *sett
 func (f *settingFlags) add(cmd *cobra.Command, spec props.Spec) {
 	path, isList := strings.CutSuffix(spec.Path, "[N]")
 	flag := cmd.Flags().VarPF(&settingValue{flags: f, spec: spec, path: path, isList: isList}, spec.Flag, "", flagUsage(spec, isList))
+	flag.Annotations = map[string][]string{sectionKey: {sectionOf(spec.Path)}}
 	if spec.Type == props.Bool {
 		flag.NoOptDefVal = "true"
 	}
@@ -98,23 +100,16 @@ func (v *settingValue) Set(text string) error {
 	return nil
 }
 
-// load fills the session's tree. Without --config it takes FGTIME_CONFIG, or else
-// the built-in set-up named fallback, if any.
-func (f *settingFlags) load(s *session.Session, fallback string) error {
-	sources := load.Sources{File: f.config, Env: true, Flags: f.given}
-	if sources.File == "" {
-		sources.File = os.Getenv("FGTIME_CONFIG")
+// load fills the session's tree. A file hides a built-in set-up of the same name.
+func (f *settingFlags) load(s *session.Session) error {
+	sources := load.Sources{File: cmp.Or(f.config, os.Getenv("FGTIME_CONFIG")), Env: true, Flags: f.given}
+	if text, ok := configs.Text(sources.File); ok {
+		if info, err := os.Stat(sources.File); err != nil || info.IsDir() {
+			sources.File, sources.Text = sources.File+".yaml", text
+		}
 	}
-	name := sources.File
-	if name == "" {
-		name = fallback
-	} else if info, err := os.Stat(name); err == nil && !info.IsDir() {
-		name = ""
-	}
-	if text, ok := configs.Text(name); ok {
-		sources.File, sources.Text = name+".yaml", text
-	}
-	return part.BadInput(s.Load(sources))
+	f.fromFile = sources.File != "" && sources.Text == nil
+	return s.Load(sources)
 }
 
 // recordTargets returns where a tree sends its frame records.

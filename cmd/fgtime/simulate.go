@@ -44,7 +44,7 @@ func simulateCommand() *cobra.Command {
 		if err != nil || start.Unix() < 0 || start.Year() >= lastYear {
 			return usagef("--start: %.80q is not a time such as 2026-01-01T12:00:00Z, from 1970 to %d", *startText, lastYear-1)
 		}
-		if err := settings.load(s, ""); err != nil {
+		if err := settings.load(s); err != nil {
 			return err
 		}
 		if len(recordTargets(s.Tree())) == 0 {

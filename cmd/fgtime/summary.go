@@ -3,18 +3,13 @@ package main
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 	"github.com/rs/zerolog"
-	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/props"
-	"github.com/fgtime/fgtime/throttle"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -41,34 +36,6 @@ func (s *summary) log(log zerolog.Logger) {
 		Int64("lost_steps", f.Totals.LostSteps).Float64("drift_ms", round(f.Drift.Seconds()*1e3)).
 		Float64("late_p50_us", micros(50)).Float64("late_p99_us", micros(99)).Float64("late_max_us", micros(100)).
 		Msg("summary")
-}
-
-func frameRate(cfg timemanager.Config) float64 {
-	return throttle.Snap(cfg.ModelRate, cfg.FrameRate).Hz(cfg.ModelRate)
-}
-
-// showStatus keeps the status line up to date until hide is called.
-func showStatus(c *console, cmd *cobra.Command, tree *props.Tree) (hide func()) {
-	if c.terminal == nil || terminalOf(cmd.OutOrStdout()) != nil && slices.Contains(recordTargets(tree), "-") {
-		return func() {}
-	}
-	done := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ticks := time.Tick(part.PollPeriod); ; {
-			select {
-			case <-done:
-				return
-			case <-ticks:
-				c.setStatus(statusLine(tree))
-			}
-		}
-	})
-	return func() {
-		close(done)
-		running.Wait()
-		c.setStatus("")
-	}
 }
 
 func statusLine(tree *props.Tree) string {

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/session"
+)
+
+// onSession calls play between the session's start and its end. The context ends
+// when stdout's reader leaves, too.
+func onSession(cmd *cobra.Command, s *session.Session, settings *settingFlags, play func(context.Context, *console, io.WriteCloser) error) error {
+	console, err := openConsole(cmd)
+	if err != nil {
+		return err
+	}
+	defer console.close()
+	// A closed pipe must be an error that the outputs see, not the end of the process.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, cancel := context.WithCancel(cmd.Context())
+	defer cancel()
+	if !settings.fromFile && !signal.Ignored(syscall.SIGHUP) {
+		// With nothing to reload, a hang-up means that the terminal is gone.
+		ctx, cancel = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer cancel()
+	}
+	if err := s.Start(ctx, session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true}); err != nil {
+		if errors.Is(err, context.Canceled) {
+			return nil
+		}
+		return err
+	}
+	stdout := cmd.OutOrStdout()
+	if console.terminal != nil && terminalOf(stdout) != nil {
+		stdout = console // The lines go above the status line.
+	}
+	return errors.Join(play(ctx, console, untilUnread{stdout, cancel}), s.Close())
+}
+
+// untilUnread calls stop when its reader leaves, as in "fgtime lockstep | head".
+type untilUnread struct {
+	out  io.Writer
+	stop func()
+}
+
+func (u untilUnread) Write(p []byte) (int, error) {
+	n, err := u.out.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		u.stop()
+		return len(p), nil
+	}
+	return n, err
+}
+
+func (untilUnread) Close() error { return nil }
+
+func closeStdout(out link.Outlet) error {
+	if err := out.Close(); err != nil {
+		return fmt.Errorf("stdout: %w", err)
+	}
+	return nil
+}
+
+// pollStatus shows what poll returns as the status line, until stop is called.
+func pollStatus(c *console, poll func() string) (stop func()) {
+	done := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ticks := time.Tick(part.PollPeriod); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				c.setStatus(poll())
+			}
+		}
+	})
+	return func() {
+		close(done)
+		running.Wait()
+		c.setStatus("")
+	}
+}
