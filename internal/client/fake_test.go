@@ -89,9 +89,9 @@ func TestAServerOfAnotherKindIsNamed(t *testing.T) {
 }
 
 func TestAnEndlessReplyIsCutOff(t *testing.T) {
-	endless := strings.Repeat(" ", maxReply+1)
-	_, err := readReply(strings.NewReader(endless))
+	_, err := readReply(strings.NewReader("42\r\n/> "), 6)
 	wantError(t, err, "over the limit")
+	endless := strings.Repeat(" ", maxReply+1)
 	_, err = fakeWeb(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, endless) }).Get(t.Context(), "/x", 0)
 	wantError(t, err, "over the limit")
 }
@@ -146,8 +146,8 @@ func FuzzReplies(f *testing.F) {
 	f.Add("/x=1e+21")
 	f.Fuzz(func(t *testing.T, text string) {
 		in := strings.NewReader(text)
-		got, _ := readReply(in)
-		listed, _ := readReply(in)
+		got, _ := readReply(in, maxReply)
+		listed, _ := readReply(in, maxReply)
 		n := Node{Path: "/x"}
 		var j jsonNode
 		if n.fill(got, listed) != nil && json.Unmarshal([]byte(text), &j) == nil {

@@ -50,7 +50,7 @@ func (t *telnet) ask(ctx context.Context, commands ...string) ([]string, error) 
 			return nil, t.target.failure(ctx, err)
 		}
 		for range some {
-			reply, err := readReply(t.in)
+			reply, err := readReply(t.in, maxReply)
 			if err != nil {
 				return nil, t.target.failure(ctx, err)
 			}
@@ -60,9 +60,9 @@ func (t *telnet) ask(ctx context.Context, commands ...string) ([]string, error) 
 	return replies, nil
 }
 
-func readReply(in io.ByteReader) (string, error) {
+func readReply(in io.ByteReader, limit int) (string, error) {
 	var reply []byte
-	for len(reply) < maxReply {
+	for len(reply) < limit {
 		b, err := in.ReadByte()
 		if err != nil {
 			if why := refusal(strings.TrimSpace(string(reply))); why != nil {
@@ -78,7 +78,7 @@ func readReply(in io.ByteReader) (string, error) {
 			return strings.TrimSuffix(string(text), "\r\n"), nil
 		}
 	}
-	return "", fmt.Errorf("a reply is over the limit of %d bytes", maxReply)
+	return "", fmt.Errorf("a reply is over the limit of %d bytes", limit)
 }
 
 func refusal(reply string) error {
