@@ -392,14 +392,16 @@ func TestAMistakeCostsNoFile(t *testing.T) {
 	kept := write(t, filepath.Join(dir, "kept.csv"), "precious")
 	out, overwrite := "file,out,60,"+kept+",timestamp", record.OverwritePath+"=true"
 	for want, settings := range map[string][]string{
-		"give --overwrite":      {out},
-		"a channel uses":        {out, "file,in,60," + kept + ",timestamp", overwrite},
-		"uses already":          {out, out, overwrite},
-		`no definition "nope"`:  {out, "socket,in,60,,0,udp,nope", overwrite},
-		"has no <input>":        {out, "socket,in,60,,0,udp,text-out", overwrite},
-		"not a regular file":    {out, "file,in,60," + dir + ",timestamp", overwrite},
-		"absent.csv: ":          {out, "file,in,60," + filepath.Join(dir, "absent.csv") + ",timestamp", overwrite},
-		"no such definition fi": {"file,out,60," + kept + "," + filepath.Join(dir, "absent"), overwrite},
+		"give --overwrite":       {out},
+		"a channel uses":         {out, "file,in,60," + kept + ",timestamp", overwrite},
+		"uses already":           {out, out, overwrite},
+		`no definition "nope"`:   {out, "socket,in,60,,0,udp,nope", overwrite},
+		"line 1: 1 fields where": {out, "file,in,60," + write(t, filepath.Join(dir, "semicolons.csv"), "1;2;3;4;5;0\n") + ",timestamp", overwrite},
+		"has no records":         {out, "file,in,60," + write(t, filepath.Join(dir, "empty.csv"), "\n") + ",timestamp", overwrite},
+		"has no <input>":         {out, "socket,in,60,,0,udp,text-out", overwrite},
+		"not a regular file":     {out, "file,in,60," + dir + ",timestamp", overwrite},
+		"absent.csv: ":           {out, "file,in,60," + filepath.Join(dir, "absent.csv") + ",timestamp", overwrite},
+		"no such definition fi":  {"file,out,60," + kept + "," + filepath.Join(dir, "absent"), overwrite},
 	} {
 		_, err := open(t, settings...)
 		if text, _ := os.ReadFile(kept); err == nil || !strings.Contains(err.Error(), want) || string(text) != "precious" {

@@ -36,8 +36,8 @@ func newCutter(l *layout, use func([]byte, error)) *cutter {
 
 // Write takes the next bytes. It never fails.
 func (c *cutter) Write(p []byte) (int, error) {
-	rest := append(c.pending, p...) //nolint:gocritic // What is left goes back into pending.
-	all := rest
+	c.pending = append(c.pending, p...)
+	rest := c.pending
 	for size := c.size(rest); size > 0; size = c.size(rest) {
 		c.emit(rest[:size])
 		rest = rest[size:]
@@ -48,7 +48,7 @@ func (c *cutter) Write(p []byte) (int, error) {
 		}
 		rest, c.skipping = nil, true
 	}
-	c.pending = append(all[:0], rest...)
+	c.pending = append(c.pending[:0], rest...)
 	return len(p), nil
 }
 

@@ -1,6 +1,7 @@
 package generic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/rs/zerolog"
 
 	"github.com/fgtime/fgtime/internal/cadence"
 	"github.com/fgtime/fgtime/internal/link"
@@ -24,6 +27,7 @@ type playback struct {
 	in     *input
 	file   *os.File
 	health *link.Health
+	log    zerolog.Logger
 
 	beats atomic.Int64
 	bell  chan struct{}
@@ -41,10 +45,12 @@ func startPlayback(ctx context.Context, env *part.Env, c channel, in *input) err
 		return fmt.Errorf("%s: %w", c.target, link.Cause(err))
 	}
 	ready := make(chan struct{})
-	p := &playback{
-		channel: c, in: in, file: f, health: env.Link("generic-in", c.target),
-		bell: make(chan struct{}, 1), ready: sync.OnceFunc(func() { close(ready) }),
+	p := &playback{channel: c, in: in, file: f, log: env.Log, bell: make(chan struct{}, 1), ready: sync.OnceFunc(func() { close(ready) })}
+	if err := p.sample(ctx); err != nil {
+		f.Close()
+		return fmt.Errorf("%s: %w", c.target, link.Cause(err))
 	}
+	p.health = env.Link("generic-in", c.target)
 	env.Go(p.run)
 	select {
 	case <-ready:
@@ -55,6 +61,37 @@ func startPlayback(ctx context.Context, env *part.Env, c channel, in *input) err
 		env.Log.Warn().Str("link", c.target).Msg(cadence.Caveat(c.rate, env.TM.Config()))
 	}
 	return nil
+}
+
+// sample refuses a file whose first records are all malformed, as they are when it has another layout.
+func (p *playback) sample(ctx context.Context) error {
+	const enough = 100
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	fault, seen := errNoRecords, 0
+	err := p.scan(ctx, func(line int, record []byte, err error) {
+		if err == nil {
+			_, err = p.decode(record)
+		}
+		if seen++; err == nil {
+			fault = nil
+		} else if seen == 1 {
+			fault = p.at(line, err)
+		}
+		if err == nil || seen == enough {
+			stop()
+		}
+	})
+	return cmp.Or(err, fault)
+}
+
+var errNoRecords = errors.New("the file has no records")
+
+func (p *playback) at(line int, err error) error {
+	if p.binary {
+		return fmt.Errorf("record %d: %w", line, err)
+	}
+	return fmt.Errorf("line %d: %w", line, err)
 }
 
 func (p *playback) beat(_ *timemanager.Frame, beats int64) {
@@ -72,9 +109,13 @@ func (p *playback) run(ctx context.Context) {
 	p.health.Set(link.Up, "")
 	for pass := 0; pass != p.passes; pass++ {
 		before := p.taken
-		err := p.playOnce(ctx)
+		err := p.scan(ctx, func(line int, record []byte, err error) {
+			if p.await(ctx) {
+				p.take(line, record, err)
+			}
+		})
 		if err == nil && p.taken == before {
-			err = errors.New("the file has no records")
+			err = errNoRecords
 		}
 		if ctx.Err() != nil {
 			return
@@ -87,7 +128,8 @@ func (p *playback) run(ctx context.Context) {
 	p.health.Set(link.Waiting, strings.TrimSuffix("the file has ended; "+fault, "; "))
 }
 
-func (p *playback) playOnce(ctx context.Context) error {
+// scan passes each record of the file to use, until ctx ends.
+func (p *playback) scan(ctx context.Context, use func(line int, record []byte, err error)) error {
 	if _, err := p.file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
@@ -100,8 +142,8 @@ func (p *playback) playOnce(ctx context.Context) error {
 	}
 	var c *cutter
 	c = newCutter(&l, func(record []byte, err error) {
-		if p.await(ctx) {
-			p.take(c.lines, record, err)
+		if ctx.Err() == nil {
+			use(c.lines, record, err)
 		}
 	})
 	for ctx.Err() == nil {
@@ -137,10 +179,10 @@ func (p *playback) take(line int, record []byte, err error) {
 		p.health.Received.Add(1)
 		return
 	}
-	unit := "line"
-	if p.binary {
-		unit = "record"
+	err = p.at(line, err)
+	if p.health.Malformed.Load() == 0 {
+		p.log.Warn().Str("link", p.target).Err(err).Msg("a malformed record was skipped")
 	}
-	p.health.Set(link.Up, fmt.Sprintf("malformed: %s %d: %v", unit, line, err))
+	p.health.Set(link.Up, "malformed: "+err.Error())
 	p.health.Malformed.Add(1)
 }

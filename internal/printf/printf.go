@@ -44,7 +44,7 @@ func Parse(text string) (Format, error) {
 		case m[0] == "%%":
 			*literal += "%"
 			continue
-		case len(m[5]) != 1 || !strings.Contains("diuoxXcfFeEgGs", m[5]):
+		case len(m[5]) != 1 || !strings.ContainsAny(m[5], "diuoxXcfFeEgGs"):
 			return f, fmt.Errorf("%q is not a conversion such as %%d, %%.3f or %%s; write %%%% for a percent sign", m[0])
 		case f.verb != 0:
 			return f, errors.New("more than one conversion for one value")

@@ -19,18 +19,31 @@ const (
 	peer = "/ai/models/multiplayer/"
 	// metresPerDegree is along the equator at 5000 ft.
 	metresPerDegree = (6378137 + 1524) * math.Pi / 180
+
+	// FlightGear serves telnet and generic channels after it has advanced its clocks
+	// but before it moves any aircraft, so a position there is this much older than the clock.
+	frameDt = "/sim/time/delta-realtime-sec"
 )
 
 func TestMultiplayerAgainstFlightGear(t *testing.T) {
 	data, truth := dataDir(t.TempDir()), newSink(t)
-	const theirs, ours = "5000", "5001" // FlightGear takes none above 32767, and this namespace is our own.
-	data.define(t, "truth", doubles("/sim/time/mp-clock-sec", "/position/longitude-deg", "/orientation/heading-deg"))
+	const theirs, ours = "5000", "5001" // FlightGear failed on the high ports that the kernel picks.
+	data.define(t, "truth", doubles("/sim/time/mp-clock-sec", "/position/longitude-deg", "/orientation/heading-deg", frameDt))
 	fg := rig.FlightGear(t, "--data="+string(data), "--callsign=FGFS", "--heading=90",
+		"--prop:double:/sim/frame-rate-throttle-hz=30", // Not ours, so that its frameDt cannot hide a frame of ours.
 		"--multiplay=in,10,127.0.0.1,"+theirs, "--multiplay=out,10,127.0.0.1,"+ours,
 		"--prop:bool:/sim/multiplay/lag/master=true", "--prop:bool:/sim/multiplay/lag/apply-close=true",
 		"--generic=socket,out,60,127.0.0.1,"+truth.port+",udp,truth")
 
 	t.Run("its real-time mode shows us where we are", func(t *testing.T) { showUs(t, fg, data, theirs) })
+
+	t.Run("the built-in set-up meets it", func(t *testing.T) {
+		p := start(t, data, "--config", "flightgear", "--telnet", "0")
+		rig.Eventually(t, "each to see the other", func() bool {
+			latitude, _ := strconv.ParseFloat(fg.Get(peer+"position/latitude-deg"), 64) // It may be empty at first.
+			return math.Abs(latitude-0.001) < 1e-6 && strings.Contains(rig.Run(t, "", "ls", peer, "--telnet", p.Address("telnet")).Stdout(), "FGFS")
+		})
+	})
 
 	data.define(t, "shown", doubles("/sim/time/mp-clock-sec", peer+"position/longitude-deg", peer+"orientation/true-heading-deg",
 		peer+"clock/real-time", peer+"clock/shown-sec", peer+"lag/pps-averaged", peer+"velocities/uBody-fps", "/sim/time/mp-clock-offset-sec"))
@@ -48,7 +61,9 @@ func TestMultiplayerAgainstFlightGear(t *testing.T) {
 		truth.next(t, 30)
 		var track [][]float64
 		for _, d := range truth.all() {
-			track = append(track, numbers(t, d.Bytes))
+			v := numbers(t, d.Bytes)
+			v[0] -= v[3]
+			track = append(track, v)
 		}
 		for _, d := range frames {
 			v := numbers(t, d.Bytes)
@@ -117,11 +132,11 @@ func showUs(t *testing.T, fg *rig.FGFS, data dataDir, port string) {
 	var misses []float64
 	for range 60 {
 		v := numbers(t, []byte(strings.Join(fg.GetAll("/sim/time/mp-clock-sec", peer+"position/longitude-deg", peer+"position/latitude-deg",
-			peer+"position/altitude-ft", peer+"orientation/true-heading-deg", peer+"orientation/roll-deg"), ",")))
+			peer+"position/altitude-ft", peer+"orientation/true-heading-deg", peer+"orientation/roll-deg", frameDt), ",")))
 		if math.Abs(v[2]) > 1e-5 || math.Abs(v[3]-5000) > 1 || math.Abs(v[4]-90) > 0.01 || math.Abs(v[5]-20) > 0.01 {
 			t.Fatalf("it shows %v", v)
 		}
-		misses = append(misses, math.Abs(v[1]-longitudeAt(v[0]))*metresPerDegree)
+		misses = append(misses, math.Abs(v[1]-longitudeAt(v[0]-v[6]))*metresPerDegree)
 	}
 	// Its default mode would be some 15 m behind, and one frame is 1.7 m.
 	if t.Logf("median error %.3f m", percentile(misses, 50)); percentile(misses, 50) > 0.5 {
