@@ -38,12 +38,15 @@ func (t *Tree) Root() *Node { return t.root }
 
 // Find returns the node at path. The error is [ErrPath] or [ErrNotFound].
 func (t *Tree) Find(path string) (*Node, error) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if n := t.nodes[path]; n != nil {
+		return n, nil // Most paths come in their plain form, and need no parsing.
+	}
 	full, err := Resolve("/", path)
 	if err != nil {
 		return nil, err
 	}
-	t.mu.RLock()
-	defer t.mu.RUnlock()
 	if n := t.nodes[full]; n != nil {
 		return n, nil
 	}

@@ -202,7 +202,7 @@ func TestHotPathsAllocateNothing(t *testing.T) {
 	field, item := Handle[int]{made(t, tree, "/twins/a")}, new(twins)
 	if allocs := testing.AllocsPerRun(100, func() {
 		_ = plain.Set(plain.Get() + text.Get()) // It is checked below.
-		output.Publish(output.Get() + 1)
+		output.Publish(tree.Get("/output").Int() + 1)
 		item.a = field.Get() + 1
 		stream.Publish(item)
 		stream.Announce()

@@ -50,6 +50,17 @@ func TestEveryWellFormedFileLoads(t *testing.T) {
 	}
 }
 
+func TestASessionTakesTheDefaults(t *testing.T) {
+	tree := session.New().Tree()
+	c, err := load.Into(tree, load.Sources{File: filepath.Join(dataRoot(t), "defaults.xml")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if warnings := strings.Join(c.Warnings, "\n"); strings.Contains(warnings, "did you mean") || tree.Get("/input/keyboard/key[99]/name").String() == "" {
+		t.Errorf("no keyboard, or a false near miss in %s", warnings)
+	}
+}
+
 func TestASessionTakesAnAircraft(t *testing.T) {
 	tree := session.New().Tree()
 	c, err := load.Into(tree, load.Sources{File: filepath.Join(dataRoot(t), "Aircraft/c172p/c172p-set.xml")})
