@@ -161,7 +161,7 @@ func TestOutputs(t *testing.T) {
 
 func TestNearMissWarnsAndControlCodesStayOutOfTheLog(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "a\x1b[2J.yaml")
-	if err := os.WriteFile(config, []byte("sim: {modle-hz: 5}"), 0o600); err != nil {
+	if err := os.WriteFile(config, []byte("sim: {model-hx: 5}"), 0o600); err != nil {
 		t.Skip("this file system takes no control codes:", err)
 	}
 	if o := fgtime(t, "", "run", "--frames", "1", "--config", config); o.status != 0 || !strings.Contains(o.stderr, "did you mean /sim/model-hz") || strings.Contains(o.stderr, "\x1b") {

@@ -28,7 +28,7 @@ func (s *summary) add(f *timemanager.Frame) {
 
 func (s *summary) log(log zerolog.Logger) {
 	f := &s.last
-	round := func(x float64) float64 { return math.Round(x*1000) / 1000 }
+	round := func(x float64) float64 { return math.Round(x*1000)/1000 + 0 } // Adding 0 turns -0 into 0.
 	micros := func(percentile float64) float64 { return float64(s.late.ValueAtPercentile(percentile)) / 1e3 }
 	log.Info().Int64("frames", s.late.TotalCount()).
 		Float64("real_sec", round(time.Duration(f.GUI).Seconds())).Float64("sim_sec", round(float64(f.Sim))).
