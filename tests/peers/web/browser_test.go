@@ -173,7 +173,12 @@ func (b *tab) tabTo(selector string) {
 		if b.eval(fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) == "true" {
 			return
 		}
-		b.press(kb.Tab)
+		// Going past the end would hand the focus to the browser, which gives it back when it likes.
+		if b.eval(fmt.Sprintf(`document.activeElement.compareDocumentPosition($(%q)) & Node.DOCUMENT_POSITION_PRECEDING`, selector)) != "0" {
+			b.do(chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(kb.ModifierShift)))
+		} else {
+			b.press(kb.Tab)
+		}
 	}
 	b.t.Fatalf("Tab does not reach %s", selector)
 }
