@@ -173,7 +173,7 @@ func (b *tab) tabTo(selector string) {
 		if b.eval(fmt.Sprintf(`document.activeElement.matches(%q)`, selector)) == "true" {
 			return
 		}
-		// Going past the end would hand the focus to the browser, which gives it back when it likes.
+		// Going past the end would take the focus out of the page.
 		if b.eval(fmt.Sprintf(`document.activeElement.compareDocumentPosition($(%q)) & Node.DOCUMENT_POSITION_PRECEDING`, selector)) != "0" {
 			b.do(chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(kb.ModifierShift)))
 		} else {

@@ -81,7 +81,9 @@ func TestPropertyBrowserEdits(t *testing.T) {
 	s.await("/demo/big", "9007199254740995")
 
 	b.tabTo("#theme")
-	b.press("/pauses sim")
+	b.press("/")
+	b.expect(`document.activeElement.id`, "find")
+	b.enter("#find", "pauses sim") // chromedp types the slash even though the page cancels its key.
 	b.await(`$$("#properties li").map((e) => e.dataset.path).join() == "/sim/freeze/clock"`)
 	b.tabTo(row("/sim/freeze/clock", "input"))
 	b.press(" ")
