@@ -182,10 +182,11 @@ func TestARigShowsOnEveryScreen(t *testing.T) {
 	rig.Start(t, "run", "--group", group, "--member-name", "host", "--callsign", "LEAD", "--multiplay", "out,20,127.0.0.1,"+radio,
 		"--prop", "/position/latitude-deg=37.619", "--prop", "/position/longitude-deg=-122.375", "--prop", "/position/altitude-ft=3500").AwaitLog("running")
 	s := startSession(t, "8080", "--group", rig.FreePort(t, "udp"), "--join", group, "--member-name", "left-screen", "--clock-error-ppm", "20", "--multiplay", "in,20,127.0.0.1,"+radio)
-	if *screenshots != "" {
-		time.Sleep(time.Minute) // The plots fill while no browser competes for the processor.
-	}
 	b := openDashboard(s)
+	if *screenshots != "" {
+		// The plots fill while the browser does not compete for the processor.
+		b.do(chromedp.Navigate("about:blank"), chromedp.Sleep(time.Minute), chromedp.Navigate(s.url))
+	}
 	b.awaitText("#sync header", "locked")
 	b.awaitText("#members", "left-screen")
 	b.awaitText("#members", "reference")
