@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"os"
 	"strconv"
 	"testing"
 
@@ -15,13 +16,14 @@ import (
 
 // BenchmarkStampArrival has fgtime and FlightGear each send a stamp 60 times a
 // second over loopback, at the same time, for 20 s. Lateness is the kernel's
-// receive time minus the stamp. The ratios are ours to FlightGear's.
+// receive time minus the stamp. The ratios are ours to FlightGear's. wake is how
+// late our frames began, which tells a busy machine from a slow path to the socket.
 func BenchmarkStampArrival(b *testing.B) {
 	const count = 1200
 	data, ours, theirs := dataDir(b.TempDir()), newSink(b), newSink(b)
 	data.define(b, "clock", doubles("/sim/time/steady-clock-sec"))
 	rig.FlightGear(b, "--data="+string(data), "--generic=socket,out,60,127.0.0.1,"+theirs.port+",udp,clock")
-	start(b, data, "--generic", "socket,out,60,,"+ours.port+",udp,timestamp")
+	session := start(b, data, "--generic", "socket,out,60,,"+ours.port+",udp,timestamp")
 	ours.next(b, 300) // FlightGear is slow while it settles.
 
 	var our, their []float64
@@ -41,6 +43,12 @@ func BenchmarkStampArrival(b *testing.B) {
 	if len(their) < count/10 {
 		b.Fatalf("FlightGear sent only %d stamps", len(their))
 	}
+	session.Signal(os.Interrupt)
+	wake, err := strconv.ParseFloat(session.AwaitLog(`late_p50_us=(\S+)`), 64)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(wake, "fgtime-wake-p50-µs")
 	b.ReportMetric(0, "ns/op")
 	for _, p := range []int{50, 90, 99} {
 		b.ReportMetric(percentile(our, p), fmt.Sprintf("fgtime-p%d-µs", p))
