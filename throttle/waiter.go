@@ -13,8 +13,15 @@ const (
 	longestSleep = 20 * time.Millisecond
 	// spinSlice is the same bound while spinning.
 	spinSlice = 2 * time.Millisecond
-	// A spinning thread that sees the clock leap this far was off its core.
-	interruption = 20 * time.Microsecond
+
+	// The runtime preempts a goroutine that has not yielded for 10 ms, even one
+	// that sleeps in the kernel, and then polls for some milliseconds. Shorter
+	// naps with yields between them halve the CPU time, and keep both away from
+	// the deadline.
+	longestNap = 8500 * time.Microsecond
+	yieldEvery = 9500 * time.Microsecond
+	// yieldRoom is the least time before a deadline at which a yield is safe.
+	yieldRoom = 400 * time.Microsecond
 )
 
 // A Waiter waits for instants of a steady clock. It learns how late the system
@@ -27,7 +34,10 @@ type Waiter struct {
 	scripted steadyclock.Sleeper
 	timer    timer
 	margin   margin
+	yielded  steadyclock.Mono
 	reached  steadyclock.Instant // the last deadline
+	// The balanced mode sleeps until wake, if the deadline is planned.
+	planned, wake steadyclock.Instant
 }
 
 // NewWaiter returns a [Balanced] waiter. If the clock's host is a
@@ -51,7 +61,8 @@ func (w *Waiter) Until(ctx context.Context, deadline steadyclock.Instant) (stead
 }
 
 // Toward waits for deadline, but for 20 ms at most, and returns the time then.
-// Call it in a loop if the deadline can change on the way.
+// It also returns once before its last spin. Call it in a loop if the deadline
+// can change on the way.
 func (w *Waiter) Toward(deadline steadyclock.Instant) steadyclock.Reading {
 	now := w.clock.Read()
 	left := deadline.Sub(now.Steady)
@@ -61,14 +72,13 @@ func (w *Waiter) Toward(deadline steadyclock.Instant) steadyclock.Reading {
 		w.scripted.Sleep(min(left, longestSleep))
 		return w.clock.Read()
 	case w.Mode == Spin && left > spinSlice:
-		// The runtime preempts a goroutine that has run for 10 ms. Yielding
-		// here keeps that away from the deadline.
-		runtime.Gosched()
-		now, _ = w.spin(now.Steady.Add(min(spinSlice, left-spinSlice/2)))
+		w.yield(now, spinSlice, left)
+		now = w.spin(now.Steady.Add(min(spinSlice, left-spinSlice/2)))
 	case w.Mode == Spin:
-		now, _ = w.spin(deadline)
+		w.yield(now, left, left)
+		now = w.spin(deadline)
 	case w.Mode == Eco:
-		now = w.sleep(min(deadline, now.Steady.Add(longestSleep)))
+		now = w.sleep(now.Steady.Add(min(left, longestSleep)))
 	default:
 		now = w.balance(now, deadline)
 	}
@@ -80,27 +90,38 @@ func (w *Waiter) Toward(deadline steadyclock.Instant) steadyclock.Reading {
 	return w.clock.Read()
 }
 
-// Margin returns how long before a deadline the [Balanced] mode last planned to
-// wake. It is 0 while the waiter has backed off.
-func (w *Waiter) Margin() time.Duration { return w.margin.last }
-
 func (w *Waiter) balance(now steadyclock.Reading, deadline steadyclock.Instant) steadyclock.Reading {
-	wake := deadline.Add(-w.margin.plan(deadline.Sub(w.reached).Abs()))
-	if left := wake.Sub(now.Steady); left > longestSleep {
-		// Halving keeps the last sleep long, like those that the margin was learned from.
-		return w.sleep(now.Steady.Add(min(longestSleep, left/2)))
-	} else if left > 0 {
-		if now = w.sleep(wake); now.Steady < wake {
-			return now
+	if w.planned != deadline {
+		w.planned, w.wake = deadline, deadline.Add(-w.margin.plan(deadline.Sub(w.reached).Abs()))
+	}
+	switch left := w.wake.Sub(now.Steady); {
+	case left > 2*longestSleep:
+		// So far ahead the runtime's coarse timer will do, and costs least.
+		time.Sleep(longestSleep - 2*time.Millisecond)
+		return w.clock.Read()
+	case left > 0:
+		nap := left / (left/longestNap + 1)
+		w.yield(now, nap+min(deadline.Sub(w.wake), yieldEvery-longestNap), left)
+		if now = w.sleep(now.Steady.Add(nap)); now.Steady >= w.wake {
+			w.margin.woke(now.Steady.Sub(w.wake))
 		}
-		w.margin.woke(now.Steady.Sub(wake))
+		if now.Steady >= deadline {
+			w.margin.finished(0)
+		}
+	default:
+		now = w.spin(deadline)
+		w.margin.finished(now.Steady.Sub(deadline))
 	}
-	displaced := false
-	if now.Steady < deadline {
-		now, displaced = w.spin(deadline)
-	}
-	w.margin.finished(displaced)
 	return now
+}
+
+// yield lets other goroutines run if the next stretch would end too long after
+// the last yield, and there is room for that.
+func (w *Waiter) yield(now steadyclock.Reading, stretch, room time.Duration) {
+	if now.Mono.Sub(w.yielded)+stretch > yieldEvery && room > yieldRoom {
+		w.yielded = now.Mono
+		runtime.Gosched()
+	}
 }
 
 func (w *Waiter) sleep(until steadyclock.Instant) steadyclock.Reading {
@@ -112,11 +133,10 @@ func (w *Waiter) sleep(until steadyclock.Instant) steadyclock.Reading {
 	return w.clock.Read()
 }
 
-// spin also reports whether the thread was off its core when until came.
-func (w *Waiter) spin(until steadyclock.Instant) (now steadyclock.Reading, displaced bool) {
-	now = w.clock.Read()
+func (w *Waiter) spin(until steadyclock.Instant) steadyclock.Reading {
+	now := w.clock.Read()
 	for jumped := now.Jumped; now.Steady < until && now.Jumped == jumped; {
 		now = w.clock.Read()
 	}
-	return now, now.Steady.Sub(until) > interruption
+	return now
 }

@@ -44,10 +44,18 @@ func (tm *TimeManager) Govern(fn func(*Advance)) {
 	tm.extend(func(e *extensions) { e.governors = append(slices.Clone(e.governors), fn) })
 }
 
+// Warm calls fn on the frame goroutine just before a deadline, if the throttle is
+// awake then with at least 100 µs to spare. A sleep leaves the caches cold, so a
+// dry run of urgent code makes the real one several times quicker.
+func (tm *TimeManager) Warm(fn func()) {
+	tm.extend(func(e *extensions) { e.warmers = append(slices.Clone(e.warmers), fn) })
+}
+
 // extensions are replaced as a whole, so that a frame reads them without a lock.
 type extensions struct {
 	hooks     []*hook
 	governors []func(*Advance)
+	warmers   []func()
 }
 
 func (tm *TimeManager) extend(change func(*extensions)) {

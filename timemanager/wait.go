@@ -2,6 +2,7 @@ package timemanager
 
 import (
 	"context"
+	"time"
 
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -28,11 +29,26 @@ func (tm *TimeManager) wait(ctx context.Context, now *steadyclock.Reading) (slot
 			tm.fireBetween(*now, hook)
 			*now = tm.clock.Read()
 		} else {
-			*now = tm.waiter.Toward(min(due.deadline, hook))
+			deadline := min(due.deadline, hook)
+			*now = tm.waiter.Toward(deadline)
+			tm.warm(now, deadline)
 		}
 		if tm.catchUp(now) {
 			due = tm.slotAfterChange(due, s, now.Steady)
 		}
+	}
+}
+
+// warm runs the warmers if there is time for that, and not enough to cool down again.
+func (tm *TimeManager) warm(now *steadyclock.Reading, deadline steadyclock.Instant) {
+	const least, most = 100 * time.Microsecond, 2 * time.Millisecond
+	for _, fn := range tm.extensions.Load().warmers {
+		if left := deadline.Sub(now.Steady); left < least || left > most {
+			return
+		}
+		tm.stamp(&tm.between, *now)
+		fn()
+		*now = tm.clock.Read()
 	}
 }
 

@@ -23,6 +23,7 @@ type Clocks struct {
 	tics               *tics
 	links              *part.Links
 	single             props.Handle[int]
+	warmUp             props.Handle[bool]
 	errorMS, errorRate props.Handle[float64]
 }
 
@@ -32,6 +33,10 @@ func Declare(tree *props.Tree) *Clocks {
 	c.single = props.Declare[int](tree, props.Spec{
 		Path: SingleStep, Access: props.Live, Max: 1_000_000, Unit: "steps",
 		Meaning: "Write a number to run that many model steps while paused; resets itself",
+	})
+	c.warmUp = props.Declare[bool](tree, props.Spec{
+		Path: "/sim/time/grid/warm-up", Access: props.Live, Default: "true",
+		Meaning: "With a UDP output, sends itself a loopback datagram just before each deadline, so that the real one leaves sooner",
 	})
 	c.frames = props.DeclareStream(tree, frameFields()...)
 	c.tics = declareTics(tree)
@@ -53,7 +58,7 @@ func Declare(tree *props.Tree) *Clocks {
 // this machine. With idle set, a throttle of 0 gives a frame on every tick.
 func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*part.Env, error) {
 	env := part.NewEnv(c.links)
-	env.Tree, env.Log, env.Frames = c.tree, log, c.frames
+	env.Tree, env.Log, env.Frames, env.WarmUp = c.tree, log, c.frames, c.warmUp
 	env.Quota = c.tree.NewQuota(part.MaxClientNodes)
 	env.Clock = steadyclock.New(steadyclock.Config{
 		Host: host, ErrorOffset: duration(c.errorMS.Get(), time.Millisecond), ErrorPPM: c.errorRate.Get(),

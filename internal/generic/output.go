@@ -79,6 +79,9 @@ func startOutput(env *part.Env, c channel) (err error) {
 		env.Log.Warn().Str("link", c.name()).Msg(caveat)
 	}
 	cadence.Run(env.TM, c.rate, o.send)
+	if c.medium == udp {
+		env.TM.Warm(func() { o.encode(&o.last) })
+	}
 	return nil
 }
 
@@ -98,7 +101,7 @@ func openOutlet(env *part.Env, c channel) (link.Outlet, error) {
 	health := env.Link("generic-out", c.name())
 	switch {
 	case c.medium == udp:
-		return link.UDP(c.target, health)
+		return env.DialUDP(c.target, health)
 	case c.medium == tcp:
 		return link.TCP(c.target, []byte(c.preamble), health), nil
 	case c.target == "-":
@@ -119,17 +122,21 @@ func (unclosed) Close() error { return nil }
 // copies would tell the receiver nothing that the stamps do not.
 func (o *output) send(f *timemanager.Frame, _ int64) {
 	b := &o.beat
-	b.Frame = f
 	if b.sequence > 0 {
 		b.dt, b.simDt = secondsBetween(&o.last, f), float64(f.Sim-o.last.Sim)
 	}
-	for i, get := range o.sources {
-		o.values[i] = get(b)
-	}
-	o.buffer = o.layout.appendRecord(o.buffer[:0], o.values)
-	o.outlet.Send(o.buffer)
+	o.outlet.Send(o.encode(f))
 	b.sequence++
 	o.last = *f
+}
+
+func (o *output) encode(f *timemanager.Frame) []byte {
+	o.beat.Frame = f
+	for i, get := range o.sources {
+		o.values[i] = get(&o.beat)
+	}
+	o.buffer = o.layout.appendRecord(o.buffer[:0], o.values)
+	return o.buffer
 }
 
 // secondsBetween counts whole steps where it can, as a frame's dt does.

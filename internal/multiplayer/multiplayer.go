@@ -144,7 +144,7 @@ func (m *feature) startOut(_ context.Context, env *part.Env) error {
 	for _, o := range options {
 		s := &sender{own: own, health: env.Link("multiplay-out", o.addr), buffer: make([]byte, 0, 256)}
 		s.packet = wire.Packet{Callsign: m.callsign.Get(), Model: m.model.Get(), Interval: o.rate.Seconds(1)}
-		if s.outlet, err = link.UDP(o.addr, s.health); err != nil {
+		if s.outlet, err = env.DialUDP(o.addr, s.health); err != nil {
 			return part.BadInput(fmt.Errorf("multiplay: %w", err))
 		}
 		env.Defer(s.outlet.Close)

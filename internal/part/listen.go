@@ -60,3 +60,20 @@ func (e *Env) listening(service string, addr net.Addr, socket io.Closer) {
 		socket.Close()
 	})
 }
+
+// DialUDP is [link.UDP] for the frame goroutine, with the kernel's send path kept warm.
+func (e *Env) DialUDP(addr string, health *link.Health) (link.Outlet, error) {
+	e.warmUDP.Do(func() {
+		warmer, err := link.NewWarmer()
+		if err != nil {
+			return // Datagrams then leave a little later.
+		}
+		e.Defer(warmer.Close)
+		e.TM.Warm(func() {
+			if e.WarmUp.Get() {
+				warmer.Warm()
+			}
+		})
+	})
+	return link.UDP(addr, health)
+}

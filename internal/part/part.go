@@ -58,6 +58,8 @@ type Env struct {
 	TM *timemanager.TimeManager
 	// Frames has each frame before any hook of TM runs.
 	Frames *props.Stream[timemanager.Frame]
+	// WarmUp is whether to warm the path of outgoing datagrams.
+	WarmUp props.Handle[bool]
 	// Stdout is where an output named "-" goes.
 	Stdout io.Writer
 	// Sources and Loaded are what the tree was filled from, if anything.
@@ -75,6 +77,7 @@ type Env struct {
 	defers  []func() error
 	polling sync.Mutex
 	links   *Links
+	warmUDP sync.Once
 }
 
 // NewEnv returns an Env whose exported fields the caller fills in.

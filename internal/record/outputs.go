@@ -92,6 +92,11 @@ func (o *outputs) start(_ context.Context, env *part.Env) error {
 	}
 	if len(outlets) > 0 {
 		buf := make([]byte, 0, 512)
+		var last timemanager.Frame
+		env.TM.Warm(func() {
+			last, _ = env.Frames.Newest()
+			buf = format.Append(buf[:0], &last)
+		})
 		env.TM.Every(steadyclock.Rate{}, func(f *timemanager.Frame) {
 			buf = format.Append(buf[:0], f)
 			for _, outlet := range outlets {
@@ -105,7 +110,7 @@ func (o *outputs) start(_ context.Context, env *part.Env) error {
 func (o *outputs) open(env *part.Env, target string, format Format) (link.Outlet, error) {
 	health := env.Link("records", target)
 	if addr, ok := strings.CutPrefix(target, "udp://"); ok {
-		return link.UDP(addr, health)
+		return env.DialUDP(addr, health)
 	}
 	var w io.WriteCloser = &stdout{env: env}
 	if target != "-" {
