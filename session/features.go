@@ -1,25 +1,34 @@
 package session
 
 import (
-	"slices"
-
 	"github.com/fgtime/fgtime/internal/autosave"
+	"github.com/fgtime/fgtime/internal/generic"
+	"github.com/fgtime/fgtime/internal/jsbsim"
+	"github.com/fgtime/fgtime/internal/multiplayer"
+	"github.com/fgtime/fgtime/internal/nettime"
 	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/record"
+	"github.com/fgtime/fgtime/internal/participants"
+	"github.com/fgtime/fgtime/internal/phaselock"
+	"github.com/fgtime/fgtime/internal/reload"
+	"github.com/fgtime/fgtime/internal/stage"
+	"github.com/fgtime/fgtime/internal/telnet"
+	"github.com/fgtime/fgtime/internal/web"
 	"github.com/fgtime/fgtime/props"
 )
 
-type feature struct {
-	start    part.Start
-	scripted bool // whether it runs on a scripted host too
-}
+// declareFeatures returns what needs a real clock, in the order of starting. That
+// is also the order of hooks, so a tick's outputs carry what it took in.
+func declareFeatures(tree *props.Tree) []part.Start {
+	// The clock may step here, so nothing comes before it.
+	features := []part.Start{nettime.Declare(tree)}
+	features = append(features, telnet.Declare(tree), reload.Declare(tree), web.Declare(tree))
 
-// declareFeatures returns the features in the order in which they start, which
-// is also that of their hooks and governors.
-func declareFeatures(tree *props.Tree) []feature {
-	var features []feature
-	for _, start := range slices.Concat(syncFeatures(tree), telnetFeatures(tree), webFeatures(tree), linkFeatures(tree), steppedFeatures(tree)) {
-		features = append(features, feature{start: start})
-	}
-	return append(features, feature{start: autosave.Declare(tree)}, feature{start: record.Declare(tree), scripted: true})
+	lock := phaselock.Declare(tree)
+	genericIn, genericOut := generic.Declare(tree, lock.Share)
+	multiplayIn, multiplayOut := multiplayer.Declare(tree)
+	features = append(features, genericIn, multiplayIn, genericOut, multiplayOut, lock.Start)
+
+	stepped := stage.Declare(tree)
+	features = append(features, jsbsim.Declare(tree, stepped), participants.Declare(tree, stepped), stepped.Start)
+	return append(features, autosave.Declare(tree))
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -18,6 +19,7 @@ import (
 	"github.com/fgtime/fgtime/internal/clocks"
 	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/internal/realtime"
+	"github.com/fgtime/fgtime/internal/record"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -31,7 +33,8 @@ var ErrInput = part.ErrInput
 type Session struct {
 	tree     *props.Tree
 	clocks   *clocks.Clocks
-	features []feature
+	features []part.Start
+	records  part.Start
 	realtime *realtime.Settings
 	sources  load.Sources
 	loaded   *load.Config
@@ -55,7 +58,10 @@ type Options struct {
 // New returns a session whose tree has every property at its default.
 func New() *Session {
 	tree := props.New()
-	return &Session{tree: tree, clocks: clocks.Declare(tree), features: declareFeatures(tree), realtime: realtime.Declare(tree)}
+	return &Session{
+		tree: tree, clocks: clocks.Declare(tree), features: declareFeatures(tree),
+		records: record.Declare(tree), realtime: realtime.Declare(tree),
+	}
 }
 
 // Tree returns the session's properties. Declare your own before [Session.Load].
@@ -96,17 +102,12 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 		env.Stdout = os.Stdout
 	}
 	s.tree.Seal()
-	_, scripted := opts.Host.(steadyclock.Sleeper)
-	if !scripted {
-		if err := s.realtime.Start(env); err != nil {
-			return errors.Join(err, env.Close())
-		}
+	starts := []part.Start{s.records}
+	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
+		starts = slices.Concat([]part.Start{s.realtime.Start}, s.features, starts)
 	}
-	for _, f := range s.features {
-		if scripted && !f.scripted {
-			continue
-		}
-		if err := f.start(ctx, env); err != nil {
+	for _, start := range starts {
+		if err := start(ctx, env); err != nil {
 			return errors.Join(err, env.Close())
 		}
 	}

@@ -14,8 +14,6 @@ import (
 	"github.com/fgtime/fgtime/throttle"
 )
 
-func init() { commands = append(commands, benchCommand) }
-
 func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",

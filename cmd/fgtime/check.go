@@ -17,8 +17,6 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-func init() { commands = append(commands, checkCommand) }
-
 // A clockCheck is the outcome of check. An offset is a server's time minus this machine's.
 type clockCheck struct {
 	OffsetMS     *float64      `json:"offset_ms"` // null without a usable server

@@ -9,8 +9,6 @@ import (
 	"github.com/fgtime/fgtime/configs"
 )
 
-func init() { commands = append(commands, configCommand) }
-
 func configCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "config [NAME]",

@@ -11,8 +11,6 @@ import (
 	"github.com/fgtime/fgtime/internal/ticfile"
 )
 
-func init() { commands = append(commands, demoCommand) }
-
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",

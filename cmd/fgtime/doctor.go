@@ -11,8 +11,6 @@ import (
 	"github.com/fgtime/fgtime/internal/doctor"
 )
 
-func init() { commands = append(commands, doctorCommand) }
-
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",

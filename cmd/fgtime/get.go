@@ -13,8 +13,6 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-func init() { commands = append(commands, getCommand) }
-
 func getCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "get PATH...",

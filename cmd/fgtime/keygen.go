@@ -11,8 +11,6 @@ import (
 	"github.com/fgtime/fgtime/internal/sharedkey"
 )
 
-func init() { commands = append(commands, keygenCommand) }
-
 func keygenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "keygen [FILE]",

@@ -16,8 +16,6 @@ import (
 	"github.com/fgtime/fgtime/session"
 )
 
-func init() { commands = append(commands, lockstepCommand) }
-
 func lockstepCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lockstep",

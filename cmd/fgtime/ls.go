@@ -13,8 +13,6 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-func init() { commands = append(commands, lsCommand) }
-
 func lsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ls [PATH]",

@@ -20,8 +20,6 @@ const (
 	exitUsage   = 2
 )
 
-var commands []func() *cobra.Command
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean end; a second one kills.
@@ -44,9 +42,11 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addLogFlags(root)
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	addCommands(root, "Running:", runCommand(), simulateCommand(), lockstepCommand(), demoCommand())
+	addCommands(root, "Inspecting:", getCommand(), setCommand(), lsCommand(), watchCommand(), statusCommand(), reportCommand())
+	addCommands(root, "Setting up:", configCommand(), propsCommand(), ratesCommand(), protocolCommand(), keygenCommand())
+	addCommands(root, "Measuring this machine:", doctorCommand(), benchCommand(), checkCommand())
+	root.AddCommand(versionCommand())
 	// Whatever cobra refuses before a command runs is bad usage.
 	ran := false
 	noteRuns(root, &ran)
@@ -64,6 +64,14 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return exitUsage
 	}
 	return exitFailure
+}
+
+func addCommands(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+		root.AddCommand(cmd)
+	}
 }
 
 func noteRuns(cmd *cobra.Command, ran *bool) {

@@ -11,8 +11,6 @@ import (
 	"github.com/fgtime/fgtime/session"
 )
 
-func init() { commands = append(commands, propsCommand) }
-
 func propsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "props [TEXT]",

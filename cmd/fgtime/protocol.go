@@ -9,8 +9,6 @@ import (
 	"github.com/fgtime/fgtime/internal/part"
 )
 
-func init() { commands = append(commands, protocolCommand) }
-
 func protocolCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "protocol NAME_OR_FILE",

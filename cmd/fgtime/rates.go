@@ -17,8 +17,6 @@ import (
 // fractionalStrides is how many rates are listed for a model rate that allows any stride.
 const fractionalStrides = 12
 
-func init() { commands = append(commands, ratesCommand) }
-
 func ratesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rates [MODEL-HZ]",

@@ -16,8 +16,6 @@ import (
 	"github.com/fgtime/fgtime/internal/report"
 )
 
-func init() { commands = append(commands, reportCommand) }
-
 const reportGrace = 3 * time.Second
 
 func reportCommand() *cobra.Command {

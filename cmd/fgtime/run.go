@@ -13,8 +13,6 @@ import (
 	"github.com/fgtime/fgtime/throttle"
 )
 
-func init() { commands = append(commands, runCommand) }
-
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",

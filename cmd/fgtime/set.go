@@ -15,8 +15,6 @@ import (
 	"github.com/fgtime/fgtime/session"
 )
 
-func init() { commands = append(commands, setCommand) }
-
 func setCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "set PATH VALUE | PATH=VALUE...",

@@ -23,8 +23,6 @@ import (
 // lastYear leaves room before 2262, where instants end.
 const lastYear = 2250
 
-func init() { commands = append(commands, simulateCommand) }
-
 func simulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "simulate FILE",

@@ -18,8 +18,6 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-func init() { commands = append(commands, statusCommand) }
-
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [ADDR]",

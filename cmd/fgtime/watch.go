@@ -13,8 +13,6 @@ import (
 	"github.com/fgtime/fgtime/internal/client"
 )
 
-func init() { commands = append(commands, watchCommand) }
-
 func watchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch PATH...",

@@ -3,6 +3,7 @@
 package realtime
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 
@@ -37,7 +38,7 @@ func Declare(tree *props.Tree) *Settings {
 }
 
 // Start locks memory, and finds out whether the thread's options are allowed.
-func (s *Settings) Start(env *part.Env) error {
+func (s *Settings) Start(_ context.Context, env *part.Env) error {
 	if s.lockMemory.Get() {
 		unlock, err := lockMemory()
 		if err != nil {

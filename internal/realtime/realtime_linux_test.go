@@ -17,7 +17,7 @@ func onCPU(t *testing.T, cpu int) (*Settings, error) {
 	if err := s.cpu.Set(cpu); err != nil {
 		t.Fatal(err)
 	}
-	return s, s.Start(&part.Env{})
+	return s, s.Start(t.Context(), &part.Env{})
 }
 
 func affinity(t *testing.T) (set unix.CPUSet) {
