@@ -10,7 +10,7 @@ type Mode uint8
 
 const (
 	// Balanced sleeps, then spins for as long as recent wake-ups were late,
-	// within a CPU budget. It stops spinning while other work wants the core.
+	// within a CPU budget. It stops for a while if spinning keeps losing it the core.
 	Balanced Mode = iota
 	// Eco only sleeps.
 	Eco

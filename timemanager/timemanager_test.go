@@ -312,3 +312,18 @@ func TestNoPolicyAllocates(t *testing.T) {
 		}
 	}
 }
+
+func TestWarmersRunOnlyJustBeforeADeadline(t *testing.T) {
+	l := start(t, config{FrameRate: hz(10)})
+	var at []time.Duration
+	l.Warm(func() { at = append(at, l.clock.Now().Sub(l.first.Instant)) })
+	// The scripted waiter wakes every 20 ms: 1 ms, 10 ms and 50 µs before these deadlines.
+	for _, work := range []time.Duration{19 * ms, 10 * ms, 19950 * time.Microsecond} {
+		if f := l.after(work); f.Late != 0 {
+			t.Errorf("frame %d was %v late", f.Number, f.Late)
+		}
+	}
+	if !slices.Equal(at, []time.Duration{99 * ms}) {
+		t.Errorf("warmed at %v", at)
+	}
+}

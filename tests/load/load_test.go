@@ -142,10 +142,14 @@ func BenchmarkEverythingOn(b *testing.B) {
 func BenchmarkDefaultSession(b *testing.B) {
 	p := rig.Start(b, "run")
 	time.Sleep(time.Duration(b.N) * 10 * time.Second)
+	b.ReportMetric(peakMemory(b, p), "peak-MB")
+}
+
+func peakMemory(b *testing.B, p *rig.Process) (mb float64) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
 	if err != nil {
 		b.Fatal(err)
 	}
 	kB, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	b.ReportMetric(kB/1024, "peak-MB")
+	return kB / 1024
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -181,7 +180,7 @@ func requireLoopbackOnly(t testing.TB) {
 // dependent returns a command that dies with the test process, even if that panics.
 func dependent(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	dieWithParent(cmd)
 	return cmd
 }
 

@@ -47,6 +47,7 @@ func StartCommand(t testing.TB, cmd *exec.Cmd) *Process {
 		cmd.Stderr = &p.stderr
 	}
 	cmd.WaitDelay = time.Second
+	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -106,6 +107,13 @@ func (p *Process) Wait() int {
 		p.t.Fatalf("%s did not end", p.cmd)
 	}
 	return p.cmd.ProcessState.ExitCode()
+}
+
+// CPUTime waits for the process to end and returns what it used.
+func (p *Process) CPUTime() time.Duration {
+	p.t.Helper()
+	p.Wait()
+	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }
 
 // AwaitLog waits until the log matches pattern, and returns the last group of the match.
