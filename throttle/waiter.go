@@ -78,7 +78,7 @@ func (w *Waiter) Toward(deadline steadyclock.Instant) steadyclock.Reading {
 		w.yield(now, left, left)
 		now = w.spin(deadline)
 	case w.Mode == Eco:
-		now = w.sleep(now.Steady.Add(min(left, longestSleep)))
+		now = w.nap(now, deadline, 0)
 	default:
 		now = w.balance(now, deadline)
 	}
@@ -94,25 +94,36 @@ func (w *Waiter) balance(now steadyclock.Reading, deadline steadyclock.Instant) 
 	if w.planned != deadline {
 		w.planned, w.wake = deadline, deadline.Add(-w.margin.plan(deadline.Sub(w.reached).Abs()))
 	}
-	switch left := w.wake.Sub(now.Steady); {
-	case left > 2*longestSleep:
+	if now.Steady >= w.wake {
+		now = w.spin(deadline)
+		w.margin.finished(now.Steady.Sub(deadline))
+		return now
+	}
+	if now = w.nap(now, w.wake, deadline.Sub(w.wake)); now.Steady >= w.wake {
+		w.margin.woke(now.Steady.Sub(w.wake))
+	}
+	if now.Steady >= deadline {
+		w.margin.finished(0)
+	}
+	return now
+}
+
+// nap sleeps for part or all of the time until wake, after which the caller will spin for so long.
+func (w *Waiter) nap(now steadyclock.Reading, wake steadyclock.Instant, spin time.Duration) steadyclock.Reading {
+	left := wake.Sub(now.Steady)
+	if left > 2*longestSleep {
 		// So far ahead the runtime's coarse timer will do, and costs least.
 		time.Sleep(longestSleep - 2*time.Millisecond)
 		return w.clock.Read()
-	case left > 0:
-		nap := left / (left/longestNap + 1)
-		w.yield(now, nap+min(deadline.Sub(w.wake), yieldEvery-longestNap), left)
-		if now = w.sleep(now.Steady.Add(nap)); now.Steady >= w.wake {
-			w.margin.woke(now.Steady.Sub(w.wake))
-		}
-		if now.Steady >= deadline {
-			w.margin.finished(0)
-		}
-	default:
-		now = w.spin(deadline)
-		w.margin.finished(now.Steady.Sub(deadline))
 	}
-	return now
+	length := left / (left/longestNap + 1)
+	w.yield(now, length+min(spin, yieldEvery-longestNap), left)
+	// In this order, a delay between the two readings shortens the sleep.
+	mark := w.timer.mark()
+	if rest := now.Steady.Add(length).Sub(w.clock.Now()); rest > 0 {
+		w.timer.sleep(mark, min(rest, length))
+	}
+	return w.clock.Read()
 }
 
 // yield lets other goroutines run if the next stretch would end too long after
@@ -122,15 +133,6 @@ func (w *Waiter) yield(now steadyclock.Reading, stretch, room time.Duration) {
 		w.yielded = now.Mono
 		runtime.Gosched()
 	}
-}
-
-func (w *Waiter) sleep(until steadyclock.Instant) steadyclock.Reading {
-	// In this order, a delay between the two readings shortens the sleep.
-	mark := w.timer.mark()
-	if left := until.Sub(w.clock.Now()); left > 0 {
-		w.timer.sleep(mark, min(left, longestSleep))
-	}
-	return w.clock.Read()
 }
 
 func (w *Waiter) spin(until steadyclock.Instant) steadyclock.Reading {
