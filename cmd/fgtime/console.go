@@ -41,7 +41,7 @@ func openConsole(cmd *cobra.Command) (*console, error) {
 	if !known {
 		return nil, usagef("--log-level: %.40q is not debug, info, warn, error or off", name)
 	}
-	c := &console{out: link.Stream(unclosed{cmd.ErrOrStderr()}, &link.Health{})}
+	c := &console{out: link.Stream(link.Unclosed(cmd.ErrOrStderr()), &link.Health{})}
 	var w io.Writer = c
 	if asJSON, _ := cmd.Flags().GetBool("log-json"); !asJSON {
 		c.terminal = terminalOf(cmd.ErrOrStderr())
@@ -110,7 +110,3 @@ func (c *console) close() {
 	c.setStatus("")
 	_ = c.out.Close() // There is nowhere left to report it.
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }

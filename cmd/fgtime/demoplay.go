@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/clocks"
 	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/ticfile"
 	"github.com/fgtime/fgtime/internal/ticplay"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/session"
@@ -45,30 +45,18 @@ func demoPlayCommand() *cobra.Command {
 			return err
 		}
 		return onSession(cmd, s, settings, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
-			out := link.Outlet(patientLines{bufio.NewWriter(stdout)})
-			if !*flatOut {
-				out = link.Stream(stdout, &link.Health{})
+			if *flatOut {
+				return playFlatOut(ctx, playback, file, console, stdout)
 			}
+			out := link.Stream(stdout, &link.Health{})
 			playback.Open(file, console.log, out.Send)
 			stop := pollStatus(console, playback.Poll)
-			if *flatOut {
-				playFlatOut(ctx, playback)
-			} else {
-				playPaced(ctx, s, playback)
-			}
+			playPaced(ctx, s, playback)
 			stop()
 			return errors.Join(playback.Close(), closeStdout(out))
 		})
 	}
 	return cmd
-}
-
-func playFlatOut(ctx context.Context, playback *ticplay.Playback) {
-	for ctx.Err() == nil {
-		if !playback.Step() {
-			return
-		}
-	}
 }
 
 func playPaced(ctx context.Context, s *session.Session, playback *ticplay.Playback) {
@@ -81,9 +69,18 @@ func playPaced(ctx context.Context, s *session.Session, playback *ticplay.Playba
 	}
 }
 
-// patientLines waits for its reader and loses nothing, which suits a loop without deadlines.
-type patientLines struct{ *bufio.Writer }
-
-func (p patientLines) Send(line []byte) { _, _ = p.Write(line) } // Flush returns any error.
-
-func (p patientLines) Close() error { return p.Flush() }
+func playFlatOut(ctx context.Context, playback *ticplay.Playback, file *ticfile.File, console *console, stdout io.WriteCloser) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	out := link.NewPatient(stdout, cancel)
+	playback.Open(file, console.log, out.Send)
+	stop := pollStatus(console, func() string {
+		out.Flush()
+		return playback.Poll()
+	})
+	for more := true; more && ctx.Err() == nil; {
+		more = playback.Step()
+	}
+	stop()
+	return errors.Join(playback.Close(), closeStdout(out))
+}

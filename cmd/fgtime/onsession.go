@@ -44,25 +44,8 @@ func onSession(cmd *cobra.Command, s *session.Session, settings *settingFlags, p
 	if console.terminal != nil && terminalOf(stdout) != nil {
 		stdout = console // The lines go above the status line.
 	}
-	return errors.Join(play(ctx, console, untilUnread{stdout, cancel}), s.Close())
+	return errors.Join(play(ctx, console, link.UntilUnread(stdout, cancel)), s.Close())
 }
-
-// untilUnread calls stop when its reader leaves, as in "fgtime lockstep | head".
-type untilUnread struct {
-	out  io.Writer
-	stop func()
-}
-
-func (u untilUnread) Write(p []byte) (int, error) {
-	n, err := u.out.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
-		u.stop()
-		return len(p), nil
-	}
-	return n, err
-}
-
-func (untilUnread) Close() error { return nil }
 
 func closeStdout(out link.Outlet) error {
 	if err := out.Close(); err != nil {

@@ -2,7 +2,6 @@
 package fgoption
 
 import (
-	"errors"
 	"net"
 	"strings"
 
@@ -21,11 +20,11 @@ func Split(text string) []string {
 
 // Address joins a HOST and a PORT field into a [link.Address], to send to or to bind.
 func Address(host, port string, send bool) (string, error) {
-	addr, err := link.Address(net.JoinHostPort(strings.Trim(host, "[]"), port))
-	if err == nil && send && strings.Trim(port, "0") == "" {
-		err = errors.New("nothing can be sent to port 0")
+	text := net.JoinHostPort(strings.Trim(host, "[]"), port)
+	if send {
+		return link.Destination(text)
 	}
-	return addr, err
+	return link.Address(text)
 }
 
 // Checker returns the [props.Spec.Parse] of a list of options. An empty item is off.

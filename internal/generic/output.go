@@ -2,7 +2,6 @@ package generic
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/fgtime/fgtime/internal/cadence"
 	"github.com/fgtime/fgtime/internal/link"
@@ -99,24 +98,18 @@ func sourceOf(env *part.Env, c *chunk) (source, error) {
 
 func openOutlet(env *part.Env, c channel) (link.Outlet, error) {
 	health := env.Link("generic-out", c.name())
-	switch {
-	case c.medium == udp:
+	switch c.medium {
+	case udp:
 		return env.DialUDP(c.target, health)
-	case c.medium == tcp:
+	case tcp:
 		return link.TCP(c.target, []byte(c.preamble), health), nil
-	case c.target == "-":
-		return link.Stream(unclosed{env.Stdout}, health), nil
 	}
-	w, err := link.Create(c.target, env.Tree.Get(record.OverwritePath).Bool())
+	w, err := env.Create(c.target, env.Tree.Get(record.OverwritePath).Bool())
 	if err != nil {
 		return nil, err
 	}
 	return link.Stream(w, health), nil
 }
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // send makes one record, however many beats a stall has swallowed: a burst of
 // copies would tell the receiver nothing that the stamps do not.

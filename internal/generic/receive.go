@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/cadence"
-	"github.com/fgtime/fgtime/internal/inlet"
 	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -50,12 +49,12 @@ type receiver struct {
 	env      *part.Env
 	in       *input
 	patience time.Duration
-	watch    *inlet.Watch
+	inlet    *link.Inlet
 }
 
 func (r *receiver) addLink(addr net.Addr) {
-	r.watch = inlet.NewWatch(r.env.Link("generic-in", addr.Network()+"://"+addr.String()), r.patience)
-	r.env.OnPoll(func() { r.watch.Check(r.env.Clock.Now()) })
+	r.inlet = link.NewInlet(r.env.Link("generic-in", addr.Network()+"://"+addr.String()), r.patience)
+	r.env.OnPoll(func() { r.inlet.Check(r.env.Clock.Now()) })
 }
 
 func (r *receiver) take(record []byte, err error) {
@@ -63,9 +62,9 @@ func (r *receiver) take(record []byte, err error) {
 		err = r.in.take(record)
 	}
 	if err != nil {
-		r.watch.Malformed(r.env.Clock.Now(), err)
+		r.inlet.Malformed(r.env.Clock.Now(), err)
 	} else {
-		r.watch.Received(r.env.Clock.Now())
+		r.inlet.Received(r.env.Clock.Now())
 	}
 }
 
@@ -98,7 +97,7 @@ func (r *receiver) listenTCP(addr string) error {
 		c.abandon()
 	}
 	refuse := func(net.Conn) {
-		r.watch.Dropped(r.env.Clock.Now(), fmt.Errorf("a connection over the limit of %d", maxSenders))
+		r.inlet.Dropped(r.env.Clock.Now(), fmt.Errorf("a connection over the limit of %d", maxSenders))
 	}
 	r.env.Go(func(ctx context.Context) { link.Serve(ctx, listener, maxSenders, read, refuse) })
 	return nil

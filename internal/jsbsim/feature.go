@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/link"
@@ -33,7 +32,7 @@ func Declare(tree *props.Tree, shared *stage.Feature) part.Start {
 	f := &feature{
 		shared: shared,
 		address: props.Declare[string](tree, props.Spec{
-			Path: root + "address", Access: props.Startup, Parse: parseAddress, Flag: "jsbsim", Metavar: "HOST:PORT",
+			Path: root + "address", Access: props.Startup, Parse: part.ParseDestination, Flag: "jsbsim", Metavar: "HOST:PORT",
 			Meaning: "Step the JSBSim that listens there, once for each model step",
 		}),
 		set: props.DeclareList(tree, props.Spec{
@@ -48,14 +47,6 @@ func Declare(tree *props.Tree, shared *stage.Feature) part.Start {
 		first: props.Declare[int64](tree, props.Spec{Path: root + "first-step", Meaning: "The model step that was its first"}),
 	}
 	return f.start
-}
-
-func parseAddress(v props.Value) (props.Value, error) {
-	v, err := part.ParseAddress(v)
-	if err == nil && strings.HasSuffix(v.String(), ":0") {
-		err = errors.New("nothing listens on port 0")
-	}
-	return v, err
 }
 
 func (f *feature) start(ctx context.Context, env *part.Env) error {

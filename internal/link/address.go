@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -26,23 +25,17 @@ func Address(text string) (string, error) {
 	return net.JoinHostPort(host, port), nil
 }
 
+// Destination is [Address] for a peer, which cannot be at port 0.
+func Destination(text string) (string, error) {
+	addr, err := Address(text)
+	if err == nil && strings.HasSuffix(strings.TrimRight(addr, "0"), ":") {
+		err = errors.New("nothing can be sent to port 0")
+	}
+	return addr, err
+}
+
 // IsLoopback reports whether only this machine can reach addr.
 func IsLoopback(addr net.Addr) bool {
 	at, err := netip.ParseAddrPort(addr.String())
 	return err == nil && at.Addr().Unmap().IsLoopback()
-}
-
-// Cause strips the operation, path and system call from an error, for a message
-// that names the place itself.
-func Cause(err error) error {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		err = op.Err
-	}
-	if path, ok := errors.AsType[*os.PathError](err); ok {
-		err = path.Err
-	}
-	if call, ok := errors.AsType[*os.SyscallError](err); ok {
-		err = call.Err
-	}
-	return err
 }

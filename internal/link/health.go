@@ -1,5 +1,5 @@
 // Package link has what every connection to the outside shares: its health,
-// outlets that never block, listeners, and reconnection.
+// outlets that never block, inlets, listeners, and reconnection.
 package link
 
 import (

@@ -53,6 +53,14 @@ func TestCreateKeepsWhatExists(t *testing.T) {
 	}
 }
 
+func TestNoSpellingOfPortZeroIsADestination(t *testing.T) {
+	for text, valid := range map[string]bool{"0": false, "00": false, "[::1]:0": false, "10": true, "[::]:5000": true} {
+		if _, err := Destination(text); (err == nil) != valid {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
 // A disk takes bytes until its room is used up.
 type disk struct {
 	mu   sync.Mutex

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fgtime/fgtime/internal/cadence"
 	"github.com/fgtime/fgtime/internal/fgoption"
-	"github.com/fgtime/fgtime/internal/inlet"
 	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/mpclock/wire"
@@ -122,10 +121,10 @@ func (m *feature) startIn(_ context.Context, env *part.Env) error {
 		if err != nil {
 			return err
 		}
-		watch := inlet.NewWatch(env.Link("multiplay-in", conn.LocalAddr().String()), silence)
-		env.OnPoll(func() { watch.Check(env.Clock.Now()) })
+		inlet := link.NewInlet(env.Link("multiplay-in", conn.LocalAddr().String()), silence)
+		env.OnPoll(func() { inlet.Check(env.Clock.Now()) })
 		env.Go(func(context.Context) {
-			link.Receive(conn, env.Clock, func(d link.Datagram) { m.sky.receive(d, watch) })
+			link.Receive(conn, env.Clock, func(d link.Datagram) { m.sky.receive(d, inlet) })
 		})
 	}
 	env.OnPoll(func() { m.follower.steer(env, m.sky) })

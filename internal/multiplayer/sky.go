@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/inlet"
 	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/mpclock"
@@ -44,18 +43,18 @@ func (s *sky) start(env *part.Env, limit int) {
 	env.TM.Every(steadyclock.Rate{}, s.show)
 }
 
-func (s *sky) receive(d link.Datagram, watch *inlet.Watch) {
+func (s *sky) receive(d link.Datagram, inlet *link.Inlet) {
 	packet, err := wire.Parse(d.Bytes)
 	if err == nil {
 		err = s.hear(packet, d.Arrived)
 	}
 	switch {
 	case err == nil || errors.Is(err, wire.ErrOtherMessage):
-		watch.Received(d.Arrived)
+		inlet.Received(d.Arrived)
 	case errors.Is(err, errFull):
-		watch.Dropped(d.Arrived, err)
+		inlet.Dropped(d.Arrived, err)
 	default:
-		watch.Malformed(d.Arrived, err)
+		inlet.Malformed(d.Arrived, err)
 	}
 }
 

@@ -5,21 +5,9 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"strings"
 
 	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/props"
 )
-
-// ParseAddress is the [props.Spec.Parse] of an address. Empty means off.
-func ParseAddress(v props.Value) (props.Value, error) {
-	text := strings.TrimSpace(v.String())
-	if text == "" {
-		return props.Of(""), nil
-	}
-	addr, err := link.Address(text)
-	return props.Of(addr), err
-}
 
 // ListenTCP binds a [link.Address] for a service, until the Env is closed.
 func (e *Env) ListenTCP(service, text string) (net.Listener, error) {
@@ -59,21 +47,4 @@ func (e *Env) listening(service string, addr net.Addr, socket io.Closer) {
 		<-ctx.Done()
 		socket.Close()
 	})
-}
-
-// DialUDP is [link.UDP] for the frame goroutine, with the kernel's send path kept warm.
-func (e *Env) DialUDP(addr string, health *link.Health) (link.Outlet, error) {
-	e.warmUDP.Do(func() {
-		warmer, err := link.NewWarmer()
-		if err != nil {
-			return // Datagrams then leave a little later.
-		}
-		e.Defer(warmer.Close)
-		e.TM.Warm(func() {
-			if e.WarmUp.Get() {
-				warmer.Warm()
-			}
-		})
-	})
-	return link.UDP(addr, health)
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/internal/part"
@@ -56,10 +55,7 @@ func parseTarget(v props.Value) (props.Value, error) {
 	if !strings.EqualFold(scheme, "udp") {
 		return v, errors.New("not -, a file or udp://HOST:PORT")
 	}
-	addr, err := link.Address(addr)
-	if err == nil && strings.HasSuffix(addr, ":0") {
-		err = errors.New("nothing can be sent to port 0")
-	}
+	addr, err := link.Destination(addr)
 	return props.Of("udp://" + addr), err
 }
 
@@ -112,33 +108,18 @@ func (o *outputs) open(env *part.Env, target string, format Format) (link.Outlet
 	if addr, ok := strings.CutPrefix(target, "udp://"); ok {
 		return env.DialUDP(addr, health)
 	}
-	var w io.WriteCloser = &stdout{env: env}
-	if target != "-" {
-		var err error
-		if w, err = link.Create(target, o.overwrite.Get()); err != nil {
-			return nil, err
-		}
+	w, err := env.Create(target, o.overwrite.Get())
+	if err != nil {
+		return nil, err
 	}
 	w = &headed{WriteCloser: w, header: format.Header()}
 	if _, scripted := env.Clock.Host().(steadyclock.Sleeper); scripted {
-		return newPatient(env, w), nil
+		patient := link.NewPatient(w, func() { env.Stop(nil) })
+		env.OnPoll(patient.Flush) // Someone who types the input line by line should see each answer.
+		return patient, nil
 	}
 	return link.Stream(w, health), nil
 }
-
-// stdout ends the session when its reader leaves, as in "fgtime run --out - | head".
-type stdout struct{ env *part.Env }
-
-func (s *stdout) Write(p []byte) (int, error) {
-	n, err := s.env.Stdout.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
-		s.env.Stop(nil)
-		return len(p), nil
-	}
-	return n, err
-}
-
-func (*stdout) Close() error { return nil }
 
 // headed writes a header before the first record, without counting it as one.
 type headed struct {

@@ -134,7 +134,7 @@ func pipedRun(t *testing.T, args ...string) (*rig.Process, *os.File) {
 	}
 	defer writer.Close()
 	t.Cleanup(func() { reader.Close() })
-	cmd := exec.Command(rig.Binary(t), append([]string{"run", "--out", "-"}, args...)...)
+	cmd := exec.Command(rig.Binary(t), append([]string{"run"}, args...)...)
 	cmd.Stdout = writer
 	return rig.StartCommand(t, cmd), reader
 }
@@ -142,7 +142,7 @@ func pipedRun(t *testing.T, args ...string) (*rig.Process, *os.File) {
 func TestAStalledPipeIsReportedAndTheClockGoesOn(t *testing.T) {
 	t.Parallel()
 	trace := filepath.Join(t.TempDir(), "trace.jsonl")
-	p, _ := pipedRun(t, "--model-hz", "5000", "--throttle-hz", "0", "--out", trace)
+	p, _ := pipedRun(t, "--out", "-", "--model-hz", "5000", "--throttle-hz", "0", "--out", trace)
 	p.AwaitLog(`link down.*not keeping up`)
 	p.Signal(os.Interrupt)
 	status := p.Wait()
@@ -154,13 +154,15 @@ func TestAStalledPipeIsReportedAndTheClockGoesOn(t *testing.T) {
 }
 
 func TestAClosedPipeEndsTheRun(t *testing.T) {
-	p, reader := pipedRun(t)
-	if _, err := bufio.NewReader(reader).ReadString('\n'); err != nil {
-		t.Fatal(err)
-	}
-	reader.Close()
-	if status := p.Wait(); status != 0 {
-		t.Errorf("status %d", status)
+	for _, output := range []string{"--out=-", "--generic=file,out,60,-,timestamp"} {
+		p, reader := pipedRun(t, output)
+		if _, err := bufio.NewReader(reader).ReadString('\n'); err != nil {
+			t.Fatal(err)
+		}
+		reader.Close()
+		if status := p.Wait(); status != 0 {
+			t.Errorf("%s: status %d", output, status)
+		}
 	}
 }
 

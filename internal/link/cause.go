@@ -1,0 +1,22 @@
+package link
+
+import (
+	"errors"
+	"net"
+	"os"
+)
+
+// Cause strips the operation, path and system call from an error, for a message
+// that names the place itself.
+func Cause(err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err
+	}
+	if path, ok := errors.AsType[*os.PathError](err); ok {
+		err = path.Err
+	}
+	if call, ok := errors.AsType[*os.SyscallError](err); ok {
+		err = call.Err
+	}
+	return err
+}
