@@ -12,7 +12,6 @@ import (
 	"iter"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -112,21 +111,8 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 		}
 	}
 	env.Poll()
-	env.Go(s.poll)
+	env.Go(func(ctx context.Context) { part.Repeat(ctx, part.PollPeriod, env.Poll) })
 	return nil
-}
-
-func (s *Session) poll(ctx context.Context) {
-	ticker := time.NewTicker(part.PollPeriod)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			s.env.Poll()
-		}
-	}
 }
 
 // TimeManager returns nil before [Session.Start]. Its settings follow the tree, so

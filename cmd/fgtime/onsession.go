@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -56,20 +55,11 @@ func closeStdout(out link.Outlet) error {
 
 // pollStatus shows what poll returns as the status line, until stop is called.
 func pollStatus(c *console, poll func() string) (stop func()) {
-	done := make(chan struct{})
+	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() {
-		for ticks := time.Tick(part.PollPeriod); ; {
-			select {
-			case <-done:
-				return
-			case <-ticks:
-				c.setStatus(poll())
-			}
-		}
-	})
+	running.Go(func() { part.Repeat(ctx, part.PollPeriod, func() { c.setStatus(poll()) }) })
 	return func() {
-		close(done)
+		cancel()
 		running.Wait()
 		c.setStatus("")
 	}

@@ -69,9 +69,7 @@ func checkReportPage(page string, traces []string, overwrite bool) error {
 				return usagef("--html %s would replace a trace", page)
 			}
 		}
-		if info.Size() > 0 && !overwrite {
-			return usagef("%s: %w: choose another name, or give --overwrite", page, os.ErrExist)
-		}
+		return part.BadInput(link.CheckFree(page, overwrite))
 	}
 	return nil
 }

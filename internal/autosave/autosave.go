@@ -53,14 +53,7 @@ func start(env *part.Env, path string, interval time.Duration) error {
 	s.health.Set(link.Up, "")
 	env.Defer(s.save)
 	env.Go(func(ctx context.Context) {
-		for ticks := time.Tick(interval); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticks:
-				_ = s.save() // The link's health reports it.
-			}
-		}
+		part.Repeat(ctx, interval, func() { _ = s.save() }) // The link's health reports a failure.
 	})
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/cadence"
 	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/osfile"
 	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/internal/textfile"
 	"github.com/fgtime/fgtime/timemanager"
@@ -36,13 +37,9 @@ type playback struct {
 }
 
 func startPlayback(ctx context.Context, env *part.Env, c channel, in *input) error {
-	// Opening a named pipe would hang until someone writes to it.
-	if info, err := os.Stat(c.target); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s: not a regular file", c.target)
-	}
-	f, err := os.Open(c.target)
+	f, err := osfile.Open(c.target)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.target, link.Cause(err))
+		return fmt.Errorf("%s: %w", c.target, err)
 	}
 	ready := make(chan struct{})
 	p := &playback{channel: c, in: in, file: f, log: env.Log, bell: make(chan struct{}, 1), ready: sync.OnceFunc(func() { close(ready) })}

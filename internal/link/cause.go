@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net"
 	"os"
+
+	"github.com/fgtime/fgtime/internal/osfile"
 )
 
 // Cause strips the operation, path and system call from an error, for a message
@@ -12,9 +14,7 @@ func Cause(err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err
 	}
-	if path, ok := errors.AsType[*os.PathError](err); ok {
-		err = path.Err
-	}
+	err = osfile.Cause(err)
 	if call, ok := errors.AsType[*os.SyscallError](err); ok {
 		err = call.Err
 	}

@@ -12,19 +12,25 @@ import (
 // overwrite is set. A named pipe is opened at the first write, which waits for
 // its reader.
 func Create(path string, overwrite bool) (io.WriteCloser, error) {
-	flags := os.O_WRONLY | os.O_CREATE | os.O_TRUNC
-	switch info, err := os.Stat(path); {
-	case err != nil:
-	case info.Mode()&os.ModeNamedPipe != 0:
+	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
 		return &namedPipe{path: path}, nil
-	case info.Mode().IsRegular() && info.Size() > 0 && !overwrite:
-		return nil, fmt.Errorf("%s: %w: choose another name, or give --overwrite", path, os.ErrExist)
 	}
-	file, err := os.OpenFile(path, flags, 0o666)
+	if err := CheckFree(path, overwrite); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, Cause(err))
 	}
 	return file, nil
+}
+
+// CheckFree returns the refusal that [Create] would give a file that holds anything.
+func CheckFree(path string, overwrite bool) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !overwrite {
+		return fmt.Errorf("%s: %w: choose another name, or give --overwrite", path, os.ErrExist)
+	}
+	return nil
 }
 
 type namedPipe struct {

@@ -77,6 +77,15 @@ func Serve(ctx context.Context, listener net.Listener, limit int, use, refuse fu
 	}
 }
 
+// Linger ends our side of a TCP connection, and discards input until the peer ends
+// its own or d has passed. Closing with input unread would reset the connection,
+// which can lose our last words.
+func Linger(conn net.Conn, d time.Duration) {
+	if tcp, ok := conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(d)) == nil {
+		_, _ = io.Copy(io.Discard, tcp) // However it ends, the connection is done.
+	}
+}
+
 func hold(ctx context.Context, conn net.Conn, use func(net.Conn) error) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()

@@ -91,6 +91,18 @@ func NewEnv(links *Links) *Env {
 // Go runs fn on a goroutine. Close ends its context and waits for it.
 func (e *Env) Go(fn func(context.Context)) { e.running.Go(func() { fn(e.life) }) }
 
+// Repeat calls fn once a period, until ctx ends.
+func Repeat(ctx context.Context, period time.Duration, fn func()) {
+	for ticks := time.Tick(period); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			fn()
+		}
+	}
+}
+
 // OnPoll has fn called four times a second and once more at the end, away from
 // the frame goroutine, to publish and to log. It must be quick.
 func (e *Env) OnPoll(fn func()) {

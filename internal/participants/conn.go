@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"strings"
 	"sync"
@@ -192,12 +191,8 @@ func (p *peer) readLine() (string, error) {
 	return "", cmp.Or(link.Cause(p.lines.Err()), errors.New("it closed the connection"))
 }
 
-// sayError reads on for a moment, because closing a socket with unread input
-// resets it, and the line could be lost.
 func (p *peer) sayError(err error) {
-	_ = p.conn.SetDeadline(time.Now().Add(lastWords))
+	_ = p.conn.SetWriteDeadline(time.Now().Add(lastWords))
 	fmt.Fprintf(p.conn, "error %s\n", strings.ReplaceAll(err.Error(), "\n", "; "))
-	if tcp, ok := p.conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil {
-		_, _ = io.Copy(io.Discard, tcp)
-	}
+	link.Linger(p.conn, lastWords)
 }

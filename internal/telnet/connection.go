@@ -5,12 +5,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"regexp"
 	"sync"
 	"time"
+
+	"github.com/fgtime/fgtime/internal/link"
 )
 
 const (
@@ -34,8 +35,7 @@ type connection struct {
 func (s *server) serve(conn net.Conn) {
 	s.open.Add(1)
 	defer s.open.Add(-1)
-	tcp, _ := conn.(*net.TCPConn)
-	if tcp != nil {
+	if tcp, ok := conn.(*net.TCPConn); ok {
 		_ = tcp.SetWriteBuffer(sendBuffer) // The system's own limit is the fallback.
 	}
 	c := &connection{conn: conn}
@@ -47,10 +47,7 @@ func (s *server) serve(conn net.Conn) {
 	c.readCommands()
 	c.subscription.Close()
 	close(done)
-	// Closing with input unread resets the connection, which can lose the last reply.
-	if tcp != nil && tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(linger)) == nil {
-		_, _ = io.Copy(io.Discard, tcp) // It ends with an error either way.
-	}
+	link.Linger(conn, linger)
 	conn.Close()
 	pusher.Wait()
 }

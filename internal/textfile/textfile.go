@@ -4,13 +4,13 @@ package textfile
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/fgtime/fgtime/internal/osfile"
 )
 
 // NewReader returns r as a stream of UTF-8 without a byte order mark, in which
@@ -36,36 +36,20 @@ func NewReader(r io.Reader) io.Reader {
 
 // Read returns a regular file of at most limit bytes, decoded by [NewReader].
 func Read(path string, limit int64) ([]byte, error) {
-	// Opening a named pipe would hang until someone writes to it.
-	info, err := os.Stat(path)
+	file, err := osfile.Open(path)
 	if err != nil {
-		return nil, plain(path, err)
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, plain(path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer file.Close()
 	raw := &io.LimitedReader{R: file, N: limit + 1}
 	text, err := io.ReadAll(NewReader(raw))
 	if err != nil {
-		return nil, plain(path, err)
+		return nil, fmt.Errorf("%s: %w", path, osfile.Cause(err))
 	}
 	if raw.N == 0 {
 		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, limit)
 	}
 	return text, nil
-}
-
-// plain leaves the name of the system call out of an error.
-func plain(path string, err error) error {
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
 }
 
 // lineEnds turns CR LF and a lone CR into LF.

@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fgtime/fgtime/internal/arena"
+	"github.com/fgtime/fgtime/internal/osfile"
 	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/lockstep"
 	"github.com/fgtime/fgtime/lockstep/doom"
@@ -49,24 +50,17 @@ func Open(path, lump string) (*File, error) {
 	}
 	if err := f.open(path, lump); err != nil {
 		f.Close()
-		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, fmt.Errorf("%s: %w", f.Name, err)
+		return nil, fmt.Errorf("%s: %w", f.Name, osfile.Cause(err))
 	}
 	return f, nil
 }
 
-func (f *File) open(path, lump string) error {
-	// Opening a named pipe would hang until someone writes to it.
-	info, err := os.Stat(path)
-	if err != nil {
+func (f *File) open(path, lump string) (err error) {
+	if f.file, err = osfile.Open(path); err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() {
-		return errors.New("not a regular file")
-	}
-	if f.file, err = os.Open(path); err != nil {
+	info, err := f.file.Stat()
+	if err != nil {
 		return err
 	}
 	section := io.NewSectionReader(f.file, 0, info.Size())

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/osfile"
 	"github.com/fgtime/fgtime/internal/textfile"
 	"github.com/fgtime/fgtime/timemanager"
 )
@@ -88,10 +89,7 @@ func Save(path string, state timemanager.State) error {
 	}
 	if err != nil {
 		os.Remove(draft)
-		if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return fmt.Errorf("saving %s: %w", path, err)
+		return fmt.Errorf("saving %s: %w", path, osfile.Cause(err))
 	}
 	return nil
 }
