@@ -36,14 +36,14 @@ func hold(stick int8) lockstep.Input {
 // Each player would be a process of its own.
 func Example() {
 	settings := lockstep.Settings{
-		Rules: "flight 1", Rate: steadyclock.Hz(60), Players: 2, CommandSize: 1, Delay: 2, Timeout: time.Minute,
+		Rules: "flight 1", Rate: steadyclock.Hz(60), Players: 2, CommandSize: 1, InputDelay: 2, Timeout: time.Minute,
 	}
 	var here, there flight
 	host, err := lockstep.Open(lockstep.Config{Settings: settings, World: &here, Input: hold(10), Listen: "0"})
 	if err != nil {
 		log.Fatal(err)
 	}
-	guest, err := lockstep.Open(lockstep.Config{Settings: settings, World: &there, Input: hold(-3), Join: host.Addr().String()})
+	guest, err := lockstep.Open(lockstep.Config{Settings: settings, World: &there, Input: hold(-3), Connect: host.Addr().String()})
 	if err != nil {
 		log.Fatal(err)
 	}

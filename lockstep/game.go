@@ -20,9 +20,9 @@ type Config struct {
 	World World
 	Input Input
 
-	// Join is the host's address, as HOST:PORT or a bare port on loopback. The host,
+	// Connect is the host's address, as HOST:PORT or a bare port on loopback. The host,
 	// who is player 1, leaves it empty. The players may start in any order.
-	Join string
+	Connect string
 	// Listen is the local UDP address. A bare port binds loopback. Only the host needs one.
 	Listen string
 	// Player asks for a player number. With 0 the host gives a free one.
@@ -47,13 +47,13 @@ func (c Config) check() error {
 		return errors.New("a game needs a World and an Input")
 	case len(c.Key) > 0 && len(c.Key) < minKey:
 		return fmt.Errorf("a key of %d bytes is shorter than %d", len(c.Key), minKey)
-	case c.Players == 1 && (c.Join != "" || c.Listen != ""):
+	case c.Players == 1 && (c.Connect != "" || c.Listen != ""):
 		return errors.New("a game of one player has no use for an address; give the number of players")
-	case c.Players > 1 && c.Join == "" && c.Listen == "":
+	case c.Players > 1 && c.Connect == "" && c.Listen == "":
 		return fmt.Errorf("a game of %d players needs an address to listen on, or the host's address to join", c.Players)
 	case c.Player < 0 || c.Player > c.Players:
 		return fmt.Errorf("player %d is not from 1 to %d", c.Player, c.Players)
-	case c.Player != 0 && (c.Player == 1) != (c.Join == ""):
+	case c.Player != 0 && (c.Player == 1) != (c.Connect == ""):
 		return fmt.Errorf("cannot be player %d: the host is player 1, and the others join it", c.Player)
 	}
 	return nil

@@ -50,11 +50,11 @@ func TestGamesOverUDPAgreeAndRecordTheSame(t *testing.T) {
 	var games []*Game
 	for i := range files {
 		cfg := Config{
-			Settings: Settings{Rate: steadyclock.Hz(100), Players: 3, CommandSize: 2, Delay: 1, Timeout: time.Minute},
+			Settings: Settings{Rate: steadyclock.Hz(100), Players: 3, CommandSize: 2, InputDelay: 1, Timeout: time.Minute},
 			World:    new(sumWorld), Input: counting(50), Key: bytes.Repeat([]byte{7}, 16), Record: &files[i], Listen: "0",
 		}
 		if i > 0 {
-			cfg.Listen, cfg.Join = "", games[0].Addr().String()
+			cfg.Listen, cfg.Connect = "", games[0].Addr().String()
 		}
 		games = append(games, open(t, cfg))
 	}
@@ -91,7 +91,7 @@ func TestAdvanceAllocatesNothing(t *testing.T) {
 		World:    new(sumWorld), Input: counting(1 << 40), Record: io.Discard, Listen: "0",
 	}
 	host := open(t, cfg)
-	cfg.Listen, cfg.Join, cfg.World = "", host.Addr().String(), new(sumWorld)
+	cfg.Listen, cfg.Connect, cfg.World = "", host.Addr().String(), new(sumWorld)
 	guest := open(t, cfg)
 	now := simEpoch
 	gametic := func() {
@@ -143,8 +143,8 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 		"9 players":          func(c *Config) { c.Players = 9 },
 		"command size of 65": func(c *Config) { c.CommandSize = 65 },
 		"command size of 0":  func(c *Config) { c.CommandSize = 0 },
-		"input delay of -1":  func(c *Config) { c.Delay = -1 },
-		"lead of 5 tics":     func(c *Config) { c.Delay, c.Lead = 5, 5 },
+		"input delay of -1":  func(c *Config) { c.InputDelay = -1 },
+		"lead of 5 tics":     func(c *Config) { c.InputDelay, c.Lead = 5, 5 },
 		"lead of 257":        func(c *Config) { c.Lead = 257 },
 		"rate of 10001":      func(c *Config) { c.Rate = steadyclock.Hz(10_001) },
 		"under 4 tics":       func(c *Config) { c.Rate, c.Timeout = steadyclock.Hz(1), time.Second },
@@ -156,7 +156,7 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 		"cannot be player 2": func(c *Config) { c.Player = 2 },
 		"player 3 is not":    func(c *Config) { c.Player = 3 },
 		"needs a shared key": func(c *Config) { c.Listen = ":0" },
-		"the host's own":     func(c *Config) { c.Join = "127.0.0.1:0" },
+		"the host's own":     func(c *Config) { c.Connect = "127.0.0.1:0" },
 		"65536":              func(c *Config) { c.Listen = "65536" },
 	} {
 		cfg := Config{Settings: Settings{Players: 2, CommandSize: 1}, World: new(sumWorld), Input: counting(1), Listen: "0"}

@@ -46,7 +46,7 @@ func TestEachMismatchedSettingIsRefusedByName(t *testing.T) {
 		"rate is 60 here and 35 at the host":        func(s *Settings) { s.Rate = steadyclock.Hz(60) },
 		"players is 3 here and 2 at the host":       func(s *Settings) { s.Players = 3 },
 		"command size is 4 here and 8 at the host":  func(s *Settings) { s.CommandSize = 4 },
-		"input delay is 3 here and 2 at the host":   func(s *Settings) { s.Delay = 3 },
+		"input delay is 3 here and 2 at the host":   func(s *Settings) { s.InputDelay = 3 },
 		"lead is 5 here and 14 at the host":         func(s *Settings) { s.Lead = 5 },
 		"timeout is 1s here and 5s at the host":     func(s *Settings) { s.Timeout = time.Second },
 	} {

@@ -86,7 +86,7 @@ func TestFullSpeedWith50msDelayAnd5PercentLoss(t *testing.T) {
 
 func TestEightPlayersWithLargeCommandsAtAHighRate(t *testing.T) {
 	// What is unacknowledged here fills several packets.
-	s := Settings{Rate: steadyclock.Hz(240), Players: 8, CommandSize: MaxCommandSize, Delay: 20, Lead: 60}.withDefaults()
+	s := Settings{Rate: steadyclock.Hz(240), Players: 8, CommandSize: MaxCommandSize, InputDelay: 20, Lead: 60}.withDefaults()
 	m := newSim(1, s, link{delay: 60 * time.Millisecond, loss: 0.02})
 	m.playFor(600)
 	m.until(t, time.Minute, "the end", m.over)

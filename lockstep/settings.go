@@ -34,12 +34,12 @@ type Settings struct {
 	Players int
 	// CommandSize is the bytes in every command, from 1 to MaxCommandSize.
 	CommandSize int
-	// Delay is how many realtics a command waits before it may run. If that
+	// InputDelay is how many realtics a command waits before it may run. If that
 	// covers the network's delay, every realtic runs exactly one gametic.
-	Delay int
+	InputDelay int
 	// Lead is how many commands a player may have made and not yet run. Realtics
 	// that pass at this limit are lost, which is what slows the game. It must
-	// exceed Delay and be at most MaxLead. The default is Delay + 12.
+	// exceed InputDelay and be at most MaxLead. The default is InputDelay + 12.
 	Lead int
 	// Timeout is the silence after which a player is dropped. The default is 5 s.
 	Timeout time.Duration
@@ -48,7 +48,7 @@ type Settings struct {
 func (s Settings) withDefaults() Settings {
 	s.Rate = cmp.Or(s.Rate, steadyclock.Hz(35))
 	s.Players = cmp.Or(s.Players, 1)
-	s.Lead = cmp.Or(s.Lead, min(s.Delay+12, MaxLead))
+	s.Lead = cmp.Or(s.Lead, min(s.InputDelay+12, MaxLead))
 	s.Timeout = cmp.Or(s.Timeout, 5*time.Second)
 	return s
 }
@@ -63,10 +63,10 @@ func (s Settings) check() error {
 		return fmt.Errorf("%d players is not from 1 to %d", s.Players, MaxPlayers)
 	case s.CommandSize < 1 || s.CommandSize > MaxCommandSize:
 		return fmt.Errorf("a command size of %d bytes is not from 1 to %d", s.CommandSize, MaxCommandSize)
-	case s.Delay < 0 || s.Delay >= MaxLead:
-		return fmt.Errorf("an input delay of %d tics is not from 0 to %d", s.Delay, MaxLead-1)
-	case s.Lead <= s.Delay || s.Lead > MaxLead:
-		return fmt.Errorf("a lead of %d tics must exceed the input delay of %d and be at most %d", s.Lead, s.Delay, MaxLead)
+	case s.InputDelay < 0 || s.InputDelay >= MaxLead:
+		return fmt.Errorf("an input delay of %d tics is not from 0 to %d", s.InputDelay, MaxLead-1)
+	case s.Lead <= s.InputDelay || s.Lead > MaxLead:
+		return fmt.Errorf("a lead of %d tics must exceed the input delay of %d and be at most %d", s.Lead, s.InputDelay, MaxLead)
 	case s.Timeout < minTimeout || s.Timeout > maxTimeout:
 		return fmt.Errorf("a timeout of %v is not from %v to %v", s.Timeout, minTimeout, maxTimeout)
 	case s.tics(s.Timeout) < minTimeoutTics:
@@ -92,7 +92,7 @@ func (s Settings) differences(host Settings) string {
 	compare("rate", s.Rate, host.Rate)
 	compare("players", s.Players, host.Players)
 	compare("command size", s.CommandSize, host.CommandSize)
-	compare("input delay", s.Delay, host.Delay)
+	compare("input delay", s.InputDelay, host.InputDelay)
 	compare("lead", s.Lead, host.Lead)
 	compare("timeout", s.Timeout, host.Timeout)
 	return strings.Join(found, "; ")
@@ -101,7 +101,7 @@ func (s Settings) differences(host Settings) string {
 // append writes the form that packets and recordings share.
 func (s Settings) append(b []byte) []byte {
 	num, den := s.Rate.Fraction()
-	for _, n := range [...]int64{num, den, int64(s.Players), int64(s.CommandSize), int64(s.Delay), int64(s.Lead), int64(s.Timeout)} {
+	for _, n := range [...]int64{num, den, int64(s.Players), int64(s.CommandSize), int64(s.InputDelay), int64(s.Lead), int64(s.Timeout)} {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
 	return append(append(b, byte(len(s.Rules))), s.Rules...)
@@ -112,7 +112,7 @@ func (s Settings) append(b []byte) []byte {
 func (c *cursor) settings(like Settings) Settings {
 	s := like
 	num, den := c.count(), c.count()
-	s.Players, s.CommandSize, s.Delay, s.Lead = c.small(), c.small(), c.small(), c.small()
+	s.Players, s.CommandSize, s.InputDelay, s.Lead = c.small(), c.small(), c.small(), c.small()
 	s.Timeout = time.Duration(c.count())
 	if rules := c.take(int(c.byte())); string(rules) != s.Rules {
 		s.Rules = string(rules)

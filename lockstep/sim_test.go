@@ -108,7 +108,7 @@ func simAddr(index int) netip.AddrPort {
 }
 
 func testSettings(players, delay, lead int) Settings {
-	return Settings{Rules: "test", Players: players, CommandSize: 8, Delay: delay, Lead: lead}.withDefaults()
+	return Settings{Rules: "test", Players: players, CommandSize: 8, InputDelay: delay, Lead: lead}.withDefaults()
 }
 
 // newSim seats players[i] as player i+1.

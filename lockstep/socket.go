@@ -47,12 +47,12 @@ func resolve(address string) (netip.AddrPort, error) {
 
 func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 	var local netip.AddrPort
-	if cfg.Join != "" {
-		if host, err = resolve(cfg.Join); err != nil {
-			return nil, host, fmt.Errorf("join %s: %w", cfg.Join, err)
+	if cfg.Connect != "" {
+		if host, err = resolve(cfg.Connect); err != nil {
+			return nil, host, fmt.Errorf("join %s: %w", cfg.Connect, err)
 		}
 		if !host.IsValid() || host.Addr().IsUnspecified() || host.Port() == 0 {
-			return nil, host, fmt.Errorf("join %s: give the host's own address and port", cfg.Join)
+			return nil, host, fmt.Errorf("join %s: give the host's own address and port", cfg.Connect)
 		}
 		if host.Addr().IsLoopback() {
 			local = netip.AddrPortFrom(host.Addr(), 0)

@@ -54,7 +54,7 @@ func (n *node) run() {
 	for n.verify(); n.status.Phase == Playing; n.verify() {
 		gametic := n.status.Gametics
 		n.status.Waiting = 0
-		if gametic >= n.stopAt || gametic+int64(n.Delay) >= n.streams[n.seat].have {
+		if gametic >= n.stopAt || gametic+int64(n.InputDelay) >= n.streams[n.seat].have {
 			return
 		}
 		if n.status.Waiting = n.missing(gametic); n.status.Waiting != 0 {

@@ -152,7 +152,7 @@ func Bind[T Scalar](t *Tree, path string) (Handle[T], error) {
 }
 
 // Get converts the node's value to T.
-func (h Handle[T]) Get() T { return To[T](h.Value()) }
+func (h Handle[T]) Get() T { return to[T](h.Value()) }
 
 // Set is [Node.Set].
 func (h Handle[T]) Set(x T) error { return h.Node.Set(Of(x)) }
@@ -160,8 +160,8 @@ func (h Handle[T]) Set(x T) error { return h.Node.Set(Of(x)) }
 // Publish is [Node.Publish].
 func (h Handle[T]) Publish(x T) { h.Node.Publish(Of(x)) }
 
-// To converts a value to a Go type. A string has full precision.
-func To[T Scalar](v Value) (x T) {
+// to converts a value to a Go type. A string has full precision.
+func to[T Scalar](v Value) (x T) {
 	switch p := any(&x).(type) {
 	case *bool:
 		*p = v.Bool()

@@ -6,11 +6,12 @@ import (
 	"sync/atomic"
 )
 
-// StreamHistory is how many items a [Stream] keeps for readers that are behind.
-const StreamHistory = 4096
+// streamHistory is how many items a [Stream] keeps for readers that are behind.
+const streamHistory = 4096
 
 // A Stream publishes whole items, such as frames, from one goroutine that never
 // waits. Its fields appear in the tree, and a [Cursor] reads every item in order.
+// It keeps the last 4096 for readers that are behind.
 type Stream[T any] struct {
 	fields []Field[T]
 	nodes  []*Node
@@ -34,7 +35,7 @@ type source interface {
 // DeclareStream adds fields as outputs. Until the first item they show a zero T.
 func DeclareStream[T any](t *Tree, fields ...Field[T]) *Stream[T] {
 	fields = slices.Clone(fields)
-	s := &Stream[T]{fields: fields, slots: make([]slot[T], StreamHistory)}
+	s := &Stream[T]{fields: fields, slots: make([]slot[T], streamHistory)}
 	s.relay.bell = make(chan struct{}, 1)
 	t.hub.edit(func() {
 		t.mu.Lock()
@@ -52,7 +53,7 @@ func DeclareStream[T any](t *Tree, fields ...Field[T]) *Stream[T] {
 func (s *Stream[T]) Publish(item *T) {
 	for number := s.head.Load() + 1; ; number++ {
 		// A reader can only be in this slot if it is a whole history behind.
-		if at := &s.slots[number%StreamHistory]; at.mu.TryLock() {
+		if at := &s.slots[number%streamHistory]; at.mu.TryLock() {
 			at.number, at.item = number, *item
 			at.mu.Unlock()
 			s.head.Store(number)
@@ -70,14 +71,14 @@ func (s *Stream[T]) Announce() {
 
 // Newest returns the last item published, and whether there is one.
 func (s *Stream[T]) Newest() (item T, ok bool) {
-	at := &s.slots[s.head.Load()%StreamHistory]
+	at := &s.slots[s.head.Load()%streamHistory]
 	at.mu.RLock()
 	defer at.mu.RUnlock()
 	return at.item, at.number > 0
 }
 
 func (s *Stream[T]) newest(field int) Value {
-	at := &s.slots[s.head.Load()%StreamHistory]
+	at := &s.slots[s.head.Load()%streamHistory]
 	at.mu.RLock()
 	defer at.mu.RUnlock()
 	return s.fields[field].Get(&at.item)
@@ -106,12 +107,12 @@ func (s *Stream[T]) Follow() *Cursor[T] { return &Cursor[T]{stream: s, read: s.h
 // were overwritten because the reader fell behind.
 func (c *Cursor[T]) Next(item *T) (missed int, ok bool) {
 	for head := c.stream.head.Load(); c.read < head; head = c.stream.head.Load() {
-		if behind := head - c.read; behind > StreamHistory {
-			missed += int(behind - StreamHistory)
-			c.read = head - StreamHistory
+		if behind := head - c.read; behind > streamHistory {
+			missed += int(behind - streamHistory)
+			c.read = head - streamHistory
 		}
 		c.read++
-		at := &c.stream.slots[c.read%StreamHistory]
+		at := &c.stream.slots[c.read%streamHistory]
 		at.mu.RLock()
 		number := at.number
 		if number == c.read {
@@ -207,7 +208,7 @@ func (f *streamFeed[T]) follow(on bool, bell chan struct{}) {
 
 func (f *streamFeed[T]) drain(deliver func(Change)) (lost int) {
 	// The bound lets the hub go even if the publisher outruns it.
-	for n := 0; f.cursor != nil && n < StreamHistory; n++ {
+	for n := 0; f.cursor != nil && n < streamHistory; n++ {
 		missed, ok := f.cursor.Next(&f.item)
 		if lost += missed; !ok {
 			break

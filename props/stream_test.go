@@ -29,7 +29,7 @@ func TestACursorThatIsBehindCountsWhatItMissed(t *testing.T) {
 	stream := declareTwins(New())
 	cursor := stream.Follow()
 	defer cursor.Close()
-	for i := range StreamHistory + 1 {
+	for i := range streamHistory + 1 {
 		stream.Publish(&twins{a: i})
 	}
 	var item twins
@@ -54,7 +54,7 @@ func TestPublishStepsOverAStuckReader(t *testing.T) {
 }
 
 func TestACursorReadsWholeItemsInOrder(t *testing.T) {
-	const items = 20 * StreamHistory
+	const items = 20 * streamHistory
 	stream := declareTwins(New())
 	cursor := stream.Follow()
 	defer cursor.Close()

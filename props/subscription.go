@@ -39,13 +39,6 @@ func (s *Subscription) Unwatch(path string) {
 	}
 }
 
-// Len returns the number of paths watched.
-func (s *Subscription) Len() int {
-	s.hub.mu.Lock()
-	defer s.hub.mu.Unlock()
-	return len(s.paths)
-}
-
 // Close stops watching everything.
 func (s *Subscription) Close() {
 	s.hub.edit(func() {

@@ -46,8 +46,8 @@ func TestWhatASubscriptionSees(t *testing.T) {
 	took(t, shallow, "/a=1", "/a=1")
 	took(t, linked, "/link=1", "/link=1")
 	took(t, deep, "/a=1", "/a=1", "/a/b=2")
-	if deep.Close(); deep.Len() != 0 {
-		t.Errorf("%d paths after Close", deep.Len())
+	if deep.Close(); len(deep.paths) != 0 {
+		t.Errorf("%d paths after Close", len(deep.paths))
 	}
 	set("/a/b", 6)
 	took(t, deep)

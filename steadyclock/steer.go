@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// MaxSteerPPM bounds each of the two corrections of [Clock.Steer], so that a
+// maxSteerPPM bounds each of the two corrections of [Clock.Steer], so that a
 // steered clock always runs forwards and within 1 % of its host.
-const MaxSteerPPM = 5000
+const maxSteerPPM = 5000
 
 // A course maps monotonic time to steady time: an anchor, a lasting frequency
 // correction, and a slew that ends by itself.
@@ -35,7 +35,8 @@ func (c *course) slewed(passed time.Duration) float64 {
 
 // Steer makes the clock run freqPPM faster than the host's monotonic clock, and
 // gain slew on top of that at slewPPM. It replaces any earlier steering and
-// causes no jump. A slew that nobody renews ends by itself.
+// causes no jump. A slew that nobody renews ends by itself. Each of the two
+// rates is limited to 5000 ppm either way.
 func (c *Clock) Steer(freqPPM float64, slew time.Duration, slewPPM float64) {
 	c.turn(func(next *course) {
 		next.freq = steerRatio(freqPPM)
@@ -69,5 +70,5 @@ func steerRatio(ppm float64) float64 {
 	if math.IsNaN(ppm) {
 		return 0
 	}
-	return max(-MaxSteerPPM, min(ppm, MaxSteerPPM)) / 1e6
+	return max(-maxSteerPPM, min(ppm, maxSteerPPM)) / 1e6
 }

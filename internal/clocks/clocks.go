@@ -44,11 +44,11 @@ func Declare(tree *props.Tree) *Clocks {
 	c.lateness = declareLateness(tree)
 	c.errorMS = props.Declare[float64](tree, props.Spec{
 		Path: "/sim/time/rehearsal/clock-error-ms", Access: props.Startup, Unit: "ms", Min: -1e12, Max: 1e12,
-		Flag: "clock-error-ms", Metavar: "X", Meaning: "Put this session's host clock ahead on purpose, to rehearse a rig",
+		Flag: "clock-error-ms", Metavar: "MS", Meaning: "Put this session's host clock ahead on purpose, to rehearse a rig",
 	})
 	c.errorRate = props.Declare[float64](tree, props.Spec{
 		Path: "/sim/time/rehearsal/clock-error-ppm", Access: props.Startup, Unit: "ppm", Min: -100_000, Max: 100_000,
-		Flag: "clock-error-ppm", Metavar: "Y", Meaning: "Make this session's host clock fast on purpose",
+		Flag: "clock-error-ppm", Metavar: "PPM", Meaning: "Make this session's host clock fast on purpose",
 	})
 	c.links = part.DeclareLinks(tree)
 	return c

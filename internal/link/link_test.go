@@ -124,7 +124,7 @@ func TestStalledPipeNeverBlocksAndEveryRecordIsCounted(t *testing.T) {
 		out := Stream(writer, health)
 		out.Send(record)
 		synctest.Wait()
-		const room = QueueLimit >> 10
+		const room = queueLimit >> 10
 		for range room + 7 {
 			out.Send(record)
 		}

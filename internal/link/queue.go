@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// QueueLimit is how many bytes can wait for a file, pipe or connection.
-	QueueLimit = 4 << 20
+	// queueLimit is how many bytes can wait for a file, pipe or connection.
+	queueLimit = 4 << 20
 	// A pipe takes a write of this size whole or not at all, so that a reader
 	// never gets half a record.
 	atomicWrite = 4096
@@ -57,7 +57,7 @@ func (q *queue) run(write func(context.Context) error) {
 
 func (q *queue) Send(record []byte) {
 	q.mu.Lock()
-	room := q.accepting && !q.closing && len(q.filling.bytes)+len(record) <= QueueLimit
+	room := q.accepting && !q.closing && len(q.filling.bytes)+len(record) <= queueLimit
 	if room {
 		q.filling.bytes = append(q.filling.bytes, record...)
 		q.filling.ends = append(q.filling.ends, len(q.filling.bytes))

@@ -15,7 +15,7 @@ type Dt struct {
 	Min    time.Duration `json:"min_ns"`
 	Mean   time.Duration `json:"mean_ns"`
 	Max    time.Duration `json:"max_ns"`
-	// Values holds the first [MaxDtValues] that occur, from the shortest up.
+	// Values holds the first maxDtValues that occur, from the shortest up.
 	Values []DtValue `json:"values"`
 	// OtherFrames had a dt that is not among them.
 	OtherFrames int64 `json:"other_frames"`
@@ -31,7 +31,7 @@ type DtValue struct {
 
 // Limits of the lists in a report.
 const (
-	MaxDtValues = 1024
+	maxDtValues = 1024
 	maxRates    = 16
 )
 
@@ -80,7 +80,7 @@ func (m *dtMeter) add(rec *trace.Record, at time.Duration, reader *trace.Reader)
 	}
 	if m.values[key] == 0 {
 		m.noteRate(key)
-		if len(m.values) == MaxDtValues {
+		if len(m.values) == maxDtValues {
 			m.other++
 			return
 		}

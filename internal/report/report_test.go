@@ -82,8 +82,8 @@ func TestThinningKeepsOneBadFrame(t *testing.T) {
 }
 
 func TestDtValuesBeyondTheLimitAreCounted(t *testing.T) {
-	got := read(t, (&run{frames: MaxDtValues + 2, change: func(f *timemanager.Frame) { f.Steps = f.Number }}).text()).Traces[0].Dt
-	if len(got.Values) != MaxDtValues || got.OtherFrames != 1 || got.Max != 8541666667 {
+	got := read(t, (&run{frames: maxDtValues + 2, change: func(f *timemanager.Frame) { f.Steps = f.Number }}).text()).Traces[0].Dt
+	if len(got.Values) != maxDtValues || got.OtherFrames != 1 || got.Max != 8541666667 {
 		t.Errorf("%d values, %d others, up to %v", len(got.Values), got.OtherFrames, got.Max)
 	}
 }

@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// MaxSlewPPM is the fastest that an error is slewed away: 1 ms a second.
-	MaxSlewPPM = 1000
+	// maxSlewPPM is the fastest that an error is slewed away: 1 ms a second.
+	maxSlewPPM = 1000
 	// SlewLimit is the largest error that is slewed at all.
 	SlewLimit = 2 * time.Second
-	// WanderPPM is how far a crystal is assumed to stray from its measured
+	// wanderPPM is how far a crystal is assumed to stray from its measured
 	// frequency. It is NTP's figure.
-	WanderPPM = 15
+	wanderPPM = 15
 	// lockLimit is the error, beyond noise, up to which a clock counts as locked.
 	lockLimit = time.Millisecond
 )
@@ -54,9 +54,9 @@ func New(clock *steadyclock.Clock) *Servo { return &Servo{clock: clock} }
 func (s *Servo) Follow(sources []Source) {
 	s.sources, s.chosen = nil, nil
 	for _, src := range sources {
-		wander := WanderPPM * ppm
+		wander := wanderPPM * ppm
 		if src.Steered {
-			wander += 2 * MaxSlewPPM * ppm
+			wander += 2 * maxSlewPPM * ppm
 		}
 		s.sources = append(s.sources, &source{Source: src, poller: poller{pace: src.Pace}, filter: filter{wander: wander, expected: s.course.frequency}})
 	}
@@ -128,7 +128,7 @@ func (s *Servo) steer() {
 	// Spreading the slew over the gap between polls keeps the rate smooth for
 	// whoever follows this clock.
 	over := min(s.chosen.poller.interval(), 4*time.Second)
-	s.clock.Steer(s.course.frequency/ppm, offset, min(MaxSlewPPM, math.Abs(float64(offset))/float64(over)/ppm))
+	s.clock.Steer(s.course.frequency/ppm, offset, min(maxSlewPPM, math.Abs(float64(offset))/float64(over)/ppm))
 }
 
 // coasts reports whether the old course is still better than a new source's first
@@ -138,7 +138,7 @@ func (s *Servo) coasts(next estimate, now steadyclock.Mono) bool {
 		return false
 	}
 	t := s.course.timeAt(now)
-	spread := s.course.spread + time.Duration(float64(now.Sub(s.course.at))*WanderPPM*ppm)
+	spread := s.course.spread + time.Duration(float64(now.Sub(s.course.at))*wanderPPM*ppm)
 	return spread < next.spread && next.spanAt(now, next.own).overlaps(span{t, t})
 }
 

@@ -117,7 +117,7 @@ func TestFalseServerIsOutvoted(t *testing.T) {
 		c.watch(t, 100*ms)
 		c.Run(20 * time.Second)
 		c.expect(t, Locked, 20*µs)
-		if got := c.servo.Status().Sources[0].Problem; !errors.Is(got, ErrOutvoted) {
+		if got := c.servo.Status().Sources[0].Problem; !errors.Is(got, errOutvoted) {
 			t.Errorf("the false server's problem is %v", got)
 		}
 	}
@@ -136,7 +136,7 @@ func TestServerThatTurnsFalseIsDropped(t *testing.T) {
 func TestTwoServersThatDisagreeGiveNoFix(t *testing.T) {
 	c := newClient(1, FixedPace(time.Second), &server{wrong: time.Second}, serverOver(lan))
 	c.Run(10 * time.Second)
-	if status := c.servo.Status(); status.State != Acquiring || !errors.Is(status.Sources[1].Problem, ErrDisputed) || c.clock.Read().Jumped != 0 {
+	if status := c.servo.Status(); status.State != Acquiring || !errors.Is(status.Sources[1].Problem, errDisputed) || c.clock.Read().Jumped != 0 {
 		t.Errorf("got %+v", status)
 	}
 }

@@ -54,8 +54,8 @@ type SourceStatus struct {
 
 // Reasons why a source that answers is not believed.
 var (
-	ErrOutvoted = errors.New("its time is outvoted by the other servers")
-	ErrDisputed = errors.New("the servers disagree and none has a majority")
+	errOutvoted = errors.New("its time is outvoted by the other servers")
+	errDisputed = errors.New("the servers disagree and none has a majority")
 )
 
 // Status returns the present state of the clock and its sources.
@@ -74,9 +74,9 @@ func (s *Servo) Status() Status {
 		case !row.Heard || !src.poller.reachable():
 			row.Problem = src.problem
 		case v.disputed:
-			row.Problem = ErrDisputed
+			row.Problem = errDisputed
 		case v.outvoted(src, now.Mono):
-			row.Problem = ErrOutvoted
+			row.Problem = errOutvoted
 		}
 		status.Sources = append(status.Sources, row)
 	}

@@ -42,7 +42,7 @@ func Declare(tree *props.Tree) *Feature {
 			Meaning: "When JSBSim or a participant is late: go on and count it, or hold sim time",
 		}),
 		timeout: props.Declare[float64](tree, props.Spec{
-			Path: Root + "hold-timeout-sec", Access: props.Live, Unit: "s", Max: 86_400, Flag: "hold-timeout-sec", Metavar: "S",
+			Path: Root + "hold-timeout-sec", Access: props.Live, Unit: "s", Max: 86_400, Flag: "hold-timeout-sec", Metavar: "SEC",
 			Meaning: "The longest that one step may hold sim time; 0 is for ever",
 		}),
 		fast: props.Declare[bool](tree, props.Spec{
@@ -58,7 +58,7 @@ func Declare(tree *props.Tree) *Feature {
 			Meaning: "Stop after exactly this many model steps; 0 is no end",
 		}),
 		simSec: props.Declare[float64](tree, props.Spec{
-			Path: Root + "end-after-sec", Access: props.Startup, Unit: "s", Max: 1e9, Flag: "sim-sec", Metavar: "S",
+			Path: Root + "end-after-sec", Access: props.Startup, Unit: "s", Max: 1e9, Flag: "sim-sec", Metavar: "SEC",
 			Meaning: "Stop after this much sim time, rounded up to a step; 0 is no end",
 		}),
 		endSec: props.Declare[float64](tree, props.Spec{
@@ -132,11 +132,11 @@ func (f *Feature) check(p props.Pending, shared bool) error {
 	fast := p.Value(f.fast.Node).Bool()
 	switch {
 	case shared && fast:
-		return fmt.Errorf("--fast is refused: %w", ErrShared)
+		return fmt.Errorf("--fast is refused: %w", errShared)
 	case shared && Late(p.Value(f.late.Node).String()) == Hold:
-		return fmt.Errorf("--late hold is refused: %w", ErrShared)
+		return fmt.Errorf("--late hold is refused: %w", errShared)
 	case shared && f.waitFor.Get() > 0:
-		return fmt.Errorf("--wait-for is refused: %w", ErrShared)
+		return fmt.Errorf("--wait-for is refused: %w", errShared)
 	case fast && !f.programs.Load():
 		return errors.New("--fast needs --jsbsim or --participants, whose answers set the pace")
 	case f.steps.Get() > 0 && f.simSec.Get() > 0:

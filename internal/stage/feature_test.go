@@ -51,7 +51,7 @@ func TestARunningStageRefusesWhatWouldBreakIt(t *testing.T) {
 	b.Set(clocks.ModelHz, "120") // As when a config file is read again.
 	b.join(Role{Name: "a"})
 	for reason, role := range map[string]Role{
-		ErrShared.Error():                    {Name: "b", Late: Hold},
+		errShared.Error():                    {Name: "b", Late: Hold},
 		"the name a is taken":                {Name: "a"},
 		"/sim/time/elapsed-sec is read-only": {Name: "c", Outputs: []*props.Node{b.node("/sim/time/elapsed-sec")}},
 	} {

@@ -29,8 +29,8 @@ const (
 	Hold Late = "hold"
 )
 
-// ErrShared is why nothing may hold or drive sim time in a group.
-var ErrShared = errors.New("a group's sim time is shared, so one session cannot hold it or run it ahead")
+// errShared is why nothing may hold or drive sim time in a group.
+var errShared = errors.New("a group's sim time is shared, so one session cannot hold it or run it ahead")
 
 // rules are the settings that may change between frames.
 type rules struct {
@@ -107,7 +107,7 @@ func (st *Stage) Join(role Role) (*Seat, error) {
 	case taken:
 		return nil, fmt.Errorf("the name %s is taken", role.Name)
 	case role.Late == Hold && st.shared:
-		return nil, ErrShared
+		return nil, errShared
 	}
 	s := newSeat(st, role)
 	s.skipTo(st.frontier())

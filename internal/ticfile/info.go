@@ -45,7 +45,7 @@ type DemoInfo struct {
 type RecordingInfo struct {
 	Rules       string `json:"rules"`
 	CommandSize int    `json:"command_bytes"`
-	Delay       int    `json:"input_delay_tics"`
+	InputDelay  int    `json:"input_delay_tics"`
 	Lead        int    `json:"lead_tics"`
 	Checksum    string `json:"checksum,omitempty"`
 }
@@ -109,7 +109,7 @@ func (f *File) header() *Info {
 		info.DemoInfo = &DemoInfo{d.Skill, d.Episode, d.Map, d.Deathmatch, d.Respawn != 0, d.Fast != 0, d.NoMonsters != 0, d.Viewer, len(d.Footer)}
 	} else {
 		info.Kind, info.Version = "recording", f.recording.Version()
-		info.RecordingInfo = &RecordingInfo{Rules: s.Rules, CommandSize: s.CommandSize, Delay: s.Delay, Lead: s.Lead}
+		info.RecordingInfo = &RecordingInfo{Rules: s.Rules, CommandSize: s.CommandSize, InputDelay: s.InputDelay, Lead: s.Lead}
 	}
 	for i := range s.Players {
 		total := Total{Player: i + 1}
@@ -148,7 +148,7 @@ func (info *Info) WriteText(out io.Writer) error {
 		}
 	} else {
 		fmt.Fprintf(w, "format\tlockstep recording, version %d\n", info.Version)
-		fmt.Fprintf(w, "game\t%q, commands of %d bytes, input delay %d, lead %d\n", info.Rules, info.CommandSize, info.Delay, info.Lead)
+		fmt.Fprintf(w, "game\t%q, commands of %d bytes, input delay %d, lead %d\n", info.Rules, info.CommandSize, info.InputDelay, info.Lead)
 		if info.Checksum != "" {
 			fmt.Fprintf(w, "checksum\t%s\n", info.Checksum)
 		}

@@ -60,7 +60,7 @@ func (g *Game) Open(log zerolog.Logger, printer Printer) error {
 	if cfg.Players > 1 {
 		log.Info().Stringer("address", g.game.Addr()).Str("service", "lockstep").Msg("listening")
 	}
-	g.news = news{log: log, players: cfg.Players, host: cfg.Join}
+	g.news = news{log: log, players: cfg.Players, host: cfg.Connect}
 	return g.holdRate()
 }
 
@@ -79,11 +79,11 @@ func (g *Game) config(log zerolog.Logger) (cfg lockstep.Config, err error) {
 	cfg = lockstep.Config{
 		Settings: lockstep.Settings{
 			Rules: arena.Rules, Rate: steadyclock.NearestRate(g.tree.Get(clocks.ModelHz).Float()), CommandSize: doom.CommandSize,
-			Players: s.players.Get(), Delay: s.delay.Get(), Lead: s.lead.Get(), Timeout: time.Duration(s.timeout.Get() * float64(time.Second)),
+			Players: s.players.Get(), InputDelay: s.delay.Get(), Lead: s.lead.Get(), Timeout: time.Duration(s.timeout.Get() * float64(time.Second)),
 		},
-		Listen: s.listen.Get(), Join: s.connect.Get(), Player: s.player.Get(),
+		Listen: s.listen.Get(), Connect: s.connect.Get(), Player: s.player.Get(),
 	}
-	switch alone := cfg.Listen == "" && cfg.Join == ""; {
+	switch alone := cfg.Listen == "" && cfg.Connect == ""; {
 	case alone && cfg.Players > 1:
 		return cfg, fmt.Errorf("a game of %d players needs --listen ADDR on the host, and --connect ADDR on the others", cfg.Players)
 	case alone:

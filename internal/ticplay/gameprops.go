@@ -58,7 +58,7 @@ func declareGameSettings(tree *props.Tree) (s gameSettings) {
 		Meaning: "Commands that may be made and not yet run; 0 is the input delay and 12 more",
 	})
 	s.timeout = startup[float64](tree, "timeout-sec", props.Spec{
-		Flag: "timeout-sec", Metavar: "SECONDS", Default: "5", Unit: "s", Min: 0.1, Max: 3600,
+		Flag: "timeout-sec", Metavar: "SEC", Default: "5", Unit: "s", Min: 0.1, Max: 3600,
 		Meaning: "The silence after which a player is dropped",
 	})
 	s.script = startup[string](tree, "script", props.Spec{

@@ -22,8 +22,8 @@ import (
 const (
 	// Port is the usual one of NTP.
 	Port = 123
-	// MaxServers limits the servers of one clock.
-	MaxServers = 16
+	// maxServers limits the servers of one clock.
+	maxServers = 16
 	// SlowestPoll is the longest poll interval that a user may choose.
 	SlowestPoll = 1024 * time.Second
 	fastestPoll = time.Second / 16
@@ -44,8 +44,8 @@ var (
 // Servers returns NTP servers, each HOST or HOST:PORT, as sources. A poll of 0
 // gives the pace that public servers expect.
 func Servers(addresses []string, poll time.Duration) ([]Source, error) {
-	if len(addresses) > MaxServers {
-		return nil, fmt.Errorf("%d NTP servers, but the limit is %d", len(addresses), MaxServers)
+	if len(addresses) > maxServers {
+		return nil, fmt.Errorf("%d NTP servers, but the limit is %d", len(addresses), maxServers)
 	}
 	pace := servo.PublicPace()
 	if poll != 0 {

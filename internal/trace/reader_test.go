@@ -121,7 +121,7 @@ func TestCutAtAnyByteGivesWholeRecordsOnly(t *testing.T) {
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	csv := written(record.CSV, 3)
-	longest := "0,1," + strings.Repeat("x", MaxLine-4)
+	longest := "0,1," + strings.Repeat("x", maxLine-4)
 	big := zipped(t, written(record.CSV, 20_000))
 	for _, c := range []struct {
 		text    string
@@ -150,7 +150,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 
 func TestWhatIsNoTraceIsRefused(t *testing.T) {
 	csv := written(record.CSV, 1)
-	if _, _, err := readAll(strings.Repeat("title\n", MaxPreamble) + csv); err != nil {
+	if _, _, err := readAll(strings.Repeat("title\n", maxPreamble) + csv); err != nil {
 		t.Errorf("the longest preamble: %v", err)
 	}
 	for text, want := range map[string]string{
@@ -161,8 +161,8 @@ func TestWhatIsNoTraceIsRefused(t *testing.T) {
 		`[{"frame":0}]`:                "a JSON array",
 		"PK\x03\x04":                   "save the sheet as CSV",
 		"late_ns,frame,Late_ns\n1,2,3": "line 1: two columns are named late_ns",
-		strings.Repeat("title\n", MaxPreamble+1) + csv: "not a trace",
-		strings.Repeat("\x00", 2*MaxLine):              "line 1: it is longer than the limit",
+		strings.Repeat("title\n", maxPreamble+1) + csv: "not a trace",
+		strings.Repeat("\x00", 2*maxLine):              "line 1: it is longer than the limit",
 	} {
 		if _, _, err := readAll(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: %v; want %q", text, err, want)
@@ -172,7 +172,7 @@ func TestWhatIsNoTraceIsRefused(t *testing.T) {
 
 func TestAFailedReadIsNotTheEnd(t *testing.T) {
 	broken := errors.New("input/output error")
-	for _, tail := range []string{"", "3,2157", strings.Repeat("x", 2*MaxLine)} {
+	for _, tail := range []string{"", "3,2157", strings.Repeat("x", 2*maxLine)} {
 		_, err := NewReader(io.MultiReader(strings.NewReader(written(record.CSV, 3)+tail), iotest.ErrReader(broken)))
 		if !errors.Is(err, broken) {
 			t.Errorf("after %.10q: %v", tail, err)

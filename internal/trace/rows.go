@@ -14,13 +14,13 @@ import (
 
 // Limits of a trace.
 const (
-	// MaxLine is in bytes.
-	MaxLine = 64 << 10
-	// MaxPreamble is how many lines may come before the header or the first JSON record.
-	MaxPreamble = 100
+	// maxLine is in bytes.
+	maxLine = 64 << 10
+	// maxPreamble is how many lines may come before the header or the first JSON record.
+	maxPreamble = 100
 )
 
-var errLong = fmt.Errorf("it is longer than the limit of %d bytes", MaxLine)
+var errLong = fmt.Errorf("it is longer than the limit of %d bytes", maxLine)
 
 // rows cuts a file into rows of cells.
 type rows struct {
@@ -45,13 +45,13 @@ func openRows(in io.Reader) (*rows, error) {
 	case string(magic) == "PK\x03\x04", string(magic) == "\xd0\xcf\x11\xe0":
 		return nil, errors.New("a workbook or a zip file, not a trace: save the sheet as CSV")
 	}
-	r := &rows{in: bufio.NewReaderSize(textfile.NewReader(in), MaxLine+1)}
+	r := &rows{in: bufio.NewReaderSize(textfile.NewReader(in), maxLine+1)}
 	return r, r.start()
 }
 
 // start reads up to the first record.
 func (r *rows) start() error {
-	for blank := true; r.line <= MaxPreamble; {
+	for blank := true; r.line <= maxPreamble; {
 		line, err := r.readLine()
 		switch {
 		case errors.Is(err, io.EOF) && blank:
@@ -80,7 +80,7 @@ func (r *rows) start() error {
 	return errNotATrace
 }
 
-var errNotATrace = fmt.Errorf("not a trace: no JSON record, and no header with columns such as frame and late_ns, within %d lines", MaxPreamble+1)
+var errNotATrace = fmt.Errorf("not a trace: no JSON record, and no header with columns such as frame and late_ns, within %d lines", maxPreamble+1)
 
 func (r *rows) readLine() (string, error) {
 	line, err := r.in.ReadSlice('\n')

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// MaxLine is in bytes.
-	MaxLine = 64 << 10
-	// MaxWork is the longest time that one line may give.
-	MaxWork = 366 * 24 * time.Hour
+	// maxLine is in bytes.
+	maxLine = 64 << 10
+	// maxWork is the longest time that one line may give.
+	maxWork = 366 * 24 * time.Hour
 )
 
 // A Step is one line: a write if Write is set, and otherwise a frame's work.
@@ -48,7 +48,7 @@ type Reader struct {
 // NewReader reads in, which errors call name.
 func NewReader(in io.Reader, name string) *Reader {
 	r := &Reader{name: name, Warn: func(string) {}, lines: bufio.NewScanner(textfile.NewReader(in))}
-	r.lines.Buffer(nil, MaxLine+1)
+	r.lines.Buffer(nil, maxLine+1)
 	r.lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, token, err := bufio.ScanLines(data, atEOF)
 		r.cutOff = advance > 0 && data[advance-1] != '\n'
@@ -110,7 +110,7 @@ func (r *Reader) nextLine() (string, error) {
 	r.line++
 	switch err := r.lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return "", r.placed(fmt.Errorf("longer than the limit of %d bytes", MaxLine))
+		return "", r.placed(fmt.Errorf("longer than the limit of %d bytes", maxLine))
 	case err != nil:
 		return "", r.placed(err)
 	}
@@ -154,7 +154,7 @@ func number(text string) (float64, error) {
 }
 
 func workOf(ms float64) (time.Duration, error) {
-	if ms < 0 || ms > float64(MaxWork/time.Millisecond) {
+	if ms < 0 || ms > float64(maxWork/time.Millisecond) {
 		return 0, fmt.Errorf("%g ms is not from 0 to a year", ms)
 	}
 	return time.Duration(math.Round(ms * float64(time.Millisecond))), nil

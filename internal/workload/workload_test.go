@@ -43,7 +43,7 @@ var cases = []struct{ text, app, want string }{
 	{"-1\n", "", "f: line 1: -1 ms is not from 0 to a year"},
 	{"31622400001\n", "", "f: line 1: 3.1622400001e+10 ms is not from 0 to a year"},
 	{"/sim/speed-up\n", "", `f: line 1: "/sim/speed-up" is not /path=value`},
-	{"1\n" + strings.Repeat("1", MaxLine+1), "", "1ms f: line 2: longer than the limit of 65536 bytes"},
+	{"1\n" + strings.Repeat("1", maxLine+1), "", "1ms f: line 2: longer than the limit of 65536 bytes"},
 
 	{presentMon1 + "game.exe,1,0xA,0,0.1,16.5,1\ngame.exe,1,0xA,1,0.2,33,1\n", "", "16.5ms 33ms"},
 	{presentMon2 + "game.exe,1,0xA,0,NA,1\ngame.exe,1,0xA,0,7,1\ngame.exe,1,0xB,0,8,1\n", "", "7ms (f: 2 rows were left out: they have no frame time, or are not of the first swap chain)"},
@@ -80,7 +80,7 @@ func FuzzReader(f *testing.F) {
 				}
 				return
 			}
-			if step.Work < 0 || step.Work > MaxWork {
+			if step.Work < 0 || step.Work > maxWork {
 				t.Fatalf("work of %v", step.Work)
 			}
 		}

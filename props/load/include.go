@@ -15,8 +15,8 @@ func (r *xmlReader) include(name, under string) error {
 		return fmt.Errorf("%s: the include %.200q is neither beside this file nor under $FG_ROOT", r.place(), name)
 	case slices.Contains(chain, file):
 		return fmt.Errorf("%s: including %s makes a cycle", r.place(), name)
-	case len(chain) > MaxIncludeDepth:
-		return fmt.Errorf("%s: includes nest over the limit of %d", r.place(), MaxIncludeDepth)
+	case len(chain) > maxIncludeDepth:
+		return fmt.Errorf("%s: includes nest over the limit of %d", r.place(), maxIncludeDepth)
 	}
 	text, err := r.open(file)
 	if err != nil {

@@ -48,8 +48,8 @@ func (l *layers) readFile(text []byte) (err error) {
 }
 
 func (d *document) open(file string) ([]byte, error) {
-	if len(d.files) == MaxFiles {
-		return nil, fmt.Errorf("%s: over the limit of %d files", file, MaxFiles)
+	if len(d.files) == maxFiles {
+		return nil, fmt.Errorf("%s: over the limit of %d files", file, maxFiles)
 	}
 	text, err := textfile.Read(file, MaxSize)
 	if d.size += len(text); d.size > MaxSize {

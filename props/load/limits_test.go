@@ -73,14 +73,14 @@ func TestIncludeLimits(t *testing.T) {
 		}
 		return Sources{File: folder(t, append(files, fmt.Sprint(depth, ".xml"), list("", "<end>1</end>"))...)}
 	}
-	gives(t, chain(MaxIncludeDepth), "/end=unspecified 1")
-	refuses(t, chain(MaxIncludeDepth+1), "includes nest over the limit of 8")
+	gives(t, chain(maxIncludeDepth), "/end=unspecified 1")
+	refuses(t, chain(maxIncludeDepth+1), "includes nest over the limit of 8")
 
 	wide := func(files int) Sources {
 		return Sources{File: folder(t, "a.xml", list("", strings.Repeat(`<p include="b.xml"/>`, files-1)), "b.xml", list("", "<x/>"))}
 	}
-	gives(t, wide(MaxFiles))
-	refuses(t, wide(MaxFiles+1), "over the limit of 1024 files")
+	gives(t, wide(maxFiles))
+	refuses(t, wide(maxFiles+1), "over the limit of 1024 files")
 }
 
 // BenchmarkLoad loads 2,000 and 20,000 keys, and compares the cost of a key.

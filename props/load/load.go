@@ -15,15 +15,12 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// Limits of a config. Those of a tree apply too.
-const (
-	// MaxSize is in bytes, for a file together with its includes.
-	MaxSize         = 4 << 20
-	MaxFiles        = 1024
-	MaxIncludeDepth = 8
-)
+// MaxSize is the limit in bytes of a file together with its includes. A tree's limits apply too.
+const MaxSize = 4 << 20
 
 const (
+	maxFiles        = 1024
+	maxIncludeDepth = 8
 	// maxYAML is lower than MaxSize, as the parser takes hundreds of bytes for each one read.
 	maxYAML = 1 << 20
 	// maxExpanded bounds the bytes of all paths and values, which aliases and nesting multiply.

@@ -16,15 +16,15 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// Config says what to follow: either Servers or System.
+// Config says what to follow: either Servers or FollowSystem.
 type Config struct {
 	// Servers are up to 16 NTP servers, each HOST or HOST:PORT. Three outvote a false one.
 	Servers []string
 	// Poll is the time between questions, from 1/16 s to 1024 s. 0 gives an
 	// opening burst and then 64 s, as public servers expect.
 	Poll time.Duration
-	// System follows the host's wall clock, for a host under chrony or PTP.
-	System bool
+	// FollowSystem follows the host's wall clock, for a host under chrony or PTP.
+	FollowSystem bool
 	// Wait bounds the wait for the first fix; 0 means 5 s.
 	Wait time.Duration
 }
@@ -72,9 +72,9 @@ func Start(ctx context.Context, clock *steadyclock.Clock, cfg Config) (*Discipli
 	switch {
 	case err != nil:
 		return nil, err
-	case cfg.System == (len(sources) > 0):
-		return nil, errors.New("a discipline follows either Servers or System")
-	case cfg.System:
+	case cfg.FollowSystem == (len(sources) > 0):
+		return nil, errors.New("a discipline follows either Servers or FollowSystem")
+	case cfg.FollowSystem:
 		sources = append(sources, timesync.System())
 	}
 	d := &Discipline{engine: timesync.New(clock), done: make(chan struct{})}

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func Example() {
 	clock := steadyclock.New(steadyclock.Config{})
 	// To follow NTP, give Servers: []string{"time.example.org"} instead.
-	d, err := discipline.Start(context.Background(), clock, discipline.Config{System: true})
+	d, err := discipline.Start(context.Background(), clock, discipline.Config{FollowSystem: true})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -36,7 +36,7 @@ func TestSystemClockIsSlewedToAndAFarStepNeedsAResync(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		host := scripted.New(time.Unix(1e9, 0))
 		clock := steadyclock.New(steadyclock.Config{Host: host})
-		d, err := discipline.Start(t.Context(), clock, discipline.Config{System: true})
+		d, err := discipline.Start(t.Context(), clock, discipline.Config{FollowSystem: true})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -85,7 +85,7 @@ func TestSilentServerLeavesTheClockAlone(t *testing.T) {
 func TestBadConfigs(t *testing.T) {
 	for want, cfg := range map[string]discipline.Config{
 		"either":        {},
-		"Servers or":    {System: true, Servers: []string{"127.0.0.1"}},
+		"Servers or":    {FollowSystem: true, Servers: []string{"127.0.0.1"}},
 		"twice":         {Servers: []string{"127.0.0.1", "127.0.0.1:123"}},
 		"poll interval": {Servers: []string{"127.0.0.1"}, Poll: time.Millisecond},
 		"port":          {Servers: []string{"127.0.0.1:70000"}},
