@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os/signal"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/part"
 	"github.com/fgtime/fgtime/session"
 )
 
@@ -51,16 +49,4 @@ func closeStdout(out link.Outlet) error {
 		return fmt.Errorf("stdout: %w", err)
 	}
 	return nil
-}
-
-// pollStatus shows what poll returns as the status line, until stop is called.
-func pollStatus(c *console, poll func() string) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { part.Repeat(ctx, part.PollPeriod, func() { c.setStatus(poll()) }) })
-	return func() {
-		cancel()
-		running.Wait()
-		c.setStatus("")
-	}
 }

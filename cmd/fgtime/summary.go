@@ -1,15 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 	"github.com/rs/zerolog"
 
-	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -36,23 +33,4 @@ func (s *summary) log(log zerolog.Logger) {
 		Int64("lost_steps", f.Totals.LostSteps).Float64("drift_ms", round(f.Drift.Seconds()*1e3)).
 		Float64("late_p50_us", micros(50)).Float64("late_p99_us", micros(99)).Float64("late_max_us", micros(100)).
 		Msg("summary")
-}
-
-func statusLine(tree *props.Tree) string {
-	grid := func(name string) props.Value { return tree.Get("/sim/time/grid/" + name) }
-	sim := fmt.Sprintf("sim %.1f s", tree.Get("/sim/time/elapsed-sec").Float())
-	if grid("paused").Bool() {
-		sim += " paused"
-	}
-	parts := []string{
-		fmt.Sprintf("%d fps", tree.Get("/sim/frame-rate").Int()),
-		sim,
-		fmt.Sprintf("late p50 %.1f p99 %.0f µs", grid("late-p50-us").Float(), grid("late-p99-us").Float()),
-		fmt.Sprintf("%d late", grid("late-frames").Int()),
-		fmt.Sprintf("drift %+.3f ms", grid("drift-ms").Float()),
-	}
-	if state := tree.Get("/sim/time/sync/state").String(); state != "" && state != "free" {
-		parts = append(parts, "sync "+state)
-	}
-	return strings.Join(parts, " | ")
 }

@@ -1,0 +1,40 @@
+package props
+
+// A streamFeed is the hub's cursor on a stream.
+type streamFeed[T any] struct {
+	stream *Stream[T]
+	cursor *Cursor[T]
+	last   []Value
+	item   T
+}
+
+func (f *streamFeed[T]) fieldNodes() []*Node { return f.stream.nodes }
+
+func (f *streamFeed[T]) follow(on bool, bell chan struct{}) {
+	if on == (f.cursor != nil) {
+		return
+	}
+	f.stream.relay.connect(bell, on)
+	if f.cursor = nil; on {
+		// In this order, no item can fall between the two.
+		f.cursor = f.stream.Follow()
+		f.last = f.stream.capture()
+	}
+}
+
+func (f *streamFeed[T]) drain(deliver func(Change)) (lost int) {
+	// The bound lets the hub go even if the publisher outruns it.
+	for n := 0; f.cursor != nil && n < streamHistory; n++ {
+		missed, ok := f.cursor.Next(&f.item)
+		if lost += missed; !ok {
+			break
+		}
+		for i := range f.last {
+			if v := f.stream.fields[i].Get(&f.item); v != f.last[i] {
+				f.last[i] = v
+				deliver(Change{f.stream.nodes[i], v})
+			}
+		}
+	}
+	return lost
+}
