@@ -235,7 +235,7 @@ func keepNavigationCache(t testing.TB, home string) {
 		}
 	}
 	check(os.MkdirAll(filepath.Dir(cache), 0o755))
-	draft, err := os.MkdirTemp(filepath.Dir(cache), "draft")
+	draft, err := os.MkdirTemp(filepath.Dir(cache), "draft") //nolint:usetesting // A rename needs the same file system.
 	check(err)
 	defer os.RemoveAll(draft)
 	files, err := filepath.Glob(filepath.Join(home, "navdata*"))
