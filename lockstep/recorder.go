@@ -37,6 +37,7 @@ func newRecorder(w io.Writer, s Settings, world World) *recorder {
 	settings := s.append(nil)
 	header := append(append(make([]byte, 0, recordBacklog), recordingMagic...), recordingVersion)
 	r.commit(append(binary.BigEndian.AppendUint16(header, uint16(len(settings))), settings...))
+	<-r.wake // The header goes out with the first gametic.
 	go r.write(w)
 	return r
 }
@@ -119,6 +120,8 @@ func syncFile(w io.Writer) error {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			return file.Sync()
 		}
+	} else if file, ok := w.(interface{ Sync() error }); ok {
+		return file.Sync()
 	}
 	return nil
 }

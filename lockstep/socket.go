@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // ErrNeedsKey is from [Open], for an address beyond loopback without [Config.Key].
@@ -89,7 +90,9 @@ func (s *socket) read() {
 			return
 		}
 		if err != nil {
-			continue // Windows reports oversized packets and unreachable peers here.
+			// Windows reports oversized packets and unreachable peers here. One that lasts must not take a core.
+			time.Sleep(100 * time.Microsecond)
+			continue
 		}
 		select {
 		case s.inbox <- d:

@@ -16,9 +16,9 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// declareFeatures returns what needs a real clock, in the order of starting. That
+// declareFeatures returns the features in the order of starting. That
 // is also the order of hooks, so a tick's outputs carry what it took in.
-func declareFeatures(tree *props.Tree) []part.Start {
+func declareFeatures(tree *props.Tree, records part.Start) []part.Start {
 	// The clock may step here, so nothing comes before it.
 	features := []part.Start{nettime.Declare(tree)}
 	features = append(features, telnet.Declare(tree), reload.Declare(tree), web.Declare(tree))
@@ -26,9 +26,9 @@ func declareFeatures(tree *props.Tree) []part.Start {
 	lock := phaselock.Declare(tree)
 	genericIn, genericOut := generic.Declare(tree, lock.Share)
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
-	features = append(features, genericIn, multiplayIn, genericOut, multiplayOut, lock.Start)
+	features = append(features, genericIn, multiplayIn, genericOut, multiplayOut, lock.Start, autosave.Declare(tree), records)
 
+	// JSBSim takes one connection in its life, so all that can fail comes before it.
 	stepped := stage.Declare(tree)
-	features = append(features, jsbsim.Declare(tree, stepped), participants.Declare(tree, stepped), stepped.Start)
-	return append(features, autosave.Declare(tree))
+	return append(features, participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start)
 }

@@ -11,7 +11,6 @@ import (
 	"io"
 	"iter"
 	"os"
-	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -57,10 +56,9 @@ type Options struct {
 // New returns a session whose tree has every property at its default.
 func New() *Session {
 	tree := props.New()
-	return &Session{
-		tree: tree, clocks: clocks.Declare(tree), features: declareFeatures(tree),
-		records: record.Declare(tree), realtime: realtime.Declare(tree),
-	}
+	s := &Session{tree: tree, clocks: clocks.Declare(tree), records: record.Declare(tree)}
+	s.features, s.realtime = declareFeatures(tree, s.records), realtime.Declare(tree)
+	return s
 }
 
 // Tree returns the session's properties. Declare your own before [Session.Load].
@@ -100,10 +98,13 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	if env.Stdout = opts.Stdout; env.Stdout == nil {
 		env.Stdout = os.Stdout
 	}
+	if s.loaded != nil {
+		env.Reads(s.loaded.Files...)
+	}
 	s.tree.Seal()
 	starts := []part.Start{s.records}
 	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
-		starts = slices.Concat([]part.Start{s.realtime.Start}, s.features, starts)
+		starts = append([]part.Start{s.realtime.Start}, s.features...)
 	}
 	for _, start := range starts {
 		if err := start(ctx, env); err != nil {

@@ -94,6 +94,12 @@ func (c *console) setStatus(text string) {
 	if c.terminal == nil {
 		return
 	}
+	if !inForeground(c.terminal) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.status = "" // The line is the shell's now.
+		return
+	}
 	if width, _, err := term.GetSize(int(c.terminal.Fd())); err == nil && width > 1 {
 		runes := []rune(text)
 		text = string(runes[:min(len(runes), width-1)])

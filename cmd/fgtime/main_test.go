@@ -2,10 +2,15 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"maps"
+	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -117,13 +122,16 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 		{"new.yaml:1: /sim/time/config-version", []string{"run", "--config", rig.File(t, "new.yaml", "sim: {time: {config-version: 2}}")}},
 		{"--overwrite", []string{"run", "--out", existing}},
 		{"udp://HOST:PORT", []string{"run", "--out", "tcp://rig:1"}},
+		{"write udp://", []string{"run", "--out", "127.0.0.1:5500"}},
+		{"refused in a group", []string{"run", "--group", "0", "--state", existing}},
+		{"is a directory", []string{"simulate", t.TempDir(), "--out", existing, "--overwrite"}},
 		{"twice", []string{"run", "--out", "-", "--out", "-"}},
 		{"not a state file", []string{"run", "--state", existing}},
 		{"saving", []string{"run", "--state", filepath.Join(t.TempDir(), "none", "state")}},
 		{"--log-level", []string{"run", "--log-level", "loud"}},
 		{"--start", []string{"simulate", "-", "--start", "noon"}},
 		{"both the input and an output", []string{"simulate", existing, "--out", existing, "--overwrite"}},
-		{"line 1: the clock would reach the year 2250", []string{"simulate", existing, "--start", "2249-12-31T23:59:59.9999Z", "--throttle-hz", "0", "--model-hz", "10000"}},
+		{"line 1: the clock would reach the year 2225", []string{"simulate", existing, "--start", "2224-12-31T23:59:59.9999Z", "--throttle-hz", "0", "--model-hz", "10000"}},
 		{"1 to 10000", []string{"rates", "0"}},
 		{"no property", []string{"props", "nonesuch"}},
 		{"darkmod-capped", []string{"config", "nonesuch"}},
@@ -135,6 +143,69 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 	}
 	if text, _ := os.ReadFile(existing); string(text) != "1\n" {
 		t.Errorf("the existing file now holds %q", text)
+	}
+}
+
+func TestAFailedStartChangesNoFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	files := map[string]string{"old": "keep", "rig.yaml": "sim: {speed-up: 2}", "script": "5 forward\n"}
+	for name, text := range files {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	cases := map[string]string{
+		"run --overwrite --out old --out new --out none/x":                                  "none/x",
+		"run --overwrite --state state --generic file,out,60,old,timestamp --out none/x":    "none/x",
+		"run --overwrite --out old --wait-for 1":                                            "--wait-for",
+		"run --overwrite --config rig.yaml --out rig.yaml":                                  "both an input and an output",
+		"run --overwrite --state state --out state":                                         "the file of --state",
+		"lockstep --overwrite --script script --record script":                              "the file of --script",
+		"lockstep --overwrite --config rig.yaml --record rig.yaml":                          "both an input and an output",
+		"lockstep --overwrite --record old --listen 0 --players 2 --input-delay 9 --lead 2": "lead",
+	}
+	if runtime.GOOS != "windows" {
+		cases["run --out new --generic file,out,60,new,timestamp"] = "another output"
+	}
+	for line, want := range cases {
+		if o := fgtime(t, "", strings.Fields(line)...); o.status != exitUsage || !strings.Contains(o.stderr, want) {
+			t.Errorf("%s: %+v, want %q", line, o, want)
+		}
+		left := map[string]string{}
+		entries, _ := os.ReadDir(".")
+		for _, entry := range entries {
+			text, _ := os.ReadFile(entry.Name())
+			left[entry.Name()] = string(text)
+		}
+		if !maps.Equal(left, files) {
+			t.Fatalf("%s left %q", line, left)
+		}
+	}
+}
+
+func TestAnInterruptedSimulationFails(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	stdin, typist := io.Pipe()
+	defer typist.Close()
+	go func() {
+		fmt.Fprintln(typist, "10")
+		interrupt()
+	}()
+	var stderr bytes.Buffer
+	if status := execute(ctx, []string{"simulate", "-"}, stdin, io.Discard, &stderr); status != exitFailure || !strings.Contains(stderr.String(), "interrupted") {
+		t.Errorf("status %d: %s", status, &stderr)
+	}
+}
+
+func TestASetRunFailsWithoutItsJSBSim(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener.Close()
+	run := func(end string) outcome { return fgtime(t, "", "run", "--jsbsim", listener.Addr().String(), end, "4") }
+	if set, open := run("--steps"), run("--frames"); set.status != exitFailure || !strings.Contains(set.stderr, "not there at the end") || open.status != 0 {
+		t.Errorf("%+v\n%+v", set, open)
 	}
 }
 

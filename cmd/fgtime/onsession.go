@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/signal"
 	"syscall"
 
@@ -26,11 +27,7 @@ func onSession(cmd *cobra.Command, s *session.Session, settings *settingFlags, p
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
-	if !settings.fromFile && !signal.Ignored(syscall.SIGHUP) {
-		// With nothing to reload, a hang-up means that the terminal is gone.
-		ctx, cancel = signal.NotifyContext(ctx, syscall.SIGHUP)
-		defer cancel()
-	}
+	endOnHangUp(ctx, cancel, cmd.ErrOrStderr(), settings.file != "")
 	if err := s.Start(ctx, session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true}); err != nil {
 		if errors.Is(err, context.Canceled) {
 			return nil
@@ -42,6 +39,28 @@ func onSession(cmd *cobra.Command, s *session.Session, settings *settingFlags, p
 		stdout = console // The lines go above the status line.
 	}
 	return errors.Join(play(ctx, console, link.UntilUnread(stdout, cancel)), s.Close())
+}
+
+// endOnHangUp calls end at SIGHUP, unless that asks for a reload and the terminal is still there.
+func endOnHangUp(ctx context.Context, end func(), stderr io.Writer, reloads bool) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return
+	}
+	hadTerminal, hangUps := terminalOf(stderr) != nil, make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	go func() {
+		defer signal.Stop(hangUps)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-hangUps:
+				if !reloads || hadTerminal && terminalOf(stderr) == nil {
+					end()
+				}
+			}
+		}
+	}()
 }
 
 func closeStdout(out link.Outlet) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -37,8 +38,8 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		return onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
-			// Records on the same terminal would tear a status line.
-			if terminalOf(cmd.OutOrStdout()) == nil || !slices.Contains(recordTargets(s.Tree()), "-") {
+			// Records that reach the terminal, through a pipe too, would tear a status line.
+			if isFile(cmd.OutOrStdout()) || !slices.Contains(recordTargets(s.Tree()), "-") {
 				defer pollStatus(console, func() string { return statusLine(s.Tree()) })()
 			}
 			run(ctx, s, console.log, *frames, *duration)
@@ -49,17 +50,26 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
+func isFile(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
 func run(ctx context.Context, s *session.Session, log zerolog.Logger, frames int64, duration time.Duration) {
 	cfg := s.TimeManager().Config()
 	log.Info().Stringer("model_hz", cfg.ModelRate).Float64("frame_hz", throttle.Snap(cfg.ModelRate, cfg.FrameRate).Hz(cfg.ModelRate)).
 		Stringer("policy", cfg.Policy.Kind).Stringer("wait", cfg.Wait).Msg("running")
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if duration > 0 {
+		defer time.AfterFunc(duration, cancel).Stop()
+	}
 	summary := newSummary()
 	for f := range s.Frames(ctx) {
-		if f.Number == 0 && duration > 0 {
-			time.AfterFunc(duration, cancel)
-		}
 		if summary.add(&f); f.Number+1 == frames {
 			break
 		}

@@ -19,9 +19,9 @@ import (
 
 // settingFlags are a command's flags that write to a session's tree.
 type settingFlags struct {
-	config   string
-	given    []load.Flag
-	fromFile bool
+	config string
+	given  []load.Flag
+	file   string // the config file, once it is loaded
 }
 
 // addSettingFlags adds --config, --prop and the flag of each setting in tree. If
@@ -91,12 +91,13 @@ func (v *settingValue) Type() string {
 }
 
 func (v *settingValue) Set(text string) error {
-	name, given := "--"+v.spec.Flag, &v.flags.given
+	name, given, values := "--"+v.spec.Flag, &v.flags.given, []string{text}
 	if i := slices.IndexFunc(*given, func(f load.Flag) bool { return f.Name == name }); i >= 0 && v.isList {
-		(*given)[i].Values = append((*given)[i].Values, text)
-	} else {
-		*given = append(*given, load.Flag{Name: name, Path: v.path, Values: []string{text}})
+		// The whole list moves to the end, where it beats an earlier --prop.
+		values = append((*given)[i].Values, text)
+		*given = slices.Delete(*given, i, i+1)
 	}
+	*given = append(*given, load.Flag{Name: name, Path: v.path, Values: values})
 	return nil
 }
 
@@ -108,7 +109,9 @@ func (f *settingFlags) load(s *session.Session) error {
 			sources.File, sources.Text = sources.File+".yaml", text
 		}
 	}
-	f.fromFile = sources.File != "" && sources.Text == nil
+	if sources.Text == nil {
+		f.file = sources.File
+	}
 	return s.Load(sources)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -20,8 +21,8 @@ import (
 	"github.com/fgtime/fgtime/steadyclock/scripted"
 )
 
-// lastYear leaves room before 2262, where instants end.
-const lastYear = 2250
+// lastYear leaves room for a rehearsed clock error before 2262, where instants end.
+const lastYear = 2225
 
 func simulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -67,7 +68,9 @@ func simulateCommand() *cobra.Command {
 		}
 		script := workload.NewReader(in, name)
 		script.App, script.Warn = *app, func(text string) { console.log.Warn().Msg(text) }
-		return errors.Join(simulate(cmd.Context(), s, host, script, console.log), s.Close())
+		return interruptible(cmd.Context(), func() error {
+			return errors.Join(simulate(cmd.Context(), s, host, script, console.log), s.Close())
+		})
 	}
 	return cmd
 }
@@ -75,28 +78,67 @@ func simulateCommand() *cobra.Command {
 // openScript returns a reader that ends with the command's context, even in the middle of a read.
 func openScript(cmd *cobra.Command, path string, outputs []string) (in io.ReadCloser, name string, err error) {
 	source, name := io.NopCloser(cmd.InOrStdin()), "stdin"
+	file, _ := cmd.InOrStdin().(*os.File)
 	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, "", usagef("%s: %w", path, link.Cause(err))
+		if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+			// Opening it waits for a writer, which must not keep Ctrl-C waiting.
+			return readAside(cmd.Context(), func() (io.ReadCloser, error) { return os.Open(path) }), path, nil
 		}
-		info, _ := file.Stat() // Without it, nothing is the same file.
-		for _, output := range outputs {
-			if other, err := os.Stat(output); err == nil && os.SameFile(info, other) {
-				file.Close()
-				return nil, "", usagef("%s is both the input and an output", path)
-			}
+		if file, err = os.Open(path); err != nil {
+			return nil, "", usagef("%s: %w", path, link.Cause(err))
 		}
 		source, name = file, path
 	}
+	if info, err := file.Stat(); err == nil {
+		isOutput := func(output string) bool {
+			other, err := os.Stat(output)
+			return err == nil && info.Mode().IsRegular() && os.SameFile(info, other)
+		}
+		if info.IsDir() {
+			err = usagef("%s is a directory", name)
+		} else if slices.ContainsFunc(outputs, isOutput) {
+			err = usagef("%s is both the input and an output", name)
+		}
+		if err != nil {
+			source.Close()
+			return nil, "", err
+		}
+	}
+	return readAside(cmd.Context(), func() (io.ReadCloser, error) { return source, nil }), name, nil
+}
+
+func readAside(ctx context.Context, open func() (io.ReadCloser, error)) io.ReadCloser {
 	reader, writer := io.Pipe()
-	context.AfterFunc(cmd.Context(), func() { writer.CloseWithError(context.Canceled) })
+	context.AfterFunc(ctx, func() { writer.CloseWithError(context.Canceled) })
 	go func() {
-		defer source.Close()
-		_, err := io.Copy(writer, source)
+		source, err := open()
+		if err == nil {
+			defer source.Close()
+			_, err = io.Copy(writer, source)
+		}
 		writer.CloseWithError(link.Cause(err))
 	}()
-	return reader, name, nil
+	return reader
+}
+
+// interruptible returns work's error, unless ctx ends first. Work that is stuck on
+// an output then gets a moment to flush, and is left behind.
+func interruptible(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		select {
+		case err = <-done:
+		case <-time.After(3 * time.Second):
+		}
+	}
+	if err == nil && ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	return err
 }
 
 func simulate(ctx context.Context, s *session.Session, host *scripted.Host, script *workload.Reader, log zerolog.Logger) error {

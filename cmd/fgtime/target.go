@@ -18,8 +18,8 @@ import (
 	"github.com/fgtime/fgtime/session"
 )
 
-// targetFlags say which running session a command talks to. They are named as
-// the flags and variables of run are, so one environment serves both ends.
+// targetFlags say which running session a command talks to. Their variables
+// differ from run's, which would make a second session listen on the same port.
 type targetFlags struct {
 	telnet, http string
 	timeout      time.Duration
@@ -27,8 +27,8 @@ type targetFlags struct {
 
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	f := &targetFlags{}
-	cmd.Flags().StringVar(&f.telnet, "telnet", "", "the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_TELNET)")
-	cmd.Flags().StringVar(&f.http, "http", "", "its HTTP `ADDR` or URL (or FGTIME_HTTP); a token comes from FGTIME_HTTP_TOKEN")
+	cmd.Flags().StringVar(&f.telnet, "telnet", "", "the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_REMOTE_TELNET)")
+	cmd.Flags().StringVar(&f.http, "http", "", "its HTTP `ADDR` or URL (or FGTIME_REMOTE_HTTP); a token comes from FGTIME_HTTP_TOKEN")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", client.DefaultTimeout, "how long to wait for each reply")
 	return f
 }
@@ -65,7 +65,7 @@ func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, client.Cl
 func (f *targetFlags) target() (target client.Target, err error) {
 	telnet, http := f.telnet, f.http
 	if cmp.Or(telnet, http) == "" {
-		telnet, http = os.Getenv("FGTIME_TELNET"), os.Getenv("FGTIME_HTTP")
+		telnet, http = os.Getenv("FGTIME_REMOTE_TELNET"), os.Getenv("FGTIME_REMOTE_HTTP")
 	}
 	target.Timeout = f.timeout
 	switch {

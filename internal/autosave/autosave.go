@@ -30,16 +30,20 @@ func Declare(tree *props.Tree) part.Start {
 		if file.Get() == "" {
 			return nil
 		}
+		if env.InGroup() {
+			return part.BadInput(errors.New("--state is refused in a group, whose sim time is shared and would replace the saved one"))
+		}
 		return part.BadInput(start(env, file.Get(), time.Duration(interval.Get()*float64(time.Second))))
 	}
 }
 
 func start(env *part.Env, path string, interval time.Duration) error {
 	state, err := statefile.Load(path)
+	isNew := errors.Is(err, os.ErrNotExist)
 	if err == nil {
 		env.Log.Info().Str("file", path).Float64("sim_sec", state.Sim.Seconds()).Msg("state restored")
 		err = env.TM.Restore(state)
-	} else if errors.Is(err, os.ErrNotExist) {
+	} else if isNew {
 		err = nil
 	}
 	if err != nil {
@@ -51,7 +55,12 @@ func start(env *part.Env, path string, interval time.Duration) error {
 	}
 	s := &saver{env: env, path: path, health: env.Link("state", path), saved: state}
 	s.health.Set(link.Up, "")
-	env.Defer(s.save)
+	env.Defer(func() error {
+		if _, ran := env.Frames.Newest(); isNew && !ran {
+			return os.Remove(path)
+		}
+		return s.save()
+	})
 	env.Go(func(ctx context.Context) {
 		part.Repeat(ctx, interval, func() { _ = s.save() }) // The link's health reports a failure.
 	})

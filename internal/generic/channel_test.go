@@ -390,11 +390,12 @@ func TestFilePlaysOneRecordABeatIntoThatBeatsOutput(t *testing.T) {
 func TestAMistakeCostsNoFile(t *testing.T) {
 	dir := t.TempDir()
 	kept := write(t, filepath.Join(dir, "kept.csv"), "precious")
+	stamps := write(t, filepath.Join(dir, "stamps.csv"), "1,2,3,4,5,0\n")
 	out, overwrite := "file,out,60,"+kept+",timestamp", record.OverwritePath+"=true"
 	for want, settings := range map[string][]string{
 		"give --overwrite":       {out},
-		"a channel uses":         {out, "file,in,60," + kept + ",timestamp", overwrite},
-		"uses already":           {out, out, overwrite},
+		"an input and an output": {"file,out,60," + stamps + ",timestamp", "file,in,60," + stamps + ",timestamp", overwrite},
+		"another output":         {out, out, overwrite},
 		`no definition "nope"`:   {out, "socket,in,60,,0,udp,nope", overwrite},
 		"line 1: 1 fields where": {out, "file,in,60," + write(t, filepath.Join(dir, "semicolons.csv"), "1;2;3;4;5;0\n") + ",timestamp", overwrite},
 		"has no records":         {out, "file,in,60," + write(t, filepath.Join(dir, "empty.csv"), "\n") + ",timestamp", overwrite},
@@ -408,7 +409,9 @@ func TestAMistakeCostsNoFile(t *testing.T) {
 			t.Errorf("%v gave %v and left %q", settings, err, text)
 		}
 	}
-	if got := start(t, out, overwrite).closeAndRead(kept); got != "" {
+	s := start(t, out, overwrite)
+	s.Frame()
+	if got := s.closeAndRead(kept); !strings.HasPrefix(got, "0,") || strings.Count(got, "\n") != 1 {
 		t.Errorf("overwriting left %q", got)
 	}
 }

@@ -4,9 +4,6 @@ package generic
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/fgtime/fgtime/internal/fgoption"
 	"github.com/fgtime/fgtime/internal/part"
@@ -78,7 +75,6 @@ func (g *feature) startOut(_ context.Context, env *part.Env) error {
 
 // load reads every definition before anything is opened, so that a mistake costs no file.
 func (g *feature) load(env *part.Env) error {
-	var read, written []string
 	for _, text := range g.options.Get() {
 		o, _ := parseOption(text) // The tree has checked it.
 		def, err := Load(o.definition, g.fgRoot.Get(), env.Sources.File)
@@ -92,30 +88,10 @@ func (g *feature) load(env *part.Env) error {
 		for _, warning := range def.Warnings {
 			env.Log.Warn().Msg(warning)
 		}
-		g.channels, read = append(g.channels, channel{o, l}), append(read, def.File)
-		if o.medium == file && o.out {
-			written = append(written, o.target)
-		} else if o.medium == file {
-			read = append(read, o.target)
-		}
-	}
-	for i, path := range written {
-		for _, other := range append(read, written[:i]...) {
-			if sameFile(path, other) {
-				return fmt.Errorf("the generic output %s is a file that a channel uses already", path)
-			}
+		g.channels = append(g.channels, channel{o, l})
+		if env.Reads(def.File); o.medium == file && !o.out {
+			env.Reads(o.target)
 		}
 	}
 	return nil
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return first.Mode().IsRegular() && os.SameFile(first, second)
-	}
-	a, _ = filepath.Abs(a) // Without a working directory, opening fails next.
-	b, _ = filepath.Abs(b)
-	return a == b
 }

@@ -43,6 +43,8 @@ type output struct {
 	layout  *layout
 	sources []source
 	outlet  link.Outlet
+	// preamble waits for the first record, so that a failed start writes nothing.
+	preamble []byte
 
 	beat   beat
 	last   timemanager.Frame
@@ -62,11 +64,11 @@ func startOutput(env *part.Env, c channel) (err error) {
 	if o.outlet, err = openOutlet(env, c); err != nil {
 		return err
 	}
-	if c.preamble != "" && c.medium != tcp {
-		o.outlet.Send([]byte(c.preamble))
+	if c.medium != tcp {
+		o.preamble = []byte(c.preamble)
 	}
 	env.Defer(func() error {
-		if c.postamble != "" {
+		if c.postamble != "" && o.beat.sequence > 0 {
 			o.outlet.Send([]byte(c.postamble))
 		}
 		if err := o.outlet.Close(); err != nil {
@@ -117,6 +119,8 @@ func (o *output) send(f *timemanager.Frame, _ int64) {
 	b := &o.beat
 	if b.sequence > 0 {
 		b.dt, b.simDt = secondsBetween(&o.last, f), float64(f.Sim-o.last.Sim)
+	} else if len(o.preamble) > 0 {
+		o.outlet.Send(o.preamble)
 	}
 	o.outlet.Send(o.encode(f))
 	b.sequence++

@@ -87,6 +87,9 @@ func (d *driver) close() error {
 		return fmt.Errorf("jsbsim %s: %w", d.address, *err)
 	}
 	if state, why := d.health.State(); !d.held && state == link.Waiting {
+		if d.stage.HasEnd() {
+			return fmt.Errorf("jsbsim %s: it was not there at the end of a run of set length, after %d steps: %s", d.address, d.steps.Load(), why)
+		}
 		d.env.Log.Warn().Str("address", d.address).Str("detail", why).Int64("steps", d.steps.Load()).Msg("JSBSim was not there at the end")
 	}
 	return nil

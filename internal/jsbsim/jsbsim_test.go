@@ -206,8 +206,8 @@ func TestAnAbsentOrSilentJSBSimStopsNothing(t *testing.T) {
 		for s.Stopped().Err() == nil {
 			s.frames(1)
 		}
-		if s.close(); s.steps != 10 || !strings.Contains(s.Logged(), "JSBSim was not there") {
-			t.Errorf("%d steps, and the log is %s", s.steps, s.Logged())
+		if err := s.Close(); s.steps != 10 || err == nil || !strings.Contains(err.Error(), "not there at the end") {
+			t.Errorf("%d steps, and then %v", s.steps, err)
 		}
 	}
 }

@@ -5,24 +5,71 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
 // Create opens a file for writing, and refuses one that holds anything unless
-// overwrite is set. A named pipe is opened at the first write, which waits for
-// its reader.
+// overwrite is set, or that another output has open. Nothing changes before the
+// first write, so a start that fails costs no file and leaves none. A named pipe
+// is opened at the first write, which waits for its reader.
 func Create(path string, overwrite bool) (io.WriteCloser, error) {
-	if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+	info, err := os.Stat(path)
+	if err == nil && info.Mode()&os.ModeNamedPipe != 0 {
 		return &namedPipe{path: path}, nil
 	}
+	isNew, isDevice := err != nil, err == nil && !info.Mode().IsRegular()
 	if err := CheckFree(path, overwrite); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-	if err != nil {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, Cause(err))
+	case isDevice:
+		return file, nil
+	case !claim(file):
+		file.Close()
+		return nil, fmt.Errorf("%s: another output, of this session or another, is writing it", path)
 	}
-	return file, nil
+	return &untouched{file: file, isNew: isNew}, nil
+}
+
+// An untouched file stays as it was until it is written.
+type untouched struct {
+	file           *os.File
+	isNew, written bool
+}
+
+func (u *untouched) Write(p []byte) (int, error) {
+	if !u.written {
+		if err := u.file.Truncate(0); err != nil {
+			return 0, err
+		}
+		u.written = true
+	}
+	return u.file.Write(p)
+}
+
+func (u *untouched) Sync() error { return u.file.Sync() }
+
+func (u *untouched) Close() error {
+	if err := u.file.Close(); err != nil || u.written || !u.isNew {
+		return err
+	}
+	return os.Remove(u.file.Name())
+}
+
+// SameFile reports whether two paths lead to one regular file, or will once it is made.
+func SameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return first.Mode().IsRegular() && os.SameFile(first, second)
+	}
+	a, _ = filepath.Abs(a) // Without a working directory, opening fails next.
+	b, _ = filepath.Abs(b)
+	return a == b
 }
 
 // CheckFree returns the refusal that [Create] would give a file that holds anything.

@@ -44,8 +44,12 @@ func TestCreateKeepsWhatExists(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if text, _ := os.ReadFile(path); string(text) != "precious" {
+		t.Errorf("before the first write the file holds %q", text)
+	}
+	fmt.Fprint(file, "new")
 	file.Close()
-	if text, _ := os.ReadFile(path); len(text) != 0 {
+	if text, _ := os.ReadFile(path); string(text) != "new" {
 		t.Errorf("with overwrite the file holds %q", text)
 	}
 	if _, err := Create(filepath.Join(path, "below"), false); err == nil {

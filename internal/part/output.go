@@ -1,15 +1,37 @@
 package part
 
 import (
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/props"
 )
+
+// Reads notes files that no output may replace, beside those of settings. Call it from a Start.
+func (e *Env) Reads(paths ...string) { e.inputs = append(e.inputs, paths...) }
+
+// CheckOutput refuses an output that is one of inputs, or the file of a setting other than the flag own.
+func CheckOutput(tree *props.Tree, path, own string, inputs ...string) error {
+	for _, spec := range tree.Specs() {
+		if file := tree.Get(spec.Path).String(); spec.Metavar == "FILE" && spec.Flag != own && file != "" && link.SameFile(path, file) {
+			return fmt.Errorf("%s is both an output and the file of --%s", path, spec.Flag)
+		}
+	}
+	if slices.ContainsFunc(inputs, func(input string) bool { return link.SameFile(path, input) }) {
+		return fmt.Errorf("%s is both an input and an output", path)
+	}
+	return nil
+}
 
 // Create is [link.Create], where "-" is stdout. The session ends when stdout's reader leaves.
 func (e *Env) Create(path string, overwrite bool) (io.WriteCloser, error) {
 	if path == "-" {
 		return link.UntilUnread(e.Stdout, func() { e.Stop(nil) }), nil
+	}
+	if err := CheckOutput(e.Tree, path, "", e.inputs...); err != nil {
+		return nil, err
 	}
 	return link.Create(path, overwrite)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -51,6 +52,8 @@ type Env struct {
 	Tree *props.Tree
 	// Quota is what the clients of all property servers may make, together.
 	Quota *props.Quota
+	// Turn is held by whoever works for a client.
+	Turn link.Turn
 	// Log may block, so it is not for the frame goroutine.
 	Log   zerolog.Logger
 	Clock *steadyclock.Clock
@@ -78,6 +81,7 @@ type Env struct {
 	polling sync.Mutex
 	links   *Links
 	warmUDP sync.Once
+	inputs  []string
 }
 
 // NewEnv returns an Env whose exported fields the caller fills in.
@@ -86,6 +90,14 @@ func NewEnv(links *Links) *Env {
 	e.life, e.end = context.WithCancel(context.Background())
 	e.stopped, e.stop = context.WithCancelCause(context.Background())
 	return e
+}
+
+// InGroup reports whether the session shares its sim time with others.
+func (e *Env) InGroup() bool {
+	group, err := e.Tree.Find("/sim/time/group")
+	return err == nil && slices.ContainsFunc(group.Children(), func(n *props.Node) bool {
+		return (n.Name() == "address" || n.Name() == "join") && n.Value().String() != ""
+	})
 }
 
 // Go runs fn on a goroutine. Close ends its context and waits for it.

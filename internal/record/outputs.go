@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/fgtime/fgtime/internal/link"
 	"github.com/fgtime/fgtime/internal/part"
@@ -46,10 +48,14 @@ func Declare(tree *props.Tree) part.Start {
 	return o.start
 }
 
+var addressSyntax = regexp.MustCompile(`^(localhost|[\d.]*):\d+$`)
+
 func parseTarget(v props.Value) (props.Value, error) {
 	target := strings.TrimSpace(v.String())
 	scheme, addr, isURL := strings.Cut(target, "://")
-	if !isURL {
+	if !isURL && addressSyntax.MatchString(target) {
+		return v, errors.New("that would be a file: write udp:// before an address, or ./ before a name")
+	} else if !isURL {
 		return props.Of(target), nil
 	}
 	if !strings.EqualFold(scheme, "udp") {
@@ -112,6 +118,9 @@ func (o *outputs) open(env *part.Env, target string, format Format) (link.Outlet
 	if err != nil {
 		return nil, err
 	}
+	if format != CSV && strings.EqualFold(filepath.Ext(target), ".csv") {
+		env.Log.Warn().Str("file", target).Msg("writing JSON Lines; for CSV give --format csv")
+	}
 	w = &headed{WriteCloser: w, header: format.Header()}
 	if _, scripted := env.Clock.Host().(steadyclock.Sleeper); scripted {
 		patient := link.NewPatient(w, func() { env.Stop(nil) })
@@ -124,15 +133,20 @@ func (o *outputs) open(env *part.Env, target string, format Format) (link.Outlet
 // headed writes a header before the first record, without counting it as one.
 type headed struct {
 	io.WriteCloser
-	header []byte
+	header  []byte
+	written int
 }
 
 func (h *headed) Write(p []byte) (int, error) {
-	if len(h.header) > 0 {
-		n, err := h.WriteCloser.Write(h.header)
-		if h.header = h.header[n:]; err != nil {
+	if h.written < len(h.header) {
+		n, err := h.WriteCloser.Write(h.header[h.written:])
+		if h.written += n; err != nil {
 			return 0, err
 		}
 	}
-	return h.WriteCloser.Write(p)
+	n, err := h.WriteCloser.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		h.written = 0 // A named pipe's next reader needs it too.
+	}
+	return n, err
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -84,14 +83,14 @@ func (f *Feature) open(env *part.Env) (*Stage, error) {
 	if f.stage != nil {
 		return f.stage, nil
 	}
-	if err := f.check(props.Pending{}, inGroup(env.Tree)); err != nil {
+	if err := f.check(props.Pending{}, env.InGroup()); err != nil {
 		return nil, part.BadInput(err)
 	}
 	if err := fixStep(env); err != nil {
 		return nil, part.BadInput(err)
 	}
 	rate := env.TM.Config().ModelRate
-	st := &Stage{tree: env.Tree, rate: rate, shared: inGroup(env.Tree), limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop}
+	st := &Stage{tree: env.Tree, rate: rate, shared: env.InGroup(), limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop}
 	update := func() {
 		st.mu.Lock()
 		defer st.mu.Unlock()
@@ -113,7 +112,7 @@ func (f *Feature) open(env *part.Env) (*Stage, error) {
 
 // Start comes after that of every feature that calls Open.
 func (f *Feature) Start(_ context.Context, env *part.Env) error {
-	shared := inGroup(env.Tree)
+	shared := env.InGroup()
 	if err := f.check(props.Pending{}, shared); err != nil {
 		return part.BadInput(err)
 	}
@@ -176,11 +175,4 @@ func fixStep(env *part.Env) error {
 	}
 	env.Tree.Guard(check, policy, hz)
 	return check(props.Pending{})
-}
-
-func inGroup(tree *props.Tree) bool {
-	group, err := tree.Find("/sim/time/group")
-	return err == nil && slices.ContainsFunc(group.Children(), func(n *props.Node) bool {
-		return (n.Name() == "address" || n.Name() == "join") && n.Value().String() != ""
-	})
 }

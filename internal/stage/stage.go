@@ -72,6 +72,9 @@ type Stage struct {
 // Rate returns the model rate, which cannot change.
 func (st *Stage) Rate() steadyclock.Rate { return st.rate }
 
+// HasEnd reports whether the run is of a set number of steps.
+func (st *Stage) HasEnd() bool { return st.limit > 0 }
+
 // Holds reports whether the session's own settings let a late seat hold sim time.
 func (st *Stage) Holds() bool {
 	st.mu.Lock()

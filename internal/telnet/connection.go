@@ -17,7 +17,7 @@ import (
 const (
 	// sendBuffer caps what the kernel holds for a client that does not read.
 	sendBuffer = 64 << 10
-	// turnLimit is how long a full socket may keep the other subscribers waiting.
+	// turnLimit is how long a full socket may keep the other clients waiting.
 	turnLimit = time.Millisecond
 	// linger is how long a client has to read our last words.
 	linger = time.Second
@@ -27,9 +27,8 @@ const (
 type connection struct {
 	*shell
 	conn net.Conn
-	// mu guards the shell and hasTurn, so that a push never lands inside a reply.
-	mu      sync.Mutex
-	hasTurn bool
+	// mu guards the shell, so that a push never lands inside a reply.
+	mu sync.Mutex
 }
 
 func (s *server) serve(conn net.Conn) {
@@ -67,6 +66,8 @@ func (c *connection) readCommands() {
 func (c *connection) answer(line []byte, in *bufio.Reader) (more bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.turn.Lock()
+	defer c.turn.Unlock()
 	for {
 		if why := foreign(line); why != "" {
 			c.health.Malformed.Add(1)
@@ -82,6 +83,7 @@ func (c *connection) answer(line []byte, in *bufio.Reader) (more bool) {
 			break
 		}
 		line, _ = in.ReadSlice('\n') // The same.
+		c.turn.Aside(func() {})      // Others get their turn within a long batch.
 	}
 	c.push()
 	return c.out.Flush() == nil && !c.quit
@@ -122,10 +124,9 @@ func (c *connection) pushUntil(done <-chan struct{}) {
 		}
 		c.mu.Lock()
 		c.turn.Lock()
-		c.hasTurn = true
 		c.push()
 		err := c.out.Flush()
-		c.endTurn()
+		c.turn.Unlock()
 		c.mu.Unlock()
 		if err != nil {
 			c.conn.Close()
@@ -134,25 +135,20 @@ func (c *connection) pushUntil(done <-chan struct{}) {
 	}
 }
 
-func (c *connection) endTurn() {
-	if c.hasTurn {
-		c.hasTurn = false
-		c.turn.Unlock()
-	}
-}
-
 // Write gives up the turn rather than hold it while the client does not read.
 func (c *connection) Write(p []byte) (n int, err error) {
-	if c.hasTurn {
-		// On a closed connection the writes fail too.
-		_ = c.conn.SetWriteDeadline(time.Now().Add(turnLimit))
-		n, err = c.conn.Write(p)
-		_ = c.conn.SetWriteDeadline(time.Time{})
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			return n, err
-		}
-		c.endTurn()
+	// On a closed connection the writes fail too.
+	_ = c.conn.SetWriteDeadline(time.Now().Add(turnLimit))
+	n, err = c.conn.Write(p)
+	_ = c.conn.SetWriteDeadline(time.Time{})
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		c.turn.Aside(func() {
+			var rest int
+			rest, err = c.conn.Write(p[n:])
+			n += rest
+		})
 	}
-	rest, err := c.conn.Write(p[n:])
-	return n + rest, err
+	// The rest of a long batch would be work for nobody.
+	c.quit = c.quit || err != nil
+	return n, err
 }

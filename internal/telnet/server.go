@@ -37,9 +37,7 @@ type server struct {
 	health   *link.Health
 	log      zerolog.Logger
 	open     atomic.Int32
-	// turn lets one connection push at a time. However many subscribe, they then
-	// take one core, and the frame goroutine need not queue for another.
-	turn sync.Mutex
+	turn     *link.Turn
 	// spares holds buffers for changes, which only those who are pushing need.
 	spares sync.Pool
 }
@@ -100,6 +98,7 @@ func (s *server) start(_ context.Context, env *part.Env) error {
 
 // attach readies the server for connections that came to addr.
 func (s *server) attach(env *part.Env, addr net.Addr) {
+	s.turn = &env.Turn
 	s.tree, s.writer = env.Tree, remote.New(env)
 	s.spares.New = func() any { return new([]props.Change) }
 	// Clients cause these lines, so they must not be able to flood the log.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -31,13 +32,13 @@ type Game struct {
 	states   *props.Stream[gameState]
 
 	game      *lockstep.Game
-	recording io.WriteCloser
+	recording *recording
 	state     gameState
 	news      news
 }
 
 // Open reads the files and binds the socket. After it succeeds, call [Game.Close].
-func (g *Game) Open(log zerolog.Logger, printer Printer) error {
+func (g *Game) Open(log zerolog.Logger, printer Printer, configFiles ...string) error {
 	cfg, err := g.config(log)
 	if err != nil {
 		return part.BadInput(err)
@@ -47,9 +48,14 @@ func (g *Game) Open(log zerolog.Logger, printer Printer) error {
 	g.stage.open(cfg.Players, world, printer)
 	cfg.World = g.stage
 	if path := g.settings.record.Get(); path != "" {
-		if g.recording, err = link.Create(path, g.tree.Get(record.OverwritePath).Bool()); err != nil {
+		if err := part.CheckOutput(g.tree, path, "record", configFiles...); err != nil {
 			return part.BadInput(err)
 		}
+		file, err := link.Create(path, g.tree.Get(record.OverwritePath).Bool())
+		if err != nil {
+			return part.BadInput(err)
+		}
+		g.recording = &recording{WriteCloser: file}
 		cfg.Record = g.recording
 	}
 	if g.game, err = lockstep.Open(cfg); err != nil {
@@ -143,6 +149,9 @@ func (g *Game) Poll() string {
 
 // Close leaves the game, and returns why it ended if that was not our choice.
 func (g *Game) Close() error {
+	if g.recording != nil {
+		g.recording.dropped.Store(g.stage.gametics == 0)
+	}
 	err := g.game.Close()
 	g.publish()
 	g.stage.printLast()
@@ -153,17 +162,34 @@ func (g *Game) Close() error {
 	return errors.Join(err, g.closeRecording())
 }
 
-// closeRecording removes one without a gametic, which would only stand in the way of the next try.
 func (g *Game) closeRecording() error {
 	if g.recording == nil {
 		return nil
 	}
-	path := g.settings.record.Get()
 	if err := g.recording.Close(); err != nil {
-		return fmt.Errorf("%s: %w", path, link.Cause(err))
+		return fmt.Errorf("%s: %w", g.settings.record.Get(), link.Cause(err))
 	}
-	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && g.stage.gametics == 0 {
-		return os.Remove(path)
+	return nil
+}
+
+// A recording that is dropped leaves its file as it was.
+type recording struct {
+	io.WriteCloser
+	dropped atomic.Bool
+}
+
+func (r *recording) Write(p []byte) (int, error) {
+	if r.dropped.Load() {
+		return len(p), nil
+	}
+	return r.WriteCloser.Write(p)
+}
+
+// Sync leaves out pipes and devices, which cannot be synced.
+func (r *recording) Sync() error {
+	_, isDevice := r.WriteCloser.(*os.File)
+	if file, ok := r.WriteCloser.(interface{ Sync() error }); ok && !isDevice {
+		return file.Sync()
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func (s *server) addDashboard() {
 
 	id := strconv.FormatInt(int64(s.env.Clock.Read().Machine), 36)
 	s.routes["/dashboard/state"] = route{get: func(w http.ResponseWriter, r *http.Request) error { return s.sendState(w, r, id) }}
-	s.routes["/dashboard/properties"] = route{get: s.listProperties}
+	s.routes["/dashboard/properties"] = route{get: s.inTurn(s.listProperties)}
 }
 
 // A state is one refresh of the dashboard. Both ends ship together, so it has no version.

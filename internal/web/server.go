@@ -39,12 +39,12 @@ func newServer(env *part.Env, g *guard, monitor *verdict.Monitor, health *link.H
 	s.elapsed, _ = env.Tree.Find("/sim/time/elapsed-sec") // Every session has it.
 	scrape := metrics.Handler(env)
 	s.routes = map[string]route{
-		"/json":             {get: s.getNode, post: s.postNode},
+		"/json":             {get: s.inTurn(s.getNode), post: s.postNode},
 		"/run.cgi":          {post: s.runCommand},
 		"/PropertyListener": {get: s.propertyListener},
 		"/frames":           {get: s.frames},
 		"/health":           {get: s.checkHealth},
-		"/metrics":          {get: func(w http.ResponseWriter, r *http.Request) error { scrape.ServeHTTP(w, r); return nil }},
+		"/metrics":          {get: s.inTurn(func(w http.ResponseWriter, r *http.Request) error { scrape.ServeHTTP(w, r); return nil })},
 	}
 	s.addDashboard()
 	return s

@@ -73,11 +73,13 @@ func (s *server) propertyListener(w http.ResponseWriter, r *http.Request) error 
 	defer hangUp()
 	p := s.newPeer(s.guard.mayWrite(r), func(message []byte) {
 		// No deadline: a client that wakes after an hour still hears what it missed.
-		if ctx.Err() != nil || conn.Write(context.Background(), websocket.MessageText, message) != nil {
-			hangUp()
-			return
-		}
-		s.health.Sent.Add(1)
+		s.env.Turn.Aside(func() {
+			if ctx.Err() != nil || conn.Write(context.Background(), websocket.MessageText, message) != nil {
+				hangUp()
+				return
+			}
+			s.health.Sent.Add(1)
+		})
 	})
 	defer p.listeners.close()
 
@@ -98,11 +100,11 @@ func (s *server) propertyListener(w http.ResponseWriter, r *http.Request) error 
 	for {
 		select {
 		case message := <-messages:
-			p.handle(message)
+			s.env.Turn.Do(func() { p.handle(message) })
 		case <-p.listeners.ready():
-			p.deliver()
+			s.env.Turn.Do(p.deliver)
 		case <-s.ending:
-			p.deliver()
+			s.env.Turn.Do(p.deliver)
 			sayGoodbye(conn)
 			return nil
 		case <-ctx.Done():

@@ -52,7 +52,7 @@ func TestCommands(t *testing.T) {
 					t.Errorf("%s: status %d, %q, %q; want %d, %q", c.line, status, p.Stdout(), p.Stderr(), c.status, c.want)
 				}
 			}
-			t.Setenv("FGTIME_"+strings.ToUpper(service), addr)
+			t.Setenv("FGTIME_REMOTE_"+strings.ToUpper(service), addr)
 			if got := rig.Run(t, "", "get", "/my/sub").Stdout(); !strings.HasPrefix(got, "/my/sub/s=a") || strings.Count(got, "\n") != 1 {
 				t.Errorf("a value of two lines gave %q", got)
 			}

@@ -4,6 +4,7 @@ package parttest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"sync"
 	"testing"
@@ -57,7 +58,7 @@ func Start(t testing.TB, host steadyclock.Host, settings []string, features ...f
 	tree.Seal()
 	for _, start := range starts {
 		if err := start(t.Context(), s.Env); err != nil {
-			return s, err
+			return s, errors.Join(err, s.Close())
 		}
 	}
 	return s, nil
