@@ -94,9 +94,10 @@ func (g *gameClock) judge(f *Frame, s *settings, elapsed time.Duration, p plan) 
 		f.Slow = p.dropped > 0
 		return
 	}
-	f.Slow = elapsed > s.slowAfter
-	f.Overloaded = f.Slow && g.drops >= s.Policy.MaxDrops
-	if f.Render = !f.Slow || f.Overloaded; f.Render {
+	// Leaving out a render helps only a frame that took too long.
+	long := elapsed > s.slowAfter
+	f.Slow, f.Overloaded = long || p.dropped > 0, long && g.drops >= s.Policy.MaxDrops
+	if f.Render = !long || f.Overloaded; f.Render {
 		g.drops = 0
 	} else {
 		g.drops++

@@ -211,6 +211,18 @@ func TestSlowFramesAreCounted(t *testing.T) {
 	}
 }
 
+func TestDroppingTimeIsRunningSlowly(t *testing.T) {
+	if f := start(t, config{Policy: fixed, FrameRate: hz(60), SpeedUp: 20}).after(0); !f.Slow || !f.Render || f.Totals.Dropped == 0 {
+		t.Errorf("%+v", f)
+	}
+}
+
+func TestSlowMotionDoesNotStopTheCappedLoop(t *testing.T) {
+	if f := start(t, config{Policy: capped, Timescale: 0.01}).after(0); time.Duration(f.GUI) != 250*ms || f.SimSteps != 0 {
+		t.Errorf("%+v", f)
+	}
+}
+
 func TestVsyncJitterGivesOneStepAFrame(t *testing.T) {
 	for seed := range uint64(50) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -79,9 +79,6 @@ func TestNoSettingMovesAClockBackOrOffTheGrid(t *testing.T) {
 			for range rapid.IntRange(0, 3).Draw(t, "changes") {
 				l.set(func(c *config) { anyChange(t, c) })
 			}
-			if c := l.Config(); c.Policy.Kind == timemanager.Capped && c.SpeedUp*c.Timescale < 0.01 {
-				l.set(func(c *config) { c.SpeedUp = 1 }) // A tic would be hours away.
-			}
 			f, c := l.after(works.Draw(t, "work")), l.Config()
 			if f.Instant < last.Instant || f.Steady < last.Steady || f.MP < last.MP || f.Sim < last.Sim || f.Steps < 0 || f.SimSteps < 0 ||
 				f.GameTick < last.GameTick || f.AsyncTic < last.AsyncTic || f.GUI < last.GUI || f.Play < last.Play {

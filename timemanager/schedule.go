@@ -8,6 +8,8 @@ import (
 )
 
 const (
+	longestTicWait = steadyclock.Instant(250 * time.Millisecond)
+
 	never  steadyclock.Instant = math.MaxInt64
 	always steadyclock.Instant = math.MinInt64
 )
@@ -77,7 +79,9 @@ func nextSlot(s *settings, m *mark, nextTic steadyclock.Instant) slot {
 	}
 	switch s.Policy.Kind {
 	case Capped:
-		next.delay(s, nextTic)
+		// In slow motion the GUI must still move, and settings still take hold.
+		unscaled := steadyclock.Grid{Rate: s.Policy.Rate}.Instant(1).Add(time.Millisecond)
+		next.delay(s, min(nextTic, m.start+max(unscaled, longestTicWait)))
 	case Uncapped:
 		next.delay(s, m.start+steadyclock.Grid{Rate: s.Policy.MaxFrameRate}.Instant(1))
 	}

@@ -129,6 +129,26 @@ func TestTightWindowCannotStarveTheLoop(t *testing.T) {
 	}
 }
 
+func TestLoweringMaxSkipsEndsTheSkipping(t *testing.T) {
+	host := &meddlingHost{Host: scripted.New(noon.Add(ms))}
+	tm, _ := timemanager.New(config{Clock: steadyclock.New(steadyclock.Config{Host: host}), FrameRate: hz(60), LateWindow: 1, MaxSkips: 1000})
+	sleeps := 0
+	var oversleep func()
+	oversleep = func() {
+		host.Host.Sleep(ms)
+		if sleeps++; sleeps == 10 {
+			_ = tm.Update(func(c *config) { c.MaxSkips = 3 })
+		}
+		if sleeps < 100 {
+			host.meddle = oversleep
+		}
+	}
+	host.meddle = oversleep
+	if f, _ := tm.Next(t.Context()); f.Totals.Skipped != 9 {
+		t.Errorf("%d skips", f.Totals.Skipped)
+	}
+}
+
 func TestLiveChangesLandOnTheNewGrid(t *testing.T) {
 	l := start(t, config{FrameRate: hz(60)})
 	for _, c := range []struct {

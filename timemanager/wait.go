@@ -17,7 +17,7 @@ func (tm *TimeManager) wait(ctx context.Context, now *steadyclock.Reading) (slot
 		}
 		s := tm.settings
 		if now.Steady >= due.deadline {
-			if s.LateWindow == 0 || s.stride == 0 || skips == s.MaxSkips || now.Steady.Sub(due.deadline) <= s.LateWindow {
+			if s.LateWindow == 0 || s.stride == 0 || skips >= s.MaxSkips || now.Steady.Sub(due.deadline) <= s.LateWindow {
 				return due, nil
 			}
 			skips++

@@ -86,6 +86,7 @@ func TestEverySettingWorksAtBothEndsOfItsRange(t *testing.T) {
 
 func TestFractionalModelRateIsExact(t *testing.T) {
 	s, _ := start(t, clocks.ModelHz+"=60000/1001")
+	s.Set(clocks.ModelHz, s.Tree.Get(clocks.ModelHz).Text())
 	if got := s.Frame().ModelRate.String(); got != "60000/1001" {
 		t.Errorf("the rate is %s", got)
 	}

@@ -52,6 +52,9 @@ func (s *settings) addRate(typ props.Type, spec props.Spec, field func(*config) 
 	bounds := spec
 	spec.Parse = func(v props.Value) (props.Value, error) {
 		rate, err := steadyclock.ParseRate(v.String())
+		if near := steadyclock.NearestRate(v.Float()); err != nil && props.Of(near.Float()).Text() == v.String() {
+			rate, err = near, nil // It is what telnet prints of a fraction.
+		}
 		if err != nil {
 			return v, err
 		}

@@ -38,9 +38,10 @@ type Progress struct {
 // A Follower moves sim time along a timeline, and never backwards. One goroutine
 // calls Govern; any may call the rest.
 type Follower struct {
-	view   atomic.Pointer[View]
-	jumped time.Duration
-	tick   steadyclock.Tick // of the last frame
+	view       atomic.Pointer[View]
+	jumped     time.Duration
+	tick       steadyclock.Tick // of the last frame
+	wasJumping bool
 
 	reached, behind, convergences, matched atomic.Int64
 	converging                             atomic.Bool
@@ -78,10 +79,10 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 	}
 
 	off := a.To != target
-	// News that came late can be made up for within one frame.
+	// News that came late can be made up for within one frame. The wait around a jump is no fault.
 	due, _ := v.Timeline.At(f.tick)
-	wasOff := f.converging.Swap(off) || a.Frame > 0 && due != a.From
-	if f.tick = tick; wasOff && !off {
+	wasOff := f.converging.Swap(off && !jumping) || a.Frame > 0 && due != a.From && !jumping && !f.wasJumping
+	if f.tick, f.wasJumping = tick, jumping; wasOff && !off {
 		f.convergences.Add(1)
 	}
 	if !off {

@@ -51,3 +51,20 @@ func TestFollowerMakesUpNoMoreThanTheCapAndAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations a frame", n)
 	}
 }
+
+func TestAJumpOfTheClockIsNoConvergence(t *testing.T) {
+	var f Follower
+	f.Show(View{Timeline: running()})
+	a := timemanager.Advance{Tick: 1000}
+	f.Govern(&a, steadyclock.Reading{})
+	f.Show(View{Timeline: running(), Jumped: 10})
+	for range 3 {
+		a = timemanager.Advance{Frame: a.Frame + 1, Tick: a.Tick + 2, Steps: 2, From: a.To}
+		if f.Govern(&a, steadyclock.Reading{Jumped: 10}); f.Progress().Converging || f.Progress().Convergences != 0 {
+			t.Errorf("frame %d: %+v", a.Frame, f.Progress())
+		}
+	}
+	if a.To.Steps != 6 {
+		t.Errorf("it reached %+v", a.To)
+	}
+}

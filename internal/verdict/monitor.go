@@ -141,6 +141,12 @@ func (m *Monitor) gather() *evidence {
 	inMillis := func(path string) time.Duration { return time.Duration(tree.Get(path).Float() * 1e6) }
 	// After a change of rate, either period may be the one being waited out.
 	period := max(span(m.last.ModelRate, m.last.Stride), span(cfg.ModelRate, throttle.Snap(cfg.ModelRate, cfg.FrameRate)))
+	switch cfg.Policy.Kind {
+	case timemanager.Capped:
+		period += span(cfg.Policy.Rate, 1)
+	case timemanager.Uncapped:
+		period += span(cfg.Policy.MaxFrameRate, 1)
+	}
 	e := &evidence{
 		started: m.started, overdue: now.Steady.Sub(m.last.Start()) - period,
 		step: span(cfg.ModelRate, 1), recent: m.open, slow: m.last.Slow, drift: now.Drift(),

@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	format  = "fgtime-state"
-	version = 1
-	maxSize = 64 << 10
+	format   = "fgtime-state"
+	version  = 1
+	maxSize  = 64 << 10
+	maxCount = 1 << 62
 )
 
 type header struct {
@@ -68,6 +69,8 @@ func decode(text []byte) (state timemanager.State, err error) {
 		return state, errors.New("corrupt state: it needs sim_ns, game_tick and play_ns")
 	case *f.Sim < 0 || *f.GameTick < 0 || *f.Play < 0:
 		return state, errors.New("corrupt state: a clock is negative")
+	case *f.GameTick > maxCount || *f.Play > maxCount:
+		return state, errors.New("corrupt state: a clock is too large to go on from")
 	}
 	return timemanager.State{Sim: *f.Sim, GameTick: *f.GameTick, Play: *f.Play}, nil
 }

@@ -52,6 +52,7 @@ func TestRefusals(t *testing.T) {
 
 		strings.Replace(version1, `"version": 1`, `"version": 2, "more": 0`, 1): "version 2 is from a newer",
 		strings.Replace(version1, `"game_tick": 7,`, "", 1):                     "needs sim_ns, game_tick",
+		strings.Replace(version1, ": 7", ": 9223372036854775807", 1):            "too large",
 		strings.Replace(version1, ": 7", ": -7", 1):                             "negative",
 		strings.Replace(version1, ": 7", `: 7, "score": 1`, 1):                  "score",
 	} {
