@@ -17,12 +17,14 @@ type Stream[T any] struct {
 	nodes  []*Node
 	slots  []slot[T]
 	head   atomic.Uint64 // the number of the newest item; 0 is a zero T
+	count  uint64        // belongs to the publisher
 	relay  relay
 }
 
 type slot[T any] struct {
 	mu     sync.RWMutex
 	number uint64
+	count  uint64 // of items so far, which leaves out the slots that Publish stepped over
 	item   T
 }
 
@@ -54,7 +56,8 @@ func (s *Stream[T]) Publish(item *T) {
 	for number := s.head.Load() + 1; ; number++ {
 		// A reader can only be in this slot if it is a whole history behind.
 		if at := &s.slots[number%streamHistory]; at.mu.TryLock() {
-			at.number, at.item = number, *item
+			s.count++
+			at.number, at.count, at.item = number, s.count, *item
 			at.mu.Unlock()
 			s.head.Store(number)
 			return
@@ -95,37 +98,38 @@ func (s *Stream[T]) capture() []Value {
 
 // A Cursor reads a stream's items in order, for one goroutine. Close it when done.
 type Cursor[T any] struct {
-	stream *Stream[T]
-	read   uint64
-	ready  chan struct{}
+	stream      *Stream[T]
+	read, count uint64 // the last slot's number, and the last item's count
+	ready       chan struct{}
 }
 
 // Follow returns a Cursor at the next item to be published.
-func (s *Stream[T]) Follow() *Cursor[T] { return &Cursor[T]{stream: s, read: s.head.Load()} }
+func (s *Stream[T]) Follow() *Cursor[T] {
+	at := &s.slots[s.head.Load()%streamHistory]
+	at.mu.RLock()
+	defer at.mu.RUnlock()
+	return &Cursor[T]{stream: s, read: at.number, count: at.count}
+}
 
 // Next copies the next item, if there is one. missed counts those before it that
 // were overwritten because the reader fell behind.
 func (c *Cursor[T]) Next(item *T) (missed int, ok bool) {
 	for head := c.stream.head.Load(); c.read < head; head = c.stream.head.Load() {
-		if behind := head - c.read; behind > streamHistory {
-			missed += int(behind - streamHistory)
+		if head-c.read > streamHistory {
 			c.read = head - streamHistory
 		}
 		c.read++
 		at := &c.stream.slots[c.read%streamHistory]
 		at.mu.RLock()
-		number := at.number
-		if number == c.read {
-			*item = at.item
+		if ok = at.number == c.read; ok {
+			*item, missed, c.count = at.item, int(at.count-c.count-1), at.count
 		}
 		at.mu.RUnlock()
-		if number == c.read {
+		if ok {
 			return missed, true
-		} else if number > c.read { // A lower one is a slot that Publish stepped over.
-			missed++
 		}
 	}
-	return missed, false
+	return 0, false
 }
 
 // Ready receives when Next may have something. A reader that polls and never
