@@ -106,7 +106,8 @@ func (t Timeline) At(tick steadyclock.Tick) (timemanager.Position, *Anchor) {
 	return timemanager.Position{}, &t.Anchors[0]
 }
 
-// with returns t after a change at a tick, and false if that would alter nothing.
+// with returns t after a change at a tick, and false if that would alter nothing
+// or go out of range.
 func (t Timeline) with(c Change, tick steadyclock.Tick, author uint64) (Timeline, bool) {
 	last := t.Last()
 	next := last
@@ -125,6 +126,10 @@ func (t Timeline) with(c Change, tick steadyclock.Tick, author uint64) (Timeline
 	case c.Kind == Jump && c.By != 0:
 		next.Jumped += c.By
 	default:
+		return t, false
+	}
+	// A member must never send what the others would refuse.
+	if (Timeline{t.Rate, []Anchor{next}}).Check() != nil {
 		return t, false
 	}
 	return Timeline{t.Rate, append(slices.Clone(t.Anchors), next)}, true
