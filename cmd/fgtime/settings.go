@@ -94,7 +94,7 @@ func (v *settingValue) Set(text string) error {
 	name, given, values := "--"+v.spec.Flag, &v.flags.given, []string{text}
 	if i := slices.IndexFunc(*given, func(f load.Flag) bool { return f.Name == name }); i >= 0 && v.isList {
 		// The whole list moves to the end, where it beats an earlier --prop.
-		values = append((*given)[i].Values, text)
+		values = slices.Concat((*given)[i].Values, values)
 		*given = slices.Delete(*given, i, i+1)
 	}
 	*given = append(*given, load.Flag{Name: name, Path: v.path, Values: values})
