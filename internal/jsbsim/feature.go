@@ -66,11 +66,10 @@ func (f *feature) start(ctx context.Context, env *part.Env) error {
 	if d.get, role.Outputs, err = fromJSBSim.bind(env.Tree, f.get.Get()); err != nil {
 		return part.BadInput(fmt.Errorf("--jsbsim-get: %w", err))
 	}
-	// Defers run newest first, so this one follows the stage's end.
-	env.Defer(d.close)
 	if d.stage, err = f.shared.Open(env, false); err != nil {
 		return err
 	}
+	d.stage.AfterEnd(d.close)
 	if d.seat, err = d.stage.Join(role); err != nil {
 		return part.BadInput(fmt.Errorf("--jsbsim-get: %w", err))
 	}

@@ -104,7 +104,11 @@ func (f *Feature) open(env *part.Env) (*Stage, error) {
 	env.Defer(func() error {
 		stall := time.Duration(f.endSec.Get() * float64(time.Second))
 		f.status.sayEnding(env, st)
-		return st.finish(stall, longestEnd*stall)
+		err := st.finish(stall, longestEnd*stall)
+		for _, fn := range st.afterEnd {
+			err = errors.Join(err, fn())
+		}
+		return err
 	})
 	f.stage = st
 	return st, nil

@@ -41,12 +41,13 @@ type rules struct {
 
 // A Stage is safe for concurrent use.
 type Stage struct {
-	tree    *props.Tree
-	rate    steadyclock.Rate
-	shared  bool
-	limit   int64 // steps to run; 0 is no end
-	waitFor int
-	stop    func(error)
+	tree     *props.Tree
+	rate     steadyclock.Rate
+	shared   bool
+	limit    int64 // steps to run; 0 is no end
+	afterEnd []func() error
+	waitFor  int
+	stop     func(error)
 
 	// Frames take this lock, so nothing that can wait is done under it.
 	mu    sync.Mutex
@@ -71,6 +72,9 @@ type Stage struct {
 
 // Rate returns the model rate, which cannot change.
 func (st *Stage) Rate() steadyclock.Rate { return st.rate }
+
+// AfterEnd has fn called when the session closes, once every step is done. Call it from a Start.
+func (st *Stage) AfterEnd(fn func() error) { st.afterEnd = append(st.afterEnd, fn) }
 
 // HasEnd reports whether the run is of a set number of steps.
 func (st *Stage) HasEnd() bool { return st.limit > 0 }
