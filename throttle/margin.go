@@ -14,7 +14,7 @@ const (
 	// marginPad leaves the caller time to prepare.
 	marginPad = 150 * time.Microsecond
 
-	wakeHistory = 128
+	wakeHistory = 256
 	// The margin covers all of the history but its worst.
 	wakeOutliers = 1
 	relearnEvery = 8
@@ -26,7 +26,8 @@ const (
 	// Shorter losses, as among sessions on one tick, still cost less than a wake-up.
 	lostTurn = 500 * time.Microsecond
 	// Losing this many of the last 32 means that spinning uses up this thread's share.
-	lostLimit    = 4
+	// A noisy hypervisor alone can take half as many.
+	lostLimit    = 8
 	shortestRest = 64
 	longestRest  = 1024
 )
