@@ -52,11 +52,11 @@ func (s *settings) addRate(typ props.Type, spec props.Spec, field func(*config) 
 	bounds := spec
 	spec.Parse = func(v props.Value) (props.Value, error) {
 		rate, err := steadyclock.ParseRate(v.String())
-		if near := steadyclock.NearestRate(v.Float()); err != nil && props.Of(near.Float()).Text() == v.String() {
-			rate, err = near, nil // It is what telnet prints of a fraction.
-		}
 		if err != nil {
-			return v, err
+			// What telnet prints of a fraction must read back.
+			if rate = steadyclock.NearestRate(v.Float()); props.Of(rate.Float()).Text() != v.String() {
+				return v, err
+			}
 		}
 		if rate.Float() < bounds.Min || rate.Float() > bounds.Max {
 			return v, errors.New("out of the range " + bounds.Range() + " Hz")
