@@ -65,7 +65,7 @@ func reportCommand() *cobra.Command {
 func checkReportPage(page string, traces []string, overwrite bool) error {
 	if info, err := os.Stat(page); err == nil && page != "-" && info.Mode().IsRegular() {
 		for _, name := range traces {
-			if other, err := os.Stat(name); err == nil && os.SameFile(info, other) {
+			if link.SameFile(page, name) {
 				return usagef("--html %s would replace a trace", page)
 			}
 		}
