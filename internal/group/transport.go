@@ -69,7 +69,7 @@ func (t *transport) serve(server *timesync.Server) {
 			t.health.Received.Add(1)
 			// Gossip starts with memberlist's label byte, which no NTP request does.
 			if timesync.IsRequest(d.Bytes) {
-				if server.Answer(t.udp, d) {
+				if server.Answer(d) {
 					t.health.Sent.Add(1)
 				}
 				return

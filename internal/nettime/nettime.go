@@ -130,7 +130,7 @@ func (f *feature) serveNTP() error {
 				health.Malformed.Add(1)
 				return
 			}
-			if health.Received.Add(1); server.Answer(conn, d) {
+			if health.Received.Add(1); server.Answer(d) {
 				health.Sent.Add(1)
 			}
 			health.Dropped.Store(server.Limit.Refused())

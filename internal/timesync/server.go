@@ -3,7 +3,6 @@ package timesync
 import (
 	"encoding/binary"
 	"math"
-	"net"
 	"net/netip"
 	"time"
 
@@ -74,18 +73,14 @@ func IsRequest(packet []byte) bool {
 	return packet[0]&7 == modeClient && version >= 1 && version <= 4
 }
 
-// Answer replies to a datagram that came to conn, and reports whether it did.
-func (s *Server) Answer(conn *net.UDPConn, d link.Datagram) bool {
+// Answer replies to a datagram, and reports whether it did.
+func (s *Server) Answer(d link.Datagram) bool {
 	now := s.Clock.Read()
 	if now.Steady.Sub(d.Arrived) > replyTimeout {
 		return false // The client has given up.
 	}
 	reply := s.reply(d.Bytes, d.From.Addr(), d.Arrived, now.Mono)
-	if reply == nil {
-		return false
-	}
-	_, err := conn.WriteToUDPAddrPort(reply, d.From)
-	return err == nil
+	return reply != nil && d.Reply(reply) == nil
 }
 
 // reply returns nil for none. Its bytes are valid until the next call.

@@ -109,6 +109,22 @@ func TestChronyAcceptsTheServedClock(t *testing.T) {
 	}
 }
 
+func TestEveryAddressOfAMachineServesTime(t *testing.T) {
+	t.Parallel()
+	l := newLAN(t, 2)
+	// Routing prefers each machine's first address, and the newest in IPv6.
+	for _, address := range []string{hostOf(50) + "/24", "fd00::50/64 nodad", "fd00::1/64 nodad"} {
+		ip(t, l.machines[0], "address add "+address+" dev eth0")
+	}
+	ip(t, l.machines[1], "address add fd00::2/64 nodad dev eth0")
+	l.machines[0].Start(t, "--serve-ntp", "0.0.0.0:123", "--clock-error-ms", "-1500", "--key-file", l.key,
+		"--group", "0.0.0.0:7946", "--prop", "/sim/time/group/advertise="+hostOf(50)+":7946").Next()
+	for _, server := range []string{hostOf(0), hostOf(50), "[fd00::1]", "[fd00::50]"} {
+		l.machines[1].Start(t, "--ntp", server+":123", "--ntp-poll-sec", "0.25").AwaitError(-1500 * time.Millisecond)
+	}
+	l.machines[1].Start(t, "--join", hostOf(50)+":7946", "--key-file", l.key).AwaitError(-1500 * time.Millisecond)
+}
+
 func TestChronyObeysTheRateLimit(t *testing.T) {
 	t.Parallel()
 	machine, _ := newMachine(t)
