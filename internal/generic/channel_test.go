@@ -398,6 +398,7 @@ func TestAMistakeCostsNoFile(t *testing.T) {
 		"another output":         {out, out, overwrite},
 		`no definition "nope"`:   {out, "socket,in,60,,0,udp,nope", overwrite},
 		"line 1: 1 fields where": {out, "file,in,60," + write(t, filepath.Join(dir, "semicolons.csv"), "1;2;3;4;5;0\n") + ",timestamp", overwrite},
+		"line 2: over the limit": {out, "file,in,60," + write(t, filepath.Join(dir, "endless.csv"), "\n"+strings.Repeat("1", 3*maxRecord)) + ",timestamp", overwrite},
 		"has no records":         {out, "file,in,60," + write(t, filepath.Join(dir, "empty.csv"), "\n") + ",timestamp", overwrite},
 		"has no <input>":         {out, "socket,in,60,,0,udp,text-out", overwrite},
 		"not a regular file":     {out, "file,in,60," + dir + ",timestamp", overwrite},

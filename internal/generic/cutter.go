@@ -19,7 +19,7 @@ type cutter struct {
 	pending []byte
 	// skipping is set within a record that was too long.
 	skipping bool
-	// lines counts the line ends so far.
+	// lines counts those of the records so far, the one given to use included.
 	lines int
 }
 
@@ -44,6 +44,7 @@ func (c *cutter) Write(p []byte) (int, error) {
 	}
 	if len(rest) > c.limit() {
 		if !c.skipping {
+			c.lines += c.ends
 			c.use(nil, errTooLong)
 		}
 		rest, c.skipping = nil, true
@@ -82,10 +83,12 @@ func (c *cutter) size(b []byte) (size int) {
 }
 
 func (c *cutter) emit(record []byte) {
+	if c.skipping {
+		c.skipping = false
+		return
+	}
 	c.lines += c.ends
 	switch l := c.layout; {
-	case c.skipping:
-		c.skipping = false
 	case len(record) > c.limit():
 		c.use(nil, errTooLong)
 	case l.binary:
