@@ -158,7 +158,8 @@ func (g *Game) RecordErr() error {
 // Close leaves the game if it is not over, which runs no further gametic. It waits until
 // the last checksums are compared and the others have our last commands: about Lead
 // realtics, or the timeout and two seconds if a player has just vanished. It then waits
-// for [Config.Record] to take the rest of the recording.
+// for [Config.Record] to take the rest of the recording, and gives up on a write that is
+// stuck for ten seconds.
 //
 // It returns nil if the local player left, or else a [*MismatchError], [ErrRefused],
 // [ErrDropped] or [ErrCutOff], joined with any failure of the recording.

@@ -7,7 +7,9 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,6 +19,10 @@ const (
 	// recordBacklog is how far the writer may fall behind: over ten minutes of Doom.
 	recordBacklog = 1 << 20
 	maxRecord     = 1 + MaxPlayers*MaxCommandSize + 8 + crc32.Size
+	// recordPatience is how long close waits for a write that makes no progress.
+	recordPatience = 10 * time.Second
+	// recordChunk is small enough that a slow writer shows progress.
+	recordChunk = 4096
 )
 
 // A recorder is a World that writes down what another World is given and returns.
@@ -26,6 +32,8 @@ type recorder struct {
 	crc   uint32
 	wake  chan struct{}
 	done  chan struct{}
+	// chunks counts the writes that have returned.
+	chunks atomic.Int64
 
 	mu      sync.Mutex
 	pending []byte
@@ -83,17 +91,31 @@ func (r *recorder) write(w io.Writer) {
 		r.mu.Lock()
 		batch, r.pending = r.pending, batch[:0]
 		r.mu.Unlock()
-		_, err := w.Write(batch)
+		err := r.writeChunks(w, batch)
 		if err == nil && (!more || time.Since(synced) >= time.Second) {
 			err, synced = syncFile(w), time.Now()
 		}
 		if err != nil {
-			r.mu.Lock()
-			r.failure = errors.Join(r.failure, fmt.Errorf("the recording has stopped: %w", err))
-			r.mu.Unlock()
+			r.fail(fmt.Errorf("the recording has stopped: %w", err))
 			return
 		}
 	}
+}
+
+func (r *recorder) writeChunks(w io.Writer, batch []byte) error {
+	for chunk := range slices.Chunk(batch, recordChunk) {
+		if _, err := w.Write(chunk); err != nil {
+			return err
+		}
+		r.chunks.Add(1)
+	}
+	return nil
+}
+
+func (r *recorder) fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failure = errors.Join(r.failure, err)
 }
 
 func (r *recorder) err() error {
@@ -110,8 +132,18 @@ func (r *recorder) close() error {
 	}
 	r.mu.Unlock()
 	close(r.wake)
-	<-r.done
-	return r.err()
+	for {
+		before := r.chunks.Load()
+		select {
+		case <-r.done:
+			return r.err()
+		case <-time.After(recordPatience):
+		}
+		if r.chunks.Load() == before {
+			r.fail(fmt.Errorf("the recording is incomplete: its writer took nothing for %v", recordPatience))
+			return r.err()
+		}
+	}
 }
 
 // syncFile leaves out pipes and terminals, which cannot be synced.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -100,6 +101,34 @@ func TestAStuckWriterEndsTheRecordingAndNotTheGame(t *testing.T) {
 	n, replayErr := replay(file, &hashWorld{})
 	if !strings.Contains(err.Error(), "behind") || n < 10_000 || !errors.Is(replayErr, ErrCutShort) {
 		t.Errorf("%v; %d gametics, %v", err, n, replayErr)
+	}
+}
+
+func TestCloseWaitsForASlowWriterAndGivesUpOnAStuckOne(t *testing.T) {
+	const gametics = 1000
+	for pause, complete := range map[time.Duration]bool{recordPatience - 1: true, time.Hour: false} {
+		synctest.Test(t, func(t *testing.T) {
+			out, in := io.Pipe()
+			r := newRecorder(in, Settings{CommandSize: MaxCommandSize}.withDefaults(), &hashWorld{})
+			for gametic := range int64(gametics) {
+				r.Step(gametic, [][]byte{make([]byte, MaxCommandSize)})
+			}
+			closed := make(chan error, 1)
+			go func() {
+				closed <- r.close()
+				in.Close()
+			}()
+			var file []byte
+			for chunk, ended := make([]byte, recordChunk), false; !ended; {
+				time.Sleep(pause)
+				n, err := out.Read(chunk)
+				file, ended = append(file, chunk[:n]...), err != nil
+			}
+			n, _ := replay(file, &hashWorld{})
+			if err := <-closed; complete != (err == nil) || complete != (n == gametics) {
+				t.Errorf("with a read each %v: %d gametics, %v", pause, n, err)
+			}
+		})
 	}
 }
 

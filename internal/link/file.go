@@ -12,7 +12,8 @@ import (
 // Create opens a file for writing, and refuses one that holds anything unless
 // overwrite is set, or that another output has open. Nothing changes before the
 // first write, so a start that fails costs no file and leaves none. A named pipe
-// is opened at the first write, which waits for its reader.
+// is opened at the first write, which waits for its reader. The result has a Sync
+// method only for a regular file.
 func Create(path string, overwrite bool) (io.WriteCloser, error) {
 	info, err := os.Stat(path)
 	if err == nil && info.Mode()&os.ModeNamedPipe != 0 {
@@ -27,7 +28,7 @@ func Create(path string, overwrite bool) (io.WriteCloser, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, Cause(err))
 	case isDevice:
-		return file, nil
+		return struct{ io.WriteCloser }{file}, nil
 	case !claim(file):
 		file.Close()
 		return nil, fmt.Errorf("%s: another output, of this session or another, is writing it", path)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -176,20 +176,30 @@ func (g *Game) closeRecording() error {
 type recording struct {
 	io.WriteCloser
 	dropped atomic.Bool
+	writing sync.Mutex
 }
 
 func (r *recording) Write(p []byte) (int, error) {
 	if r.dropped.Load() {
 		return len(p), nil
 	}
+	r.writing.Lock()
+	defer r.writing.Unlock()
 	return r.WriteCloser.Write(p)
 }
 
-// Sync leaves out pipes and devices, which cannot be synced.
 func (r *recording) Sync() error {
-	_, isDevice := r.WriteCloser.(*os.File)
-	if file, ok := r.WriteCloser.(interface{ Sync() error }); ok && !isDevice {
+	if file, ok := r.WriteCloser.(interface{ Sync() error }); ok {
 		return file.Sync()
 	}
 	return nil
+}
+
+// Close leaves the file to a write that is stuck, which the game has reported.
+func (r *recording) Close() error {
+	if !r.writing.TryLock() {
+		return nil
+	}
+	defer r.writing.Unlock()
+	return r.WriteCloser.Close()
 }
