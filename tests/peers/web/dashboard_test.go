@@ -5,6 +5,7 @@ package web
 import (
 	"flag"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -172,6 +173,23 @@ const contrast = `(() => {
 	return Math.min(...["--text", "--soft", "--accent", "--good", "--warn", "--bad"].flatMap((ink) =>
 		["--page", "--card", "--field"].map((paper) => Math.max(light(ink) / light(paper), light(paper) / light(ink)))));
 })()`
+
+func TestAParticipantThatHoldsSimTimeIsShown(t *testing.T) {
+	s := startSession(t, "8080", "--participants", "5600", "--late", "hold")
+	b := openDashboard(s)
+	conn, err := net.Dial("tcp", "127.0.0.1:5600")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	fmt.Fprintln(conn, "join 1 name=autopilot period=2")
+	b.awaitText("#participants", "autopilot")
+	b.awaitText("#participants", "holding")
+	b.expect(`$$("#participants td").filter((e) => /^$|–|NaN|undefined/.test(e.textContent)).map((e) => e.outerHTML)`, "")
+	b.photograph("participants")
+	conn.Close()
+	b.await(`!$$("#participants td").some((e) => /holding/.test(e.textContent))`)
+}
 
 // drawn reports whether each plot holds a line in the accent colour, the only strong blue.
 const drawn = `$$(".plot canvas").filter((c) =>
