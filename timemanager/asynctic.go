@@ -3,6 +3,7 @@ package timemanager
 import (
 	"context"
 	"iter"
+	"math"
 	"sync"
 	"time"
 
@@ -18,24 +19,40 @@ type ticCounter struct {
 	grid   steadyclock.Grid
 	zero   steadyclock.Tick
 	jumped time.Duration
+	least  AsyncTic // the count at the last move
+	owed   float64  // the part of a tic by which grid is behind
 }
 
 // at leaves out any jump that the counter has not been told of.
 func (c *ticCounter) at(now steadyclock.Reading) AsyncTic {
-	return AsyncTic(c.grid.TickAt(now.Steady.Add(c.jumped-now.Jumped)) - c.zero)
+	return max(c.least, AsyncTic(c.grid.TickAt(now.Steady.Add(c.jumped-now.Jumped))-c.zero))
 }
 
 func (c *ticCounter) instant(n AsyncTic) steadyclock.Instant {
 	return c.grid.Instant(c.zero + steadyclock.Tick(n))
 }
 
-// move goes on counting on another grid, or after a jump.
-func (c *ticCounter) move(clock *steadyclock.Clock, grid steadyclock.Grid) {
+// move goes on counting under other settings, or after a jump. It keeps the part
+// of a tic that has passed, or a change on every frame would alter the rate.
+func (c *ticCounter) move(clock *steadyclock.Clock, s *settings) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := clock.Read()
 	n := c.at(now)
-	c.grid, c.zero, c.jumped = grid, grid.TickAt(now.Steady)-steadyclock.Tick(n), now.Jumped
+	passed := c.owed + now.Steady.Add(c.jumped-now.Jumped).Sub(c.instant(n)).Seconds()*c.grid.Rate.Float()
+
+	c.grid, c.jumped, c.least = s.ticGrid, now.Jumped, n
+	tick, hz := c.grid.TickAt(now.Steady), c.grid.Rate.Float()
+	c.zero = tick - steadyclock.Tick(n)
+	behind := passed - now.Steady.Sub(c.grid.Instant(tick)).Seconds()*hz
+	if s.speed == RealTime {
+		// These tics stay on the grid that frames and other sessions share.
+		c.zero -= steadyclock.Tick(math.Round(behind))
+		c.owed = behind - math.Round(behind)
+	} else {
+		c.grid.Offset -= time.Duration(math.Round(behind / hz * billion))
+		c.owed = 0
+	}
 }
 
 // AsyncTic returns the number of async tics since [New].

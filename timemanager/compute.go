@@ -85,7 +85,7 @@ func (tm *TimeManager) computeSim(f *Frame, elapsed time.Duration, tics int64, g
 	if tm.restore.Load() != nil {
 		// The time spent loading belongs to neither the old game nor the new.
 		state := tm.restore.Swap(nil)
-		tm.sim.set(state.Sim, s)
+		tm.sim.restore(state.Sim, s)
 		f.GameTick, f.Play = state.GameTick, state.Play
 		before, elapsed, tics, steps = 0, 0, 0, 0
 	}

@@ -34,8 +34,8 @@ func (g *gameClock) advance(f *Frame, s *settings, elapsed time.Duration, tics, 
 		}
 	}
 	f.Totals.Dropped = addTime(f.Totals.Dropped, p.dropped)
-	f.SimSteps, f.Alpha = int(p.steps), p.alpha
 	gained := g.stretch(f, s, p)
+	f.SimSteps, f.Alpha = int(f.split.steps), p.alpha
 	g.time = addTime(g.time, gained)
 	f.SimDt, f.Sim = seconds(gained), SimTime(seconds(g.time))
 	if s.Policy.Kind == Fixed {
@@ -83,8 +83,13 @@ func (g *gameClock) stretch(f *Frame, s *settings, p plan) time.Duration {
 		unit = time.Millisecond
 	}
 	f.split = split{steps: p.steps, units: int64(p.total / unit), unit: unit, modifier: s.modifier, carry: g.modifier}
-	gained := time.Duration(g.modifier.scale(f.split.units, int64(s.modifier), billion)) * unit
-	f.Step = seconds(gained) / float64(p.steps)
+	units := g.modifier.scale(f.split.units, int64(s.modifier), billion)
+	if new(carry).scale(f.split.units/p.steps, int64(s.modifier), billion) == 0 {
+		// Some steps would be empty, and a model may divide by its step.
+		f.split = split{steps: min(p.steps, units), units: units, unit: unit, modifier: RealTime}
+	}
+	gained := time.Duration(units) * unit
+	f.Step = seconds(gained) / float64(max(1, f.split.steps))
 	return gained
 }
 

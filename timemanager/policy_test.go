@@ -39,22 +39,25 @@ func TestDarkModCases(t *testing.T) {
 		want    []int
 		dropped time.Duration
 	}{
-		"3 tics":             {config{Policy: capped}, 50 * ms, times(3, 16), 0},
-		"25 tics":            {config{Policy: capped}, 417 * ms, times(10, 16), 240 * ms},
-		"waits for a tic":    {config{Policy: capped}, 0, times(1, 16), 0},
-		"timescale 2":        {config{Policy: capped, Timescale: 2}, 33_334 * us, times(4, 16), 0},
-		"capped modifier":    {config{Policy: capped, TimeModifier: 2}, 50 * ms, times(3, 32), 0},
-		"17 ms":              {config{Policy: uncapped}, 17 * ms, []int{17}, 0},
-		"18 ms":              {config{Policy: uncapped}, 18 * ms, []int{9, 9}, 0},
-		"100 ms":             {config{Policy: uncapped}, 100 * ms, []int{16, 17, 17, 16, 17, 17}, 0},
-		"170 ms":             {config{Policy: uncapped}, 170 * ms, times(10, 17), 0},
-		"171 ms":             {config{Policy: uncapped}, 171 * ms, times(10, 17), ms},
-		"5 s":                {config{Policy: uncapped}, 5000 * ms, times(10, 17), 4830 * ms},
-		"modifier 0.5":       {config{Policy: uncapped, TimeModifier: 0.5}, 35 * ms, []int{5, 6, 6}, 0},
-		"modifier 0.7":       {config{Policy: uncapped, TimeModifier: 0.7}, 10 * ms, []int{7}, 0},
-		"under a ms":         {config{Policy: uncapped, Timescale: 0.1}, 4 * ms, nil, 0},
-		"steps of 5 ms":      {config{Policy: policy{Kind: timemanager.Uncapped, MaxStep: 5 * ms}}, 100 * ms, times(10, 5), 50 * ms},
-		"uncapped timescale": {config{Policy: uncapped, Timescale: 2}, 17 * ms, []int{17, 17}, 0},
+		"3 tics":               {config{Policy: capped}, 50 * ms, times(3, 16), 0},
+		"25 tics":              {config{Policy: capped}, 417 * ms, times(10, 16), 240 * ms},
+		"waits for a tic":      {config{Policy: capped}, 0, times(1, 16), 0},
+		"timescale 2":          {config{Policy: capped, Timescale: 2}, 33_334 * us, times(4, 16), 0},
+		"capped modifier":      {config{Policy: capped, TimeModifier: 2}, 50 * ms, times(3, 32), 0},
+		"17 ms":                {config{Policy: uncapped}, 17 * ms, []int{17}, 0},
+		"18 ms":                {config{Policy: uncapped}, 18 * ms, []int{9, 9}, 0},
+		"100 ms":               {config{Policy: uncapped}, 100 * ms, []int{16, 17, 17, 16, 17, 17}, 0},
+		"170 ms":               {config{Policy: uncapped}, 170 * ms, times(10, 17), 0},
+		"171 ms":               {config{Policy: uncapped}, 171 * ms, times(10, 17), ms},
+		"5 s":                  {config{Policy: uncapped}, 5000 * ms, times(10, 17), 4830 * ms},
+		"modifier 0.5":         {config{Policy: uncapped, TimeModifier: 0.5}, 35 * ms, []int{5, 6, 6}, 0},
+		"modifier 0.7":         {config{Policy: uncapped, TimeModifier: 0.7}, 10 * ms, []int{7}, 0},
+		"modifier 0.05":        {config{Policy: uncapped, TimeModifier: 0.05}, 60 * ms, []int{1, 1, 1}, 0},
+		"modifier 0.1":         {config{Policy: uncapped, TimeModifier: 0.1}, 4 * ms, nil, 0},
+		"capped modifier 0.03": {config{Policy: capped, TimeModifier: 0.03}, 50 * ms, []int{1}, 0},
+		"under a ms":           {config{Policy: uncapped, Timescale: 0.1}, 4 * ms, nil, 0},
+		"steps of 5 ms":        {config{Policy: policy{Kind: timemanager.Uncapped, MaxStep: 5 * ms}}, 100 * ms, times(10, 5), 50 * ms},
+		"uncapped timescale":   {config{Policy: uncapped, Timescale: 2}, 17 * ms, []int{17, 17}, 0},
 	} {
 		f := start(t, c.cfg).after(c.elapsed)
 		sum := 0
@@ -75,6 +78,52 @@ func TestCappedRunsFourPercentSlow(t *testing.T) {
 	}
 	if time.Duration(f.GUI) != 10*time.Second || f.Sim != 9.6 || f.GameTick != 600 {
 		t.Errorf("%v s of game in %v", f.Sim, time.Duration(f.GUI))
+	}
+}
+
+func TestAsyncTicsKeepTheirRateThroughChanges(t *testing.T) {
+	for name, change := range map[string]func(c *config, frame int){
+		"a ramp":            func(c *config, frame int) { c.Timescale = 1 - float64(frame)/1200 },
+		"a wobble":          func(c *config, frame int) { c.Timescale = 1 + math.Sin(float64(frame))/100 },
+		"in and out":        func(c *config, frame int) { c.SpeedUp = []float64{1, 0.37, 1, 2.9}[frame%4] },
+		"stops":             func(c *config, frame int) { c.SpeedUp = float64(frame % 2) },
+		"a drifting offset": func(c *config, frame int) { c.Offset = time.Duration(frame) * 1100 * us },
+	} {
+		l := start(t, config{Policy: capped})
+		due := 0.0
+		elapse := func(since time.Duration) time.Duration {
+			now, c := l.clock.Now().Sub(l.first.Instant), l.Config()
+			due += (now - since).Seconds() * 60 * c.SpeedUp * c.Timescale
+			return now
+		}
+		for frame, at := 0, time.Duration(0); frame < 600; frame++ {
+			l.host.Sleep(ms) // A change takes hold when the frame's work ends.
+			at = elapse(at)
+			l.set(func(c *config) { change(c, frame) })
+			f := l.after(0)
+			if at = elapse(at); math.Abs(float64(f.AsyncTic)-due) > 1.5 || f.Late > ms {
+				t.Fatalf("%s: frame %d has tic %d where %.1f are due, and is %v late", name, frame, f.AsyncTic, due, f.Late)
+			}
+		}
+	}
+}
+
+func TestAsyncTicsReturnToTheSharedGridAtRealTime(t *testing.T) {
+	l := start(t, config{Policy: capped, ModelRate: hz(60)})
+	for _, scale := range []float64{0.37, 1.9, 1, 1} {
+		l.set(func(c *config) { c.Timescale = scale })
+		l.after(ms)
+	}
+	if f := l.after(ms); f.Remainder != 0 || f.SimSteps != 1 {
+		t.Errorf("%+v", f)
+	}
+}
+
+func TestAStopAfterALongFrameDoesNotCountAsLateness(t *testing.T) {
+	l := start(t, config{Policy: capped, ModelRate: hz(60)})
+	l.set(func(c *config) { c.SpeedUp = 0.001 })
+	if f := l.after(50 * ms); f.Late != 50*ms-16_666_667 {
+		t.Errorf("%v late", f.Late)
 	}
 }
 
@@ -246,6 +295,22 @@ func TestAScreenSlightlyOffRateGetsSingleCorrections(t *testing.T) {
 	}
 	if count[0] != 0 || count[2] < 9 || count[2] > 10 {
 		t.Errorf("frames by their steps at 59.94 Hz: %v", count)
+	}
+}
+
+func TestRestoreKeepsTheFractionOfAStep(t *testing.T) {
+	var state timemanager.State
+	for range 10 {
+		l := newLoop(t, noon, config{FrameRate: hz(60), SpeedUp: 0.3})
+		if err := l.Restore(state); err != nil {
+			t.Fatal(err)
+		}
+		l.after(0)
+		f := l.after(0)
+		state = f.State()
+	}
+	if state.Sim != 50*ms || state.GameTick != 6 {
+		t.Errorf("%+v", state)
 	}
 }
 

@@ -91,6 +91,11 @@ func TestNoSettingMovesAClockBackOrOffTheGrid(t *testing.T) {
 			if gained := float64(f.Sim - last.Sim); math.Abs(gained-f.SimDt) > 3e-9*(1+c.TimeModifier)+1e-13*float64(f.Sim) {
 				t.Fatalf("sim time gained %v, but sim dt is %v", gained, f.SimDt)
 			}
+			for i := range min(f.SimSteps, 20) {
+				if f.StepAt(i) <= 0 {
+					t.Fatalf("step %d is empty: %+v", i, f)
+				}
+			}
 			last = f
 		}
 	})

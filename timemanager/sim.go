@@ -95,3 +95,9 @@ func (c *simClock) convert(from, to *settings) {
 func (c *simClock) set(t time.Duration, s *settings) {
 	*c = simClock{grid: gridClock{at: positionOf(t, s.ModelRate)}, game: gameClock{time: t}}
 }
+
+// restore is set for a saved sim time, whose fraction of a step the model has yet to get.
+func (c *simClock) restore(t time.Duration, s *settings) {
+	c.set(t, s)
+	c.grid.owed.Billionths = c.grid.at.Billionths
+}

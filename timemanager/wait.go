@@ -79,10 +79,13 @@ func (tm *TimeManager) catchUp(now *steadyclock.Reading) (changed bool) {
 	s := tm.wanted.Load()
 	jump := now.Jumped - tm.jumped
 	if changed = s != tm.settings || jump != 0; changed {
-		if jump != 0 || s.ticGrid != tm.tics.grid {
-			tm.tics.move(tm.clock, s.ticGrid)
+		if jump != 0 || s.ticGrid != tm.settings.ticGrid {
+			tm.tics.move(tm.clock, s)
+			// A tic that has come stays where it was, and one that has not cannot be late.
+			if tm.nextTic = tm.nextTic.Add(jump); tm.nextTic > now.Steady {
+				tm.nextTic = max(now.Steady, tm.tics.instant(tm.frame.AsyncTic+1))
+			}
 		}
-		tm.nextTic = tm.tics.instant(tm.frame.AsyncTic + 1)
 		tm.sim.convert(tm.settings, s)
 		tm.settings, tm.waiter.Mode, tm.jumped = s, s.Wait, now.Jumped
 		if jump != 0 && tm.started {
