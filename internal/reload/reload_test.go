@@ -210,6 +210,7 @@ func TestABrokenFileChangesNothingAndSaysWhy(t *testing.T) {
 		"":                                    "sets nothing",
 		"# A comment\nsim:\n":                 "sets nothing",
 		"sim:\n  speed-up: 2\n  model-hz: 24": "stops within a line",
+		"sim:\n  speed-up: 3\n  model-hz: 24": "stops within a line",
 		"sim:\n  speed-up: 3":                 "stops within a line",
 		"sim: {speed-up: 3}\n" + strings.Repeat(" ", load.MaxSize): "limit",
 	} {

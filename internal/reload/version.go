@@ -73,7 +73,23 @@ func (v version) mayBeCut(before version) bool {
 			return true
 		}
 	}
-	rest, isPrefix := bytes.CutPrefix(before.text, v.text)
+	return isStartOf(before.text, v.text) || endsWithinLineOf(before.text, v.text)
+}
+
+// endsWithinLineOf finds a cut even if the same save has edited earlier lines.
+func endsWithinLineOf(old, text []byte) (cut bool) {
+	last := bytes.TrimSpace(text[bytes.LastIndexByte(text, '\n')+1:])
+	for line := range bytes.Lines(old) {
+		if line = bytes.TrimSpace(line); len(last) == 0 || bytes.Equal(line, last) {
+			return false
+		}
+		cut = cut || isStartOf(line, last)
+	}
+	return cut
+}
+
+func isStartOf(whole, part []byte) bool {
+	rest, isPrefix := bytes.CutPrefix(whole, part)
 	return isPrefix && len(bytes.TrimSpace(rest)) > 0
 }
 
