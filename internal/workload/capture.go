@@ -16,9 +16,9 @@ const headerWithin = 16
 
 // A capture is the columns of a frame-time log. One that is absent is -1.
 type capture struct {
-	separator             rune
-	columns               int
-	time, fps, app, chain int
+	separator                      rune
+	columns                        int
+	time, fps, app, process, chain int
 
 	followed struct{ app, chain string }
 	rows     int
@@ -45,7 +45,8 @@ func header(text string, separator rune) *capture {
 	names := split(strings.ToLower(text), separator)
 	c := &capture{
 		separator: separator, columns: len(names), time: slices.Index(names, "msbetweenpresents"),
-		fps: slices.Index(names, "fps"), app: slices.Index(names, "application"), chain: slices.Index(names, "swapchainaddress"),
+		fps: slices.Index(names, "fps"), app: slices.Index(names, "application"),
+		process: slices.Index(names, "processid"), chain: slices.Index(names, "swapchainaddress"),
 	}
 	if c.time < 0 {
 		c.time = slices.Index(names, "frametime") // PresentMon 2 and MangoHud
@@ -76,7 +77,7 @@ func (c *capture) row(r *Reader, text string) (work time.Duration, ok bool, err 
 	case len(cells) < c.columns && r.cutOff:
 		r.Warn(r.Place() + ": the last row is cut short, and is left out")
 		return 0, false, nil
-	case len(cells) <= max(c.time, c.fps, c.app, c.chain):
+	case len(cells) <= max(c.time, c.fps, c.app, c.process, c.chain):
 		return 0, false, fmt.Errorf("%d columns, where the header has %d", len(cells), c.columns)
 	case len(cells) > c.columns && strings.Join(cells[c.columns:], "") != "":
 		return 0, false, fmt.Errorf("%d columns, where the header has %d; are there decimal commas?", len(cells), c.columns)
@@ -120,6 +121,9 @@ func (c *capture) follows(r *Reader, cells []string) (bool, error) {
 	}
 	if c.chain >= 0 {
 		chain = cells[c.chain]
+	}
+	if c.process >= 0 {
+		chain += " " + cells[c.process] // An address means something only within its process.
 	}
 	switch {
 	case r.App != "" && !strings.EqualFold(app, r.App):

@@ -48,6 +48,7 @@ var cases = []struct{ text, app, want string }{
 	{presentMon1 + "game.exe,1,0xA,0,0.1,16.5,1\ngame.exe,1,0xA,1,0.2,33,1\n", "", "16.5ms 33ms"},
 	{presentMon2 + "game.exe,1,0xA,0,NA,1\ngame.exe,1,0xA,0,7,1\ngame.exe,1,0xB,0,8,1\n", "", "7ms (f: 2 rows were left out: they have no frame time, or are not of the first swap chain)"},
 	{twoApps, "", `10ms f: line 3: the capture holds "dwm.exe" as well as "game.exe": choose one with --app`},
+	{presentMon2 + "game.exe,1,0x0,0,7,1\ngame.exe,2,0x0,0,8,1\n", "", "7ms (f: 1 rows were left out: they have no frame time, or are not of the first swap chain)"},
 	{twoApps, "GAME.exe", "10ms 11ms"},
 	{twoApps, "other", `f: no frame is of the application "other"`},
 	{mangoHud + "50,20,1,0\n100,10,1,2\n100,1", "", "20ms 10ms (f: line 6: the last row is cut short, and is left out)"},
