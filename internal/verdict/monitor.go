@@ -147,6 +147,10 @@ func (m *Monitor) gather() *evidence {
 	case timemanager.Uncapped:
 		period += span(cfg.Policy.MaxFrameRate, 1)
 	}
+	if m.started {
+		// A later offset delays the next frame by that much.
+		period += max(0, steadyclock.Grid{Rate: m.last.ModelRate, Offset: cfg.Offset}.Instant(m.last.Tick).Sub(m.last.Instant))
+	}
 	e := &evidence{
 		started: m.started, overdue: now.Steady.Sub(m.last.Start()) - period,
 		step: span(cfg.ModelRate, 1), recent: m.open, slow: m.last.Slow, drift: now.Drift(),

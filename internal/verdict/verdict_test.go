@@ -128,6 +128,16 @@ func TestSlowFramesAreNoStall(t *testing.T) {
 	w.expect(Stalled, "overdue")
 }
 
+func TestTheWaitForALaterOffsetIsNoStall(t *testing.T) {
+	w := watch(t, "/sim/time/frame-time-offset-ms=-500")
+	w.run(1, 0)
+	w.Set("/sim/time/frame-time-offset-ms", "1000")
+	w.host.Sleep(2500 * time.Millisecond)
+	w.expect(OnGrid, "")
+	w.host.Sleep(100 * time.Millisecond)
+	w.expect(Stalled, "overdue")
+}
+
 func TestHistoryIsExactAndBounded(t *testing.T) {
 	w := watch(t, "/sim/model-hz=100", "/sim/frame-rate-throttle-hz=100")
 	w.run(1, 0)
