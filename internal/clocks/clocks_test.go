@@ -93,6 +93,13 @@ func TestFractionalModelRateIsExact(t *testing.T) {
 	expect(t, s, map[string]string{clocks.ModelHz: "double 59.94005994"})
 }
 
+func TestARateForgivesTheRoundingOfAProduct(t *testing.T) {
+	s, _ := start(t, clocks.ModelHz+"=110.00000000000001") // 100 * 1.1
+	if got := s.Frame().ModelRate.String(); got != "110" {
+		t.Errorf("the rate is %s", got)
+	}
+}
+
 func TestSnapIsToldOnce(t *testing.T) {
 	s, _ := start(t, clocks.ThrottleHz+"=50")
 	s.Set(clocks.SpeedUp, "2")

@@ -3,6 +3,7 @@ package clocks
 import (
 	"errors"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/part"
@@ -53,8 +54,11 @@ func (s *settings) addRate(typ props.Type, spec props.Spec, field func(*config) 
 	spec.Parse = func(v props.Value) (props.Value, error) {
 		rate, err := steadyclock.ParseRate(v.String())
 		if err != nil {
-			// What telnet prints of a fraction must read back.
-			if rate = steadyclock.NearestRate(v.Float()); props.Of(rate.Float()).Text() != v.String() {
+			// What telnet prints of a fraction must read back, and so must 100 * 1.1 in floats.
+			hz, notNumber := strconv.ParseFloat(v.String(), 64)
+			rate = steadyclock.NearestRate(hz)
+			near := math.Abs(rate.Float()-hz) <= rate.Float()*1e-15
+			if notNumber != nil || !near && props.Of(rate.Float()).Text() != v.String() {
 				return v, err
 			}
 		}
