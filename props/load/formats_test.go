@@ -52,6 +52,7 @@ func TestSpellings(t *testing.T) {
 		"/sim/model-hz=double 120", "/sim/freeze/clock=bool true", "/sim/time/offset-sec=double 0.001", "/myApp/maxRate=int 4",
 		"/n=int 10", "/hex=int 16", "/day=string 2030-01-01")
 	gives(t, file("yaml", "---\nbase: &b {x: 1, y: 2}\nmine: {<<: *b, y: 3}\nsim:\n---\n"), "/mine/x=int 1", "/mine/y=int 3")
+	gives(t, file("yaml", "# A rig\n%YAML 1.2\n---\na: 1\n"), "/a=int 1")
 	gives(t, file("toml", "hex = 0xff\nday = 2030-01-01\nlow = -inf\n[[a]]\n[[a]]\n[a.b]\nc = {d = 1}\n[[a.e]]\n[[a.e]]\nf = 2"),
 		"/hex=int 255", "/day=string 2030-01-01", "/low=double -inf", "/a[1]/b/c/d=int 1", "/a[1]/e[1]/f=int 2")
 	for _, ext := range []string{"yaml", "toml", "json", "xml"} {

@@ -18,13 +18,17 @@ type yamlReader struct {
 	file string
 }
 
-var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+var (
+	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+	// The parser reads nearly all of YAML 1.2, but refuses a file that says so.
+	version12 = regexp.MustCompile(`\A((?:[ \t]*(?:#.*)?\n|%.*\n)*%YAML[ \t]+1)\.2\b`)
+)
 
 func readYAML(d *document, file string, text []byte) error {
 	if len(text) > maxYAML {
 		return fmt.Errorf("%s: larger than the limit of %d bytes for YAML", file, maxYAML)
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(version12.ReplaceAll(text, []byte("$1.1"))))
 	for read := false; ; {
 		var top yaml.Node
 		if err := decoder.Decode(&top); errors.Is(err, io.EOF) {
