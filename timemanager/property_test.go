@@ -75,9 +75,12 @@ func TestNoSettingMovesAClockBackOrOffTheGrid(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		l := newLoop(t, anyStart(t), config{FrameRate: hz(60)})
 		last := l.after(0)
+		// A change may round sim time down by 2 ns, which shows when it next moves.
+		var rounded float64
 		for range rapid.IntRange(1, 40).Draw(t, "frames") {
 			for range rapid.IntRange(0, 3).Draw(t, "changes") {
 				l.set(func(c *config) { anyChange(t, c) })
+				rounded += 2e-9
 			}
 			f, c := l.after(works.Draw(t, "work")), l.Config()
 			if f.Instant < last.Instant || f.Steady < last.Steady || f.MP < last.MP || f.Sim < last.Sim || f.Steps < 0 || f.SimSteps < 0 ||
@@ -88,8 +91,11 @@ func TestNoSettingMovesAClockBackOrOffTheGrid(t *testing.T) {
 			if f.Instant != grid.Instant(f.Tick) || f.Tick != grid.TickAt(l.clock.Now()) {
 				t.Fatalf("off the grid: %+v", f)
 			}
-			if gained := float64(f.Sim - last.Sim); math.Abs(gained-f.SimDt) > 3e-9*(1+c.TimeModifier)+1e-13*float64(f.Sim) {
+			if gained := float64(f.Sim - last.Sim); math.Abs(gained-f.SimDt) > rounded+1e-9*(1+c.TimeModifier)+1e-13*float64(f.Sim) {
 				t.Fatalf("sim time gained %v, but sim dt is %v", gained, f.SimDt)
+			}
+			if f.Sim > last.Sim {
+				rounded = 0
 			}
 			for i := range min(f.SimSteps, 20) {
 				if f.StepAt(i) <= 0 {
