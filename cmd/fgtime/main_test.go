@@ -157,6 +157,7 @@ func TestAFailedStartChangesNoFile(t *testing.T) {
 	cases := map[string]string{
 		"run --overwrite --out old --out new --out none/x":                                  "none/x",
 		"run --overwrite --state state --generic file,out,60,old,timestamp --out none/x":    "none/x",
+		"run --frames 1 --out - --generic file,out,60,-,timestamp":                          "two outputs",
 		"run --overwrite --out old --wait-for 1":                                            "--wait-for",
 		"run --overwrite --config rig.yaml --out rig.yaml":                                  "both an input and an output",
 		"run --overwrite --state state --out state":                                         "the file of --state",

@@ -1,6 +1,7 @@
 package part
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -26,8 +27,13 @@ func CheckOutput(tree *props.Tree, path, own string, inputs ...string) error {
 }
 
 // Create is [link.Create], where "-" is stdout. The session ends when stdout's reader leaves.
+// Call it from a Start.
 func (e *Env) Create(path string, overwrite bool) (io.WriteCloser, error) {
 	if path == "-" {
+		if e.stdoutTaken {
+			return nil, errors.New("two outputs go to stdout (-), which would mix their records; give one a file")
+		}
+		e.stdoutTaken = true
 		return link.UntilUnread(e.Stdout, func() { e.Stop(nil) }), nil
 	}
 	if err := CheckOutput(e.Tree, path, "", e.inputs...); err != nil {

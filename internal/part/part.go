@@ -81,7 +81,9 @@ type Env struct {
 	polling sync.Mutex
 	links   *Links
 	warmUDP sync.Once
-	inputs  []string
+
+	inputs      []string
+	stdoutTaken bool
 }
 
 // NewEnv returns an Env whose exported fields the caller fills in.
