@@ -100,6 +100,10 @@ func (f *File) readDemo(section *io.SectionReader) error {
 	if d.Viewer >= doom.MaxPlayers {
 		return fmt.Errorf("not a demo: its header would have it watch player %d of %d", int(d.Viewer)+1, doom.MaxPlayers)
 	}
+	// Any file that starts with a byte under 5 has the 7-byte header.
+	if d.Version == doom.VersionOld && d.Map == 0 {
+		return errors.New("not a demo: its header would have it start on map 0")
+	}
 	if d.CutOff {
 		f.Warning = fmt.Sprintf("the demo is cut off: it has no end marker after its %d complete tics", d.Tics())
 	} else if len(d.Partial) > 0 {

@@ -107,6 +107,7 @@ func TestWrongFilesAreNamed(t *testing.T) {
 	for _, c := range []struct{ content, lump, want string }{
 		{"", "", "empty"},
 		{"hello, this is no demo\n", "", "not a demo"},
+		{"\x00\x00\x00\x1f\x17\x0b\x17\x0f\x07\x4b\x4b\x4b", "", "not a demo"}, // a palette
 		{sampleScript, "", "a script and not a demo"},
 		{sampleDemo, "DEMO1", "not a WAD"},
 		{wad, "", `--lump: ["DEMO1"]`},
