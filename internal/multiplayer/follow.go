@@ -1,6 +1,7 @@
 package multiplayer
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ type follower struct {
 	callsign  props.Handle[string]
 	following props.Handle[bool]
 	refused   bool
+	missed    string // the callsign last warned of
 }
 
 func declareFollower(tree *props.Tree) *follower {
@@ -48,6 +50,12 @@ func (f *follower) steer(env *part.Env, s *sky) {
 			env.Log.Warn().Err(err).Str("callsign", callsign).Msg("cannot follow that aircraft's clock")
 		}
 		f.refused = !following
+	} else if callsign != "" && callsign != f.missed {
+		// Others are heard, so the name may be misspelt.
+		if heard := s.callsigns(); len(heard) > 0 && !slices.Contains(heard, callsign) {
+			env.Log.Warn().Str("callsign", callsign).Strs("heard", heard).Msg("the aircraft to follow is not among those heard")
+			f.missed = callsign
+		}
 	}
 	if following != f.following.Get() {
 		env.Log.Info().Str("callsign", callsign).Bool("following", following).

@@ -157,6 +157,28 @@ func TestFollowingACallsignSetsTheOffset(t *testing.T) {
 	check(40)
 }
 
+func TestAnAbsentCallsignIsNamedOnceWithThoseHeard(t *testing.T) {
+	s := listening(t, root+"follow=lead")
+	warnings := func() int {
+		s.Poll()
+		return strings.Count(s.Logged(), `"heard":["LEAD"]`)
+	}
+	if s.Poll(); strings.Contains(s.Logged(), "heard") {
+		t.Fatalf("warned of an empty sky: %s", s.Logged())
+	}
+	if s.fly("LEAD", 5, 8); warnings() != 1 {
+		t.Fatalf("want one warning: %s", s.Logged())
+	}
+	s.Set(root+"follow", "LEAD")
+	if s.fly("LEAD", 5, 2); warnings() != 1 {
+		t.Fatalf("warned of the right callsign: %s", s.Logged())
+	}
+	s.Set(root+"follow", "LEED")
+	if s.fly("LEAD", 5, 2); warnings() != 2 {
+		t.Fatalf("want a second warning: %s", s.Logged())
+	}
+}
+
 // sending returns a session that sends at 10 Hz, and a function that runs it to its next packet.
 func sending(t *testing.T, settings ...string) (*parttest.Session, func() wire.Packet) {
 	t.Helper()

@@ -126,4 +126,16 @@ func (s *sky) offsetFor(callsign string) (time.Duration, bool) {
 	return 0, false
 }
 
+// callsigns returns those of the valid aircraft.
+func (s *sky) callsigns() (names []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, v := range s.views {
+		if v.valid {
+			names = append(names, v.callsign)
+		}
+	}
+	return names
+}
+
 func duration(seconds float64) time.Duration { return time.Duration(math.Round(seconds * 1e9)) }
