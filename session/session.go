@@ -11,6 +11,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -75,6 +76,14 @@ func (s *Session) Load(sources load.Sources) error {
 	return nil
 }
 
+// ConfigFiles returns the file of the last [Session.Load], and all that it includes.
+func (s *Session) ConfigFiles() []string {
+	if s.loaded == nil {
+		return nil
+	}
+	return slices.Clone(s.loaded.Files)
+}
+
 // Start opens whatever the tree asks for. It may wait for network time, until ctx
 // ends; after that ctx has no effect. If it fails, it leaves nothing open.
 func (s *Session) Start(ctx context.Context, opts Options) error {
@@ -98,9 +107,7 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	if env.Stdout = opts.Stdout; env.Stdout == nil {
 		env.Stdout = os.Stdout
 	}
-	if s.loaded != nil {
-		env.Reads(s.loaded.Files...)
-	}
+	env.Reads(s.ConfigFiles()...)
 	s.tree.Seal()
 	starts := []part.Start{s.records}
 	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {

@@ -40,7 +40,7 @@ func lockstepCommand() *cobra.Command {
 		}
 		return onSession(cmd, s, settings, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
 			out := link.Stream(stdout, &link.Health{})
-			if err := game.Open(console.log, out.Send, settings.file); err != nil {
+			if err := game.Open(console.log, out.Send, s.ConfigFiles()...); err != nil {
 				return errors.Join(err, out.Close())
 			}
 			stop := pollStatus(console, game.Poll)

@@ -149,6 +149,7 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 func TestAFailedStartChangesNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	files := map[string]string{"old": "keep", "rig.yaml": "sim: {speed-up: 2}", "script": "5 forward\n"}
+	files["rig.xml"], files["part.xml"] = `<PropertyList include="part.xml"/>`, "<PropertyList/>"
 	for name, text := range files {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -163,6 +164,7 @@ func TestAFailedStartChangesNoFile(t *testing.T) {
 		"run --overwrite --state state --out state":                                         "the file of --state",
 		"lockstep --overwrite --script script --record script":                              "the file of --script",
 		"lockstep --overwrite --config rig.yaml --record rig.yaml":                          "both an input and an output",
+		"lockstep --overwrite --config rig.xml --record part.xml --tics 1":                  "both an input and an output",
 		"lockstep --overwrite --record old --listen 0 --players 2 --input-delay 9 --lead 2": "lead",
 	}
 	if runtime.GOOS != "windows" {
