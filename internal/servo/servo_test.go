@@ -123,6 +123,16 @@ func TestFalseServerIsOutvoted(t *testing.T) {
 	}
 }
 
+func TestAServerThatIsRightWithinItsBoundIsNotCalledFalse(t *testing.T) {
+	lopsided := &server{out: lan, back: jittery}
+	c := newClient(1, FixedPace(time.Second), lopsided, serverOver(lan), serverOver(lan))
+	c.Run(20 * time.Second)
+	c.expect(t, Locked, 20*µs)
+	if got := c.servo.Status().Sources[0]; got.Problem != nil || got.Offset.Abs() < ms {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestServerThatTurnsFalseIsDropped(t *testing.T) {
 	best := &server{}
 	c := newClient(1, FixedPace(time.Second), best, serverOver(lan), serverOver(lan))

@@ -75,7 +75,8 @@ func (s *Servo) Status() Status {
 			row.Problem = src.problem
 		case v.disputed:
 			row.Problem = errDisputed
-		case v.outvoted(src, now.Mono):
+		case !v.truth.overlaps(src.filter.truthAt(now.Mono)):
+			// One that is only too vague to be chosen has done nothing wrong.
 			row.Problem = errOutvoted
 		}
 		status.Sources = append(status.Sources, row)
