@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/beevik/ntp"
@@ -26,8 +25,7 @@ const (
 	SlowestPoll = 1024 * time.Second
 	fastestPoll = time.Second / 16
 
-	replyTimeout  = time.Second
-	lookupTimeout = 3 * time.Second
+	replyTimeout = time.Second
 	// maxDistance is how unsure a server may be of its own time, as in chrony.
 	maxDistance = 3 * time.Second
 )
@@ -53,7 +51,7 @@ func Servers(addresses []string, poll time.Duration) ([]Source, error) {
 		pace = servo.FixedPace(poll)
 	}
 	var sources []Source
-	seen := map[string]bool{}
+	seen, taken := map[string]bool{}, &addressBook{byName: map[string]netip.AddrPort{}}
 	for _, address := range addresses {
 		host, port, err := SplitAddress(address, Port)
 		if err != nil {
@@ -64,7 +62,8 @@ func Servers(addresses []string, poll time.Duration) ([]Source, error) {
 			return nil, fmt.Errorf("NTP server %s is given twice, which would give it two votes", name)
 		}
 		seen[name] = true
-		sources = append(sources, Source{servo.Source{Name: name, Pace: pace}, (&namedServer{host: host, port: port}).ask})
+		server := &namedServer{name: name, host: host, port: port, taken: taken}
+		sources = append(sources, Source{servo.Source{Name: name, Pace: pace}, server.ask})
 	}
 	return sources, nil
 }
@@ -90,52 +89,6 @@ func SplitAddress(address string, usualPort uint16) (host string, port uint16, e
 		return "", 0, errors.New("the port must be from 1 to 65535")
 	}
 	return host, uint16(n), nil
-}
-
-// A namedServer keeps to one address of its name while that answers. A pool's
-// name gives another machine on each look-up, and their samples do not mix.
-type namedServer struct {
-	host string
-	port uint16
-
-	mu      sync.Mutex
-	address netip.AddrPort
-	lookups int
-	trust   int // failures that the address has left
-}
-
-func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
-	address, err := s.resolve(ctx)
-	if err != nil {
-		return servo.Sample{}, err
-	}
-	sample, err := query(ctx, clock, address, nil)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.trust--; err == nil {
-		s.trust = 4
-	}
-	return sample, err
-}
-
-func (s *namedServer) resolve(ctx context.Context) (netip.AddrPort, error) {
-	s.mu.Lock()
-	address, trusted := s.address, s.trust > 0
-	s.mu.Unlock()
-	if trusted {
-		return address, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", s.host)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.address = netip.AddrPortFrom(ips[s.lookups%len(ips)].Unmap(), s.port)
-	s.lookups++
-	return s.address, nil
 }
 
 // Member returns a group's member as a source. Only replies that bear its seal count.

@@ -82,6 +82,22 @@ func TestSampleFencesInTheTruthWhateverTheWallClockSays(t *testing.T) {
 	}
 }
 
+func TestTwoNamesOfOneServerGetOneVote(t *testing.T) {
+	address, clock := serve(t, newServer(nil), intact), steadyclock.New(steadyclock.Config{})
+	sources, err := Servers([]string{address.String(), fmt.Sprintf("[::ffff:127.0.0.1]:%d", address.Port())}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		if _, err := ask(t, sources[0], clock); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := ask(t, sources[1], clock); err == nil || !strings.Contains(err.Error(), "the same server as "+address.String()) {
+			t.Fatalf("the second name got %v", err)
+		}
+	}
+}
+
 func TestTheRolloverOf2036ChangesNothing(t *testing.T) {
 	rollover := time.Date(2036, 2, 7, 6, 28, 16, 0, time.UTC)
 	host := scripted.New(rollover.Add(-2*time.Second + 123456789))
