@@ -23,9 +23,13 @@ type ticCounter struct {
 	owed   float64  // the part of a tic by which grid is behind
 }
 
-// at leaves out any jump that the counter has not been told of.
+// steady leaves out any jump that the counter has not been told of.
+func (c *ticCounter) steady(now steadyclock.Reading) steadyclock.Instant {
+	return now.Steady.Add(c.jumped - now.Jumped)
+}
+
 func (c *ticCounter) at(now steadyclock.Reading) AsyncTic {
-	return max(c.least, AsyncTic(c.grid.TickAt(now.Steady.Add(c.jumped-now.Jumped))-c.zero))
+	return max(c.least, AsyncTic(c.grid.TickAt(c.steady(now))-c.zero))
 }
 
 func (c *ticCounter) instant(n AsyncTic) steadyclock.Instant {
@@ -39,7 +43,7 @@ func (c *ticCounter) move(clock *steadyclock.Clock, s *settings) {
 	defer c.mu.Unlock()
 	now := clock.Read()
 	n := c.at(now)
-	passed := c.owed + now.Steady.Add(c.jumped-now.Jumped).Sub(c.instant(n)).Seconds()*c.grid.Rate.Float()
+	passed := c.owed + c.steady(now).Sub(c.instant(n)).Seconds()*c.grid.Rate.Float()
 
 	c.grid, c.jumped, c.least = s.ticGrid, now.Jumped, n
 	tick, hz := c.grid.TickAt(now.Steady), c.grid.Rate.Float()

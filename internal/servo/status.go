@@ -65,8 +65,10 @@ func (s *Servo) Status() Status {
 	status := Status{FrequencyPPM: s.course.frequency / ppm}
 	for _, src := range s.sources {
 		row := SourceStatus{Name: src.Name, Heard: src.filter.ready(), Stratum: src.stratum, Poll: src.poller.interval()}
+		var truth span
 		if row.Heard {
-			e, truth := &src.filter.estimate, src.filter.truthAt(now.Mono)
+			truth = src.filter.truthAt(now.Mono)
+			e := &src.filter.estimate
 			t := e.timeAt(now.Mono)
 			row.Offset, row.RoundTrip, row.ErrorBound = t.Sub(now.Steady), e.roundTrip, max(t.Sub(truth.from), truth.to.Sub(t))
 		}
@@ -75,7 +77,7 @@ func (s *Servo) Status() Status {
 			row.Problem = src.problem
 		case v.disputed:
 			row.Problem = errDisputed
-		case !v.truth.overlaps(src.filter.truthAt(now.Mono)):
+		case !v.truth.overlaps(truth):
 			// One that is only too vague to be chosen has done nothing wrong.
 			row.Problem = errOutvoted
 		}

@@ -61,9 +61,9 @@ func (s *Servo) vote(now steadyclock.Mono) verdict {
 	return v
 }
 
-// outvoted reports whether most sources rule out this one's likely time. Its whole
+// passesOver reports whether most sources rule out this one's likely time. Its whole
 // range counts only when no source does better: a vague false one overlaps anything.
-func (v verdict) outvoted(src *source, now steadyclock.Mono) bool {
+func (v verdict) passesOver(src *source, now steadyclock.Mono) bool {
 	if !src.filter.ready() || v.disputed {
 		return false
 	}
@@ -79,7 +79,7 @@ func (s *Servo) choose(v verdict, now steadyclock.Mono) *source {
 	var best *source
 	var bestDoubt float64
 	for _, src := range s.sources {
-		if !src.filter.ready() || !src.poller.reachable() || v.outvoted(src, now) || v.disputed && src != s.chosen {
+		if !src.filter.ready() || !src.poller.reachable() || v.passesOver(src, now) || v.disputed && src != s.chosen {
 			continue
 		}
 		doubt := float64(src.filter.truthAt(src.filter.estimate.at).length())
