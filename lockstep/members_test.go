@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/fgtime/fgtime/internal/proptest"
+	"github.com/fgtime/fgtime/internal/testkit/proptest"
 )
 
 // midGame returns a game of 1000 gametics that has run for some seconds.

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/fgtime/fgtime/internal/proptest"
+	"github.com/fgtime/fgtime/internal/testkit/proptest"
 	"github.com/fgtime/fgtime/mpclock"
 	"github.com/fgtime/fgtime/steadyclock"
 )

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
-	"github.com/fgtime/fgtime/internal/proptest"
+	"github.com/fgtime/fgtime/internal/testkit/proptest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

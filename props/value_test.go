@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/fgtime/fgtime/internal/proptest"
+	"github.com/fgtime/fgtime/internal/testkit/proptest"
 )
 
 func TestConversionsAreFlightGears(t *testing.T) {

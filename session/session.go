@@ -15,10 +15,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/fgtime/fgtime/internal/clocks"
-	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/realtime"
-	"github.com/fgtime/fgtime/internal/record"
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/realtime"
+	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -26,18 +26,18 @@ import (
 )
 
 // ErrInput is in the chain of an error that a setting or a file is to blame for.
-var ErrInput = part.ErrInput
+var ErrInput = feature.ErrInput
 
 // A Session is made by [New], set up through its tree, started once, and closed.
 type Session struct {
 	tree     *props.Tree
-	clocks   *clocks.Clocks
-	features []part.Start
-	records  part.Start
+	clocks   *clockprops.Clocks
+	features []feature.Start
+	records  feature.Start
 	realtime *realtime.Settings
 	sources  load.Sources
 	loaded   *load.Config
-	env      *part.Env
+	env      *feature.Env
 }
 
 // Options are what a program, and not its user, decides.
@@ -57,7 +57,7 @@ type Options struct {
 // New returns a session whose tree has every property at its default.
 func New() *Session {
 	tree := props.New()
-	s := &Session{tree: tree, clocks: clocks.Declare(tree), records: record.Declare(tree)}
+	s := &Session{tree: tree, clocks: clockprops.Declare(tree), records: record.Declare(tree)}
 	s.features, s.realtime = declareFeatures(tree, s.records), realtime.Declare(tree)
 	return s
 }
@@ -70,7 +70,7 @@ func (s *Session) Tree() *props.Tree { return s.tree }
 func (s *Session) Load(sources load.Sources) error {
 	loaded, err := load.Into(s.tree, sources)
 	if err != nil {
-		return part.BadInput(err)
+		return feature.BadInput(err)
 	}
 	s.sources, s.loaded = sources, loaded
 	return nil
@@ -109,9 +109,9 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	}
 	env.Reads(s.ConfigFiles()...)
 	s.tree.Seal()
-	starts := []part.Start{s.records}
+	starts := []feature.Start{s.records}
 	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
-		starts = append([]part.Start{s.realtime.Start}, s.features...)
+		starts = append([]feature.Start{s.realtime.Start}, s.features...)
 	}
 	for _, start := range starts {
 		if err := start(ctx, env); err != nil {
@@ -119,7 +119,7 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 		}
 	}
 	env.Poll()
-	env.Go(func(ctx context.Context) { part.Repeat(ctx, part.PollPeriod, env.Poll) })
+	env.Go(func(ctx context.Context) { feature.Repeat(ctx, feature.PollPeriod, env.Poll) })
 	return nil
 }
 

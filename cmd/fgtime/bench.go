@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/bench"
+	"github.com/fgtime/fgtime/internal/tools/doctor/bench"
 	"github.com/fgtime/fgtime/throttle"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/timesync"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/ntp"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -60,9 +60,9 @@ func checkCommand() *cobra.Command {
 		case limited && !(*most > 0):
 			return usagef("--max-offset-ms is %v, but must be above 0", *most)
 		}
-		sources, err := timesync.Servers(args, 0)
+		sources, err := ntp.Servers(args, 0)
 		if err != nil {
-			return part.BadInput(err)
+			return feature.BadInput(err)
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
@@ -83,9 +83,9 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-func checkClock(ctx context.Context, sources []timesync.Source, model steadyclock.Rate) (clockCheck, error) {
+func checkClock(ctx context.Context, sources []ntp.Source, model steadyclock.Rate) (clockCheck, error) {
 	clock := steadyclock.New(steadyclock.Config{})
-	engine := timesync.New(clock)
+	engine := ntp.New(clock)
 	engine.Follow(sources...)
 	ctx, cancel := context.WithCancel(ctx)
 	var polling sync.WaitGroup

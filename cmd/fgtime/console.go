@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/outlet"
 )
 
 func addLogFlags(root *cobra.Command) {
@@ -24,7 +25,7 @@ func addLogFlags(root *cobra.Command) {
 type console struct {
 	log      zerolog.Logger
 	terminal *os.File // nil unless there can be a status line
-	out      link.Outlet
+	out      outlet.Outlet
 
 	mu     sync.Mutex
 	status string
@@ -41,7 +42,7 @@ func openConsole(cmd *cobra.Command) (*console, error) {
 	if !known {
 		return nil, usagef("--log-level: %.40q is not debug, info, warn, error or off", name)
 	}
-	c := &console{out: link.Stream(link.Unclosed(cmd.ErrOrStderr()), &link.Health{})}
+	c := &console{out: outlet.Stream(files.Unclosed(cmd.ErrOrStderr()), &outlet.Health{})}
 	var w io.Writer = c
 	if asJSON, _ := cmd.Flags().GetBool("log-json"); !asJSON {
 		c.terminal = terminalOf(cmd.ErrOrStderr())

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/ticfile"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/games/ticfile"
 )
 
 func demoCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func demoCommand() *cobra.Command {
 func openTics(cmd *cobra.Command, path string) (*ticfile.File, error) {
 	lump, _ := cmd.Flags().GetString("lump")
 	file, err := ticfile.Open(path, lump)
-	return file, part.BadInput(err)
+	return file, feature.BadInput(err)
 }
 
 // readTics gives a file to use, and then warns if its end was not whole.

@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/ticfile"
+	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/games/ticfile"
 	"github.com/fgtime/fgtime/lockstep/doom"
 )
 
@@ -39,14 +40,14 @@ func demoConvertCommand() *cobra.Command {
 		if *isScript {
 			script, err := ticfile.ReadScript(args[0])
 			if err != nil {
-				return part.BadInput(err)
+				return feature.BadInput(err)
 			}
 			return write(script.AsDemo())
 		}
 		return readTics(cmd, args[0], func(file *ticfile.File) error {
 			d, err := file.AsDemo()
 			if err != nil {
-				return part.BadInput(err)
+				return feature.BadInput(err)
 			}
 			return write(d)
 		})
@@ -79,15 +80,15 @@ func changeHeader(cmd *cobra.Command, d *doom.Demo) error {
 func writeDemo(d *doom.Demo, path string, overwrite bool) error {
 	data, err := d.MarshalBinary()
 	if err != nil {
-		return part.BadInput(err)
+		return feature.BadInput(err)
 	}
-	file, err := link.Create(path, overwrite)
+	file, err := files.Create(path, overwrite)
 	if err != nil {
-		return part.BadInput(err)
+		return feature.BadInput(err)
 	}
 	_, err = file.Write(data)
 	if err = errors.Join(err, file.Close()); err != nil {
-		return fmt.Errorf("%s: %w", path, link.Cause(err))
+		return fmt.Errorf("%s: %w", path, netio.Cause(err))
 	}
 	return nil
 }

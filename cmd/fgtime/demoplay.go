@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/clocks"
-	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/ticfile"
-	"github.com/fgtime/fgtime/internal/ticplay"
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/games/ticfile"
+	"github.com/fgtime/fgtime/internal/games/ticplay"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/session"
 )
@@ -36,8 +36,8 @@ func demoPlayCommand() *cobra.Command {
 		}
 		defer file.Close()
 		if err := s.Tree().Apply(
-			props.Write{Path: clocks.ModelHz, Value: props.Of(file.Settings.Rate.String())},
-			props.Write{Path: clocks.ThrottleHz, Value: props.Of(0)},
+			props.Write{Path: clockprops.ModelHz, Value: props.Of(file.Settings.Rate.String())},
+			props.Write{Path: clockprops.ThrottleHz, Value: props.Of(0)},
 		); err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func demoPlayCommand() *cobra.Command {
 			if *flatOut {
 				return playFlatOut(ctx, playback, file, console, stdout)
 			}
-			out := link.Stream(stdout, &link.Health{})
+			out := outlet.Stream(stdout, &outlet.Health{})
 			playback.Open(file, console.log, out.Send)
 			stop := pollStatus(console, playback.Poll)
 			playPaced(ctx, s, playback)
@@ -72,7 +72,7 @@ func playPaced(ctx context.Context, s *session.Session, playback *ticplay.Playba
 func playFlatOut(ctx context.Context, playback *ticplay.Playback, file *ticfile.File, console *console, stdout io.WriteCloser) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	out := link.NewPatient(stdout, cancel)
+	out := outlet.NewPatient(stdout, cancel)
 	playback.Open(file, console.log, out.Send)
 	stop := pollStatus(console, func() string {
 		out.Flush()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/doctor"
+	"github.com/fgtime/fgtime/internal/tools/doctor"
 )
 
 func doctorCommand() *cobra.Command {

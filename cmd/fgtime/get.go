@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/client"
+	"github.com/fgtime/fgtime/internal/base/propclient"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -25,8 +25,8 @@ func getCommand() *cobra.Command {
 	target := addTargetFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object, with paths as its keys")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		return target.use(cmd, func(ctx context.Context, c client.Client) error {
-			nodes, err := client.Values(ctx, c, paths)
+		return target.use(cmd, func(ctx context.Context, c propclient.Client) error {
+			nodes, err := propclient.Values(ctx, c, paths)
 			if err != nil {
 				return err
 			}
@@ -52,10 +52,10 @@ func assignmentLine(path string, v props.Value) string {
 	return printable(fmt.Sprint(path, "=", v)) + "\n"
 }
 
-func printValuesJSON(w io.Writer, nodes []client.Node) error {
+func printValuesJSON(w io.Writer, nodes []propclient.Node) error {
 	values := map[string]any{}
 	for _, n := range nodes {
-		values[n.Path] = client.JSON(n.Value)
+		values[n.Path] = propclient.JSON(n.Value)
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/sharedkey"
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/sharedkey"
 )
 
 func keygenCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func keygenCommand() *cobra.Command {
 			if err := key.Save(args[0]); errors.Is(err, fs.ErrExist) {
 				return usagef("%s exists, and a rig may depend on it; remove it first", args[0])
 			} else if err != nil {
-				return usagef("%s: %w", args[0], link.Cause(err))
+				return usagef("%s: %w", args[0], netio.Cause(err))
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s, with the fingerprint %v.\n", args[0], key)
 			return nil

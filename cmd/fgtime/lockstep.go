@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/configs"
-	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/ticplay"
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/games/ticplay"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
@@ -39,7 +39,7 @@ func lockstepCommand() *cobra.Command {
 			return err
 		}
 		return onSession(cmd, s, settings, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
-			out := link.Stream(stdout, &link.Health{})
+			out := outlet.Stream(stdout, &outlet.Health{})
 			if err := game.Open(console.log, out.Send, s.ConfigFiles()...); err != nil {
 				return errors.Join(err, out.Close())
 			}

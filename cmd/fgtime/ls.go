@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/client"
+	"github.com/fgtime/fgtime/internal/base/propclient"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -24,13 +24,13 @@ func lsCommand() *cobra.Command {
 	}
 	target := addTargetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return target.use(cmd, func(ctx context.Context, c client.Client) error {
+		return target.use(cmd, func(ctx context.Context, c propclient.Client) error {
 			top, err := c.Get(ctx, append(args, "/")[0], 1)
 			if err != nil {
 				return err
 			}
 			if !top.Branch {
-				top.Children = []client.Node{top}
+				top.Children = []propclient.Node{top}
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), listing(top.Children))
 			return err
@@ -39,7 +39,7 @@ func lsCommand() *cobra.Command {
 	return cmd
 }
 
-func listing(nodes []client.Node) string {
+func listing(nodes []propclient.Node) string {
 	width := 0
 	for _, n := range nodes {
 		width = max(width, len(path.Base(n.Path))+1)

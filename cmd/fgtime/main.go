@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/feature"
 )
 
 const (
@@ -60,7 +60,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return exitUsage
 	}
 	fmt.Fprintln(stderr, "fgtime:", err)
-	if errors.Is(err, part.ErrInput) {
+	if errors.Is(err, feature.ErrInput) {
 		return exitUsage
 	}
 	return exitFailure
@@ -87,4 +87,4 @@ func noteRuns(cmd *cobra.Command, ran *bool) {
 }
 
 // usagef returns an error with exit status 2.
-func usagef(format string, args ...any) error { return part.BadInput(fmt.Errorf(format, args...)) }
+func usagef(format string, args ...any) error { return feature.BadInput(fmt.Errorf(format, args...)) }

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fgtime/fgtime/internal/bench"
-	"github.com/fgtime/fgtime/internal/doctor"
+	"github.com/fgtime/fgtime/internal/tools/doctor"
+	"github.com/fgtime/fgtime/internal/tools/doctor/bench"
 	"github.com/fgtime/fgtime/tests/rig"
 )
 

@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/session"
 )
 
@@ -38,7 +39,7 @@ func onSession(cmd *cobra.Command, s *session.Session, settings *settingFlags, p
 	if console.terminal != nil && terminalOf(stdout) != nil {
 		stdout = console // The lines go above the status line.
 	}
-	return errors.Join(play(ctx, console, link.UntilUnread(stdout, cancel)), s.Close())
+	return errors.Join(play(ctx, console, files.UntilUnread(stdout, cancel)), s.Close())
 }
 
 // endOnHangUp calls end at SIGHUP, unless that asks for a reload and the terminal is still there.
@@ -63,7 +64,7 @@ func endOnHangUp(ctx context.Context, end func(), stderr io.Writer, reloads bool
 	}()
 }
 
-func closeStdout(out link.Outlet) error {
+func closeStdout(out outlet.Outlet) error {
 	if err := out.Close(); err != nil {
 		return fmt.Errorf("stdout: %w", err)
 	}

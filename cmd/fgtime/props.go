@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/catalog"
-	"github.com/fgtime/fgtime/internal/ticplay"
+	"github.com/fgtime/fgtime/internal/games/ticplay"
+	"github.com/fgtime/fgtime/internal/tools/catalog"
 	"github.com/fgtime/fgtime/session"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/generic"
-	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic"
+	"github.com/fgtime/fgtime/internal/feature"
 )
 
 func protocolCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func protocolCommand() *cobra.Command {
 		}
 		def, err := generic.Load(args[0], *fgRoot, "")
 		if err != nil {
-			return part.BadInput(err)
+			return feature.BadInput(err)
 		}
 		for _, warning := range def.Warnings {
 			fmt.Fprintln(cmd.ErrOrStderr(), "fgtime: warning:", warning)

@@ -11,9 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/report"
+	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/tools/report"
 )
 
 const reportGrace = 3 * time.Second
@@ -52,9 +53,9 @@ func reportCommand() *cobra.Command {
 		if err != nil || *page == "" {
 			return err
 		}
-		file, err := link.Create(*page, *overwrite)
+		file, err := files.Create(*page, *overwrite)
 		if err != nil {
-			return part.BadInput(err)
+			return feature.BadInput(err)
 		}
 		return errors.Join(r.WriteHTML(file), file.Close())
 	}
@@ -65,11 +66,11 @@ func reportCommand() *cobra.Command {
 func checkReportPage(page string, traces []string, overwrite bool) error {
 	if info, err := os.Stat(page); err == nil && page != "-" && info.Mode().IsRegular() {
 		for _, name := range traces {
-			if link.SameFile(page, name) {
+			if files.SameFile(page, name) {
 				return usagef("--html %s would replace a trace", page)
 			}
 		}
-		return part.BadInput(link.CheckFree(page, overwrite))
+		return feature.BadInput(files.CheckFree(page, overwrite))
 	}
 	return nil
 }
@@ -98,7 +99,7 @@ func readTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
 	select {
 	case r := <-done:
 		if !errors.Is(r.err, context.Canceled) {
-			return r.report, part.BadInput(r.err)
+			return r.report, feature.BadInput(r.err)
 		}
 	case <-ctx.Done():
 	}
@@ -117,7 +118,7 @@ func openAndReadTraces(ctx context.Context, stdin io.Reader, names []string) (*r
 		}
 		file, err := os.Open(name)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, link.Cause(err))
+			return nil, fmt.Errorf("%s: %w", name, netio.Cause(err))
 		}
 		defer file.Close()
 		if info, err := file.Stat(); err == nil && info.IsDir() {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/client"
+	"github.com/fgtime/fgtime/internal/base/propclient"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/session"
 )
@@ -38,7 +38,7 @@ func setCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return target.use(cmd, func(ctx context.Context, c client.Client) error {
+		return target.use(cmd, func(ctx context.Context, c propclient.Client) error {
 			return setProperties(ctx, c, writes, *create, cmd.OutOrStdout())
 		})
 	}
@@ -81,7 +81,7 @@ func parseAssignments(args []string) ([]props.Write, error) {
 	return writes, nil
 }
 
-func setProperties(ctx context.Context, c client.Client, writes []props.Write, create bool, out io.Writer) error {
+func setProperties(ctx context.Context, c propclient.Client, writes []props.Write, create bool, out io.Writer) error {
 	ours := session.New().Tree()
 	before := make([]props.Value, len(writes))
 	for i, w := range writes {

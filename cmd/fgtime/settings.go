@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/configs"
-	"github.com/fgtime/fgtime/internal/record"
+	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"

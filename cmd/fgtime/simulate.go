@@ -11,10 +11,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/link"
-	"github.com/fgtime/fgtime/internal/part"
-	"github.com/fgtime/fgtime/internal/record"
-	"github.com/fgtime/fgtime/internal/workload"
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/tools/workload"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
@@ -53,7 +53,7 @@ func simulateCommand() *cobra.Command {
 		}
 		in, name, err := openScript(cmd, args[0], recordTargets(s.Tree()))
 		if err != nil {
-			return part.BadInput(err)
+			return feature.BadInput(err)
 		}
 		defer in.Close()
 		console, err := openConsole(cmd)
@@ -85,7 +85,7 @@ func openScript(cmd *cobra.Command, path string, outputs []string) (in io.ReadCl
 			return readAside(cmd.Context(), func() (io.ReadCloser, error) { return os.Open(path) }), path, nil
 		}
 		if file, err = os.Open(path); err != nil {
-			return nil, "", usagef("%s: %w", path, link.Cause(err))
+			return nil, "", usagef("%s: %w", path, netio.Cause(err))
 		}
 		source, name = file, path
 	}
@@ -116,7 +116,7 @@ func readAside(ctx context.Context, open func() (io.ReadCloser, error)) io.ReadC
 			defer source.Close()
 			_, err = io.Copy(writer, source)
 		}
-		writer.CloseWithError(link.Cause(err))
+		writer.CloseWithError(netio.Cause(err))
 	}()
 	return reader
 }
@@ -148,7 +148,7 @@ func simulate(ctx context.Context, s *session.Session, host *scripted.Host, scri
 			if errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 				return nil
 			} else if err != nil {
-				return part.BadInput(err)
+				return feature.BadInput(err)
 			}
 			if step.Write == "" {
 				if f.Instant.Add(step.Work).Time().Year() >= lastYear {
@@ -158,7 +158,7 @@ func simulate(ctx context.Context, s *session.Session, host *scripted.Host, scri
 				break
 			}
 			if err := scriptedWrite(s.Tree(), script.Place(), step.Write, log); err != nil {
-				return part.BadInput(err)
+				return feature.BadInput(err)
 			}
 		}
 	}

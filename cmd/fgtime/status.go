@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/client"
-	"github.com/fgtime/fgtime/internal/nettime"
-	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/wiring"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -50,7 +50,7 @@ func statusCommand() *cobra.Command {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"sync": statusObject(s.sync), "group": statusObject(s.group)})
 			case err == nil:
 				return s.print(cmd.OutOrStdout())
-			case errors.Is(err, part.ErrInput):
+			case errors.Is(err, feature.ErrInput):
 				return err
 			}
 			errs = append(errs, err)
@@ -60,7 +60,7 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-type syncStatus struct{ sync, group client.Node }
+type syncStatus struct{ sync, group propclient.Node }
 
 func readSyncStatus(cmd *cobra.Command, target targetFlags) (s syncStatus, err error) {
 	c, err := target.dial(cmd)
@@ -68,22 +68,22 @@ func readSyncStatus(cmd *cobra.Command, target targetFlags) (s syncStatus, err e
 		return s, err
 	}
 	defer c.Close()
-	if s.sync, err = c.Get(cmd.Context(), nettime.SyncPath, client.All); errors.Is(err, props.ErrNotFound) {
+	if s.sync, err = c.Get(cmd.Context(), wiring.SyncPath, propclient.All); errors.Is(err, props.ErrNotFound) {
 		return s, fmt.Errorf("that is no fgtime session: %w", err)
 	} else if err != nil {
 		return s, err
 	}
-	s.group, err = c.Get(cmd.Context(), nettime.GroupPath, client.All)
+	s.group, err = c.Get(cmd.Context(), wiring.GroupPath, propclient.All)
 	return s, err
 }
 
-func statusName(n client.Node) string {
+func statusName(n propclient.Node) string {
 	name, _, _ := strings.Cut(path.Base(n.Path), "[")
 	return name
 }
 
 // statusObject spells names as frame records do, and makes an array of whatever repeats.
-func statusObject(n client.Node) map[string]any {
+func statusObject(n propclient.Node) map[string]any {
 	object := map[string]any{}
 	for _, child := range n.Children {
 		name := strings.ReplaceAll(statusName(child), "-", "_")
@@ -92,19 +92,19 @@ func statusObject(n client.Node) map[string]any {
 		case child.Branch:
 			object[name] = append(list, statusObject(child))
 		case name == "ntp" || name == "join":
-			object[name] = append(list, client.JSON(child.Value))
+			object[name] = append(list, propclient.JSON(child.Value))
 		default:
-			object[name] = client.JSON(child.Value)
+			object[name] = propclient.JSON(child.Value)
 		}
 	}
 	return object
 }
 
-func statusText(n client.Node, name string) string { return printable(n.Find(name).Value.String()) }
+func statusText(n propclient.Node, name string) string { return printable(n.Find(name).Value.String()) }
 
 func (s syncStatus) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	number := func(n client.Node, name string) float64 { return n.Find(name).Value.Float() }
+	number := func(n propclient.Node, name string) float64 { return n.Find(name).Value.Float() }
 	state := statusText(s.sync, "state")
 	fmt.Fprintf(w, "clock\t%s\n", state)
 	if state != "free" && state != "acquiring" {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fgtime/fgtime/internal/part"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -33,7 +33,7 @@ func statusLine(tree *props.Tree) string {
 func pollStatus(c *console, poll func() string) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { part.Repeat(ctx, part.PollPeriod, func() { c.setStatus(poll()) }) })
+	running.Go(func() { feature.Repeat(ctx, feature.PollPeriod, func() { c.setStatus(poll()) }) })
 	return func() {
 		cancel()
 		running.Wait()

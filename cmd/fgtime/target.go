@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/client"
-	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/propclient"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
@@ -29,21 +29,21 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	f := &targetFlags{}
 	cmd.Flags().StringVar(&f.telnet, "telnet", "", "the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_REMOTE_TELNET)")
 	cmd.Flags().StringVar(&f.http, "http", "", "its HTTP `ADDR` or URL (or FGTIME_REMOTE_HTTP); a token comes from FGTIME_HTTP_TOKEN")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", client.DefaultTimeout, "how long to wait for each reply")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", propclient.DefaultTimeout, "how long to wait for each reply")
 	return f
 }
 
 // dial connects to the session. Close the client when done.
-func (f *targetFlags) dial(cmd *cobra.Command) (client.Client, error) {
+func (f *targetFlags) dial(cmd *cobra.Command) (propclient.Client, error) {
 	target, err := f.target()
 	if err != nil {
 		return nil, err
 	}
-	return client.Dial(cmd.Context(), target)
+	return propclient.Dial(cmd.Context(), target)
 }
 
 // use runs fn on a connection, and marks a bad path or a refusal as the user's to fix.
-func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, client.Client) error) error {
+func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, propclient.Client) error) error {
 	c, err := f.dial(cmd)
 	if err != nil {
 		return err
@@ -51,18 +51,18 @@ func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, client.Cl
 	defer c.Close()
 	err = fn(cmd.Context(), c)
 	if missing, ok := errors.AsType[*props.Error](err); ok && errors.Is(err, props.ErrNotFound) {
-		if meant := cmp.Or(client.Nearest(cmd.Context(), c, missing.Path), load.Suggest(session.New().Tree(), missing.Path)); meant != "" {
+		if meant := cmp.Or(propclient.Nearest(cmd.Context(), c, missing.Path), load.Suggest(session.New().Tree(), missing.Path)); meant != "" {
 			return usagef("%w; did you mean %s?", err, meant)
 		}
 	}
-	_, refused := errors.AsType[client.Refusal](err)
+	_, refused := errors.AsType[propclient.Refusal](err)
 	if _, badPath := errors.AsType[*props.Error](err); refused || badPath {
 		return usagef("%s", printable(err.Error()))
 	}
 	return err
 }
 
-func (f *targetFlags) target() (target client.Target, err error) {
+func (f *targetFlags) target() (target propclient.Target, err error) {
 	telnet, http := f.telnet, f.http
 	if cmp.Or(telnet, http) == "" {
 		telnet, http = os.Getenv("FGTIME_REMOTE_TELNET"), os.Getenv("FGTIME_REMOTE_HTTP")
@@ -80,7 +80,7 @@ func (f *targetFlags) target() (target client.Target, err error) {
 	case telnet == "":
 		return target, usagef("say where the session listens: --telnet ADDR or --http ADDR")
 	}
-	if target.Telnet, err = link.Address(strings.TrimPrefix(telnet, "telnet://")); err != nil {
+	if target.Telnet, err = netio.Address(strings.TrimPrefix(telnet, "telnet://")); err != nil {
 		return target, usagef("--telnet: %w", err)
 	}
 	return target, nil
@@ -88,7 +88,7 @@ func (f *targetFlags) target() (target client.Target, err error) {
 
 func baseURL(text string) (string, error) {
 	if !strings.Contains(text, "://") {
-		addr, err := link.Address(text)
+		addr, err := netio.Address(text)
 		if err != nil {
 			return "", usagef("--http: %w", err)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fgtime/fgtime/internal/client"
+	"github.com/fgtime/fgtime/internal/base/propclient"
 )
 
 func watchCommand() *cobra.Command {
@@ -34,9 +34,9 @@ func watchCommand() *cobra.Command {
 			return usagef("--count is %d, but must be at least 1", *count)
 		}
 		printer := &changePrinter{out: cmd.OutOrStdout(), log: cmd.ErrOrStderr(), asJSON: *asJSON, left: *count}
-		err := target.use(cmd, func(ctx context.Context, c client.Client) error {
+		err := target.use(cmd, func(ctx context.Context, c propclient.Client) error {
 			if *every > 0 {
-				return client.Poll(ctx, c, paths, *every, printer.print)
+				return propclient.Poll(ctx, c, paths, *every, printer.print)
 			}
 			return c.Watch(ctx, paths, printer.print)
 		})
@@ -56,7 +56,7 @@ type changePrinter struct {
 	left     int // never reaches 0 if it starts there
 }
 
-func (p *changePrinter) print(c client.Change) (err error) {
+func (p *changePrinter) print(c propclient.Change) (err error) {
 	switch {
 	case c.Missed > 0:
 		fmt.Fprintf(p.log, "fgtime: missed %d changes by falling behind\n", c.Missed)
@@ -70,7 +70,7 @@ func (p *changePrinter) print(c client.Change) (err error) {
 			Value any       `json:"value"`
 			Type  string    `json:"type"`
 			Time  time.Time `json:"time"`
-		}{c.Path, client.JSON(c.Value), c.Value.Type().String(), time.Now().UTC()})
+		}{c.Path, propclient.JSON(c.Value), c.Value.Type().String(), time.Now().UTC()})
 	default:
 		_, err = io.WriteString(p.out, assignmentLine(c.Path, c.Value))
 	}

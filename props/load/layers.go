@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/viper"
 
-	"github.com/fgtime/fgtime/internal/textfile"
+	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -36,7 +36,7 @@ func (l *layers) readFile(text []byte) (err error) {
 		}
 	} else if l.size = len(text); l.size > MaxSize {
 		return fmt.Errorf("%s: larger than the limit of %d bytes", l.file, MaxSize)
-	} else if text, err = io.ReadAll(textfile.NewReader(bytes.NewReader(text))); err != nil {
+	} else if text, err = io.ReadAll(files.NewTextReader(bytes.NewReader(text))); err != nil {
 		return err
 	}
 	// One codec serves every format, and picks by the file's name and text.
@@ -51,7 +51,7 @@ func (d *document) open(file string) ([]byte, error) {
 	if len(d.files) == maxFiles {
 		return nil, fmt.Errorf("%s: over the limit of %d files", file, maxFiles)
 	}
-	text, err := textfile.Read(file, MaxSize)
+	text, err := files.ReadText(file, MaxSize)
 	if d.size += len(text); d.size > MaxSize {
 		return nil, fmt.Errorf("%s: it takes the config over the limit of %d bytes", file, MaxSize)
 	}

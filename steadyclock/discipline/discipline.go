@@ -12,7 +12,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/timesync"
+	"github.com/fgtime/fgtime/internal/sync/ntp"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -59,7 +59,7 @@ type Status struct {
 
 // A Discipline steers one clock. It is safe for concurrent use.
 type Discipline struct {
-	engine *timesync.Engine
+	engine *ntp.Engine
 	cancel context.CancelFunc
 	done   chan struct{}
 }
@@ -68,16 +68,16 @@ type Discipline struct {
 // and jumps to it, so call it before frame 0. Silent servers are no error: the
 // state is then Acquiring, and a later fix is slewed to.
 func Start(ctx context.Context, clock *steadyclock.Clock, cfg Config) (*Discipline, error) {
-	sources, err := timesync.Servers(cfg.Servers, cfg.Poll)
+	sources, err := ntp.Servers(cfg.Servers, cfg.Poll)
 	switch {
 	case err != nil:
 		return nil, err
 	case cfg.FollowSystem == (len(sources) > 0):
 		return nil, errors.New("a discipline follows either Servers or FollowSystem")
 	case cfg.FollowSystem:
-		sources = append(sources, timesync.System())
+		sources = append(sources, ntp.System())
 	}
-	d := &Discipline{engine: timesync.New(clock), done: make(chan struct{})}
+	d := &Discipline{engine: ntp.New(clock), done: make(chan struct{})}
 	d.engine.Follow(sources...)
 	ctx, d.cancel = context.WithCancel(ctx)
 	go func() {

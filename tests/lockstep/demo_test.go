@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fgtime/fgtime/internal/client"
+	"github.com/fgtime/fgtime/internal/base/propclient"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/tests/rig"
 )
@@ -72,7 +72,7 @@ func TestBadInputExitsWith2AndNamesTheCause(t *testing.T) {
 func TestPlayObeysPauseAndSingleStepAndPublishesEachCommand(t *testing.T) {
 	t.Parallel()
 	p := rig.Start(t, "demo", "play", rig.File(t, "in.lmp", header+twoTics+"\x80"), "--telnet", "0", "--prop", "/sim/freeze/clock=true")
-	c := dial(t, client.Target{Telnet: p.Address("telnet")})
+	c := dial(t, propclient.Target{Telnet: p.Address("telnet")})
 	awaitProperty(t, c, "/sim/model-hz", "35")
 	for _, want := range []map[string]string{
 		{"gametics": "1", "player/forward": "25", "player[1]/side": "-128"},

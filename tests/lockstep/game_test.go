@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/client"
-	"github.com/fgtime/fgtime/internal/sharedkey"
+	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/sharedkey"
 	"github.com/fgtime/fgtime/tests/rig"
 )
 
@@ -152,10 +152,10 @@ func TestAConfigFileOfOnlyTheGameKeepsDoomsRate(t *testing.T) {
 	}
 }
 
-func dial(t *testing.T, target client.Target) client.Client {
+func dial(t *testing.T, target propclient.Target) propclient.Client {
 	t.Helper()
 	target.Timeout = rig.Patience
-	c, err := client.Dial(t.Context(), target)
+	c, err := propclient.Dial(t.Context(), target)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -163,7 +163,7 @@ func dial(t *testing.T, target client.Target) client.Client {
 	return c
 }
 
-func awaitProperty(t *testing.T, c client.Client, path, want string) {
+func awaitProperty(t *testing.T, c propclient.Client, path, want string) {
 	t.Helper()
 	rig.Eventually(t, path+" to be "+want, func() bool {
 		n, err := c.Get(t.Context(), path, 0)
@@ -176,7 +176,7 @@ func TestTelnetAndHTTPShowWhoIsWaitedFor(t *testing.T) {
 	players := play(t, brisk, []string{"--telnet", "0", "--http", "0"}, []string{"--script", rig.File(t, "script", "1000000 run back")})
 	awaitOutput(t, players[0], "gametic 20 ")
 	players[1].Signal(os.Kill)
-	for _, target := range []client.Target{{Telnet: players[0].Address("telnet")}, {HTTP: "http://" + players[0].Address("http")}} {
+	for _, target := range []propclient.Target{{Telnet: players[0].Address("telnet")}, {HTTP: "http://" + players[0].Address("http")}} {
 		c := dial(t, target)
 		for name, want := range map[string]string{"waiting-for": "2", "slowdown": "1", "phase": "playing", "player[1]/forward": "-50"} {
 			awaitProperty(t, c, "/sim/time/lockstep/"+name, want)

@@ -10,8 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/osfile"
-	"github.com/fgtime/fgtime/internal/textfile"
+	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -38,7 +37,7 @@ type file struct {
 // Load reads a file, and refuses one that is corrupt or from a newer release.
 // If there is none, the error is [os.ErrNotExist].
 func Load(path string) (timemanager.State, error) {
-	text, err := textfile.Read(path, maxSize)
+	text, err := files.ReadText(path, maxSize)
 	if err != nil {
 		return timemanager.State{}, err
 	}
@@ -92,7 +91,7 @@ func Save(path string, state timemanager.State) error {
 	}
 	if err != nil {
 		os.Remove(draft)
-		return fmt.Errorf("saving %s: %w", path, osfile.Cause(err))
+		return fmt.Errorf("saving %s: %w", path, files.Cause(err))
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/fgtime/fgtime/internal/link"
+	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/tests/rig"
 )
@@ -68,7 +68,7 @@ func start(t testing.TB, data dataDir, args ...string) *rig.Process {
 type sink struct {
 	port string
 	mu   sync.Mutex
-	got  []link.Datagram
+	got  []netio.Datagram
 }
 
 // newSink also passes each datagram to hooks.
@@ -82,7 +82,7 @@ func newSink(t testing.TB, hooks ...func([]byte)) *sink {
 	var reading sync.WaitGroup
 	t.Cleanup(func() { conn.Close(); reading.Wait() })
 	reading.Go(func() {
-		link.Receive(conn, steadyclock.New(steadyclock.Config{}), func(d link.Datagram) {
+		netio.Receive(conn, steadyclock.New(steadyclock.Config{}), func(d netio.Datagram) {
 			for _, hook := range hooks {
 				hook(d.Bytes)
 			}
@@ -95,14 +95,14 @@ func newSink(t testing.TB, hooks ...func([]byte)) *sink {
 	return s
 }
 
-func (s *sink) all() []link.Datagram {
+func (s *sink) all() []netio.Datagram {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.got
 }
 
 // next waits for that many datagrams from now on.
-func (s *sink) next(t testing.TB, count int) []link.Datagram {
+func (s *sink) next(t testing.TB, count int) []netio.Datagram {
 	t.Helper()
 	seen := len(s.all())
 	rig.Eventually(t, "datagrams on port "+s.port, func() bool { return len(s.all()) >= seen+count })

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/bench"
+	"github.com/fgtime/fgtime/internal/tools/doctor/bench"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/throttle"
 )

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package files
+
+import "os"
+
+func claim(*os.File) bool { return true }

@@ -1,0 +1,53 @@
+package netio
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// A Datagram is one UDP packet as it came in.
+type Datagram struct {
+	// Bytes is only valid until the callback returns.
+	Bytes []byte
+	From  netip.AddrPort
+	// Arrived is the kernel's receive time on Linux, and elsewhere when it was read.
+	Arrived steadyclock.Instant
+
+	conn  *net.UDPConn
+	local netip.Addr
+}
+
+// Reply answers the sender. On Linux it does so from the address that was asked:
+// routing may prefer another, whose replies an NTP client discards.
+func (d Datagram) Reply(reply []byte) error {
+	_, _, err := d.conn.WriteMsgUDPAddrPort(reply, sendFrom(d.local), d.From)
+	return err
+}
+
+// Receive passes each datagram to use, until conn is closed.
+func Receive(conn *net.UDPConn, clock *steadyclock.Clock, use func(Datagram)) {
+	askForControl(conn)
+	buffer, control := make([]byte, 1<<16), make([]byte, 128)
+	for {
+		n, controlLen, _, from, err := conn.ReadMsgUDPAddrPort(buffer, control)
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			time.Sleep(time.Millisecond) // An error that lasts must not take a core.
+			continue
+		}
+		now := clock.ReadClosely()
+		arrived := now.Steady
+		stamp, local := readControl(control[:controlLen])
+		// The stamp goes by its age, so that a wrong wall clock does not matter.
+		// An absurd age means that the wall clock was stepped meanwhile.
+		if age := time.Duration(now.Machine - stamp); age >= 0 && age < 10*time.Second {
+			arrived = arrived.Add(-age)
+		}
+		use(Datagram{buffer[:n], netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), arrived, conn, local})
+	}
+}

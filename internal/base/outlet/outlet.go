@@ -1,0 +1,65 @@
+package outlet
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+
+	"github.com/fgtime/fgtime/internal/base/netio"
+)
+
+// An Outlet takes records from the frame goroutine.
+type Outlet interface {
+	// Send copies or sends one record, or counts it as dropped. Only a [Patient] waits.
+	Send(record []byte)
+	// Close writes what is queued, for as long as that makes progress. Its error
+	// says how many records a file or pipe lost.
+	Close() error
+}
+
+// Stream returns an Outlet that queues records for w, a file or a pipe, and
+// closes w when it is closed itself. After a failed write it tries again.
+func Stream(w io.WriteCloser, health *Health) Outlet {
+	q := newQueue(health)
+	q.lossless = true
+	q.open(true)
+	health.Set(Up, "")
+	q.run(func(ctx context.Context) error {
+		for {
+			err := q.drain(ctx, w)
+			if err == nil {
+				return w.Close()
+			}
+			health.Set(Down, netio.Cause(err).Error())
+			if q.isClosing() || !netio.Sleep(ctx, 5*shortestRetry) {
+				return errors.Join(netio.Cause(err), netio.Cause(w.Close()))
+			}
+		}
+	})
+	return q
+}
+
+// TCP returns an Outlet that keeps a connection to addr, and starts each with
+// preamble. Records are dropped while there is none, since they would be stale.
+func TCP(addr string, preamble []byte, health *Health) Outlet {
+	q := newQueue(health)
+	q.run(func(ctx context.Context) error {
+		ctx, done := context.WithCancel(ctx)
+		defer done()
+		Redial(ctx, addr, health, func(conn net.Conn) error {
+			if _, err := conn.Write(preamble); err != nil {
+				return err
+			}
+			q.open(true)
+			defer q.open(false)
+			err := q.drain(ctx, conn)
+			if q.isClosing() {
+				done()
+			}
+			return err
+		})
+		return nil
+	})
+	return q
+}

@@ -1,0 +1,94 @@
+// Package autosave restores a session's persistent clocks from a file, and saves
+// them there periodically and at the end.
+package autosave
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/timemanager"
+	"github.com/fgtime/fgtime/timemanager/statefile"
+)
+
+// Declare declares the state file.
+func Declare(tree *props.Tree) feature.Start {
+	file := props.Declare[string](tree, props.Spec{
+		Path: "/sim/time/state/file", Access: props.Startup, Flag: "state", Metavar: "FILE",
+		Meaning: "Restores sim time, the game tick and the play timer from this file, and saves them there",
+	})
+	interval := props.Declare[float64](tree, props.Spec{
+		Path: "/sim/time/state/interval-sec", Access: props.Startup, Default: "1", Unit: "s", Min: 0.01, Max: 86_400,
+		Meaning: "How often they are saved",
+	})
+	return func(_ context.Context, env *feature.Env) error {
+		if file.Get() == "" {
+			return nil
+		}
+		if env.InGroup() {
+			return feature.BadInput(errors.New("--state is refused in a group, whose sim time is shared and would replace the saved one"))
+		}
+		return feature.BadInput(start(env, file.Get(), time.Duration(interval.Get()*float64(time.Second))))
+	}
+}
+
+func start(env *feature.Env, path string, interval time.Duration) error {
+	state, err := statefile.Load(path)
+	isNew := errors.Is(err, os.ErrNotExist)
+	if err == nil {
+		env.Log.Info().Str("file", path).Float64("sim_sec", state.Sim.Seconds()).Msg("state restored")
+		err = env.TM.Restore(state)
+	} else if isNew {
+		err = nil
+	}
+	if err != nil {
+		return err
+	}
+	// A place that cannot be written should fail now, and not after hours of play.
+	if err := statefile.Save(path, state); err != nil {
+		return err
+	}
+	s := &saver{env: env, path: path, health: env.Link("state", path), saved: state}
+	s.health.Set(outlet.Up, "")
+	env.Defer(func() error {
+		if _, ran := env.Frames.Newest(); isNew && !ran {
+			return os.Remove(path)
+		}
+		return s.save()
+	})
+	env.Go(func(ctx context.Context) {
+		feature.Repeat(ctx, interval, func() { _ = s.save() }) // The link's health reports a failure.
+	})
+	return nil
+}
+
+type saver struct {
+	env    *feature.Env
+	path   string
+	health *outlet.Health
+	mu     sync.Mutex
+	saved  timemanager.State
+}
+
+func (s *saver) save() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f, ok := s.env.Frames.Newest()
+	if !ok || f.State() == s.saved {
+		return nil
+	}
+	if err := statefile.Save(s.path, f.State()); err != nil {
+		s.health.Dropped.Add(1)
+		s.health.Set(outlet.Down, err.Error())
+		return err
+	}
+	s.saved = f.State()
+	s.health.Sent.Add(1)
+	s.health.Set(outlet.Up, "")
+	return nil
+}

@@ -1,0 +1,179 @@
+package health
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/throttle"
+	"github.com/fgtime/fgtime/timemanager"
+)
+
+// historyLength is the samples of five minutes.
+const historyLength = int(5 * time.Minute / feature.PollPeriod)
+
+// A Sample sums up the time between two polls.
+type Sample struct {
+	// At is the time since the session started.
+	At time.Duration
+	// Frames is 0 if none ran; the lateness means nothing then.
+	Frames              int64
+	LateMedian, LateMax time.Duration
+	Drift               time.Duration
+	// Synced says that there is an Offset from a time source.
+	Synced bool
+	Offset time.Duration
+
+	counts counts
+}
+
+// A Monitor watches a session's frames, away from the frame goroutine.
+type Monitor struct {
+	level, reason props.Handle[string]
+
+	mu      sync.Mutex
+	env     *feature.Env
+	origin  steadyclock.Mono
+	cursor  *props.Cursor[timemanager.Frame]
+	last    timemanager.Frame
+	started bool
+	// open and lateness are the frames since the last poll.
+	open     counts
+	lateness []time.Duration
+	history  []Sample
+}
+
+// Declare declares the verdict's outputs.
+func Declare(tree *props.Tree) *Monitor {
+	return &Monitor{
+		level: props.Declare[string](tree, props.Spec{
+			Path: "/sim/time/grid/verdict", Default: string(Starting), Meaning: "Whether the session is on the grid",
+			Choices: []string{string(OnGrid), string(Degraded), string(OffGrid), string(Stalled), string(Starting)},
+		}),
+		reason: props.Declare[string](tree, props.Spec{Path: "/sim/time/grid/verdict-reason", Meaning: "Why it is not on-grid"}),
+	}
+}
+
+// Start is a [feature.Start]. It comes before any other method.
+func (m *Monitor) Start(_ context.Context, env *feature.Env) error {
+	m.env, m.origin, m.cursor = env, env.Clock.Read().Mono, env.Frames.Follow()
+	env.OnPoll(m.poll)
+	return nil
+}
+
+// Verdict judges the session as it is now.
+func (m *Monitor) Verdict() Verdict {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.gather().judge()
+}
+
+// History returns the samples taken after a time, the oldest first.
+func (m *Monitor) History(after time.Duration) []Sample {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.since(after))
+}
+
+// Uptime returns the present on the scale of [Sample.At].
+func (m *Monitor) Uptime() time.Duration { return time.Duration(m.env.Clock.Read().Mono - m.origin) }
+
+func (m *Monitor) since(after time.Duration) []Sample {
+	first := len(m.history)
+	for first > 0 && m.history[first-1].At > after {
+		first--
+	}
+	return m.history[first:]
+}
+
+func (m *Monitor) poll() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	e := m.gather()
+	v := e.judge()
+	m.level.Publish(string(v.Level))
+	m.reason.Publish(strings.Join(v.Reasons, "; "))
+
+	s := Sample{
+		At: m.Uptime(), Frames: m.open.frames, counts: m.open, Drift: e.drift,
+		Synced: e.sync != "" && e.sync != "free" && e.sync != "acquiring", Offset: e.offset,
+	}
+	if n := len(m.lateness); n > 0 {
+		slices.Sort(m.lateness)
+		s.LateMedian, s.LateMax = m.lateness[(n-1)/2], m.lateness[n-1]
+	}
+	m.open, m.lateness = counts{}, m.lateness[:0]
+	if len(m.history) == historyLength {
+		m.history = slices.Delete(m.history, 0, 1)
+	}
+	m.history = append(m.history, s)
+}
+
+func (m *Monitor) readFrames() {
+	f := &m.last
+	for {
+		lost := f.Totals.LostSteps
+		if _, ok := m.cursor.Next(f); !ok {
+			return
+		}
+		m.started = true
+		m.open.frames++
+		m.open.lostSteps += f.Totals.LostSteps - lost
+		if f.Late > timemanager.LateAfter {
+			m.open.late++
+			if f.Late >= span(f.ModelRate, 1) {
+				m.open.oversteps++
+			}
+		}
+		m.lateness = append(m.lateness, f.Late)
+	}
+}
+
+func (m *Monitor) gather() *evidence {
+	m.readFrames()
+	now, cfg, tree := m.env.Clock.ReadClosely(), m.env.TM.Config(), m.env.Tree
+	inMillis := func(path string) time.Duration { return time.Duration(tree.Get(path).Float() * 1e6) }
+	// After a change of rate, either period may be the one being waited out.
+	period := max(span(m.last.ModelRate, m.last.Stride), span(cfg.ModelRate, throttle.Snap(cfg.ModelRate, cfg.FrameRate)))
+	switch cfg.Policy.Kind {
+	case timemanager.Capped:
+		period += span(cfg.Policy.Rate, 1)
+	case timemanager.Uncapped:
+		period += span(cfg.Policy.MaxFrameRate, 1)
+	}
+	if m.started {
+		// A later offset delays the next frame by that much.
+		period += max(0, steadyclock.Grid{Rate: m.last.ModelRate, Offset: cfg.Offset}.Instant(m.last.Tick).Sub(m.last.Instant))
+	}
+	e := &evidence{
+		started: m.started, overdue: now.Steady.Sub(m.last.Start()) - period,
+		step: span(cfg.ModelRate, 1), recent: m.open, slow: m.last.Slow, drift: now.Drift(),
+		sync:   tree.Get("/sim/time/sync/state").String(),
+		offset: inMillis("/sim/time/sync/offset-ms"), bound: inMillis("/sim/time/sync/error-bound-ms"),
+	}
+	for _, s := range m.since(m.Uptime() - window) {
+		e.recent.add(s.counts)
+	}
+	if links, err := tree.Find("/sim/time/links"); err == nil {
+		for _, row := range links.Children() {
+			cell := func(name string) string { return tree.Get(row.Path() + "/" + name).String() }
+			if cell("state") == string(outlet.Down) {
+				e.linksDown = append(e.linksDown, cell("kind")+" "+cell("name"))
+			}
+		}
+	}
+	return e
+}
+
+func span(rate steadyclock.Rate, steps throttle.Stride) time.Duration {
+	if rate.IsZero() {
+		return 0
+	}
+	return time.Duration(rate.Seconds(int64(steps)) * 1e9)
+}

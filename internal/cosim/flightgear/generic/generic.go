@@ -1,0 +1,97 @@
+// Package generic is FlightGear's generic protocol: records laid out by an XML
+// definition, sent or taken at a rate of their own on the grid.
+package generic
+
+import (
+	"context"
+
+	"github.com/fgtime/fgtime/internal/cosim/channel"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// A Tap is asked about each UDP address that an input binds. If it returns a
+// function, that gets the arrival of every datagram there.
+type Tap func(addr string) func(steadyclock.Instant)
+
+type service struct {
+	options  props.List
+	fgRoot   props.Handle[string]
+	tap      Tap
+	channels []link
+}
+
+// A channel is an option with its definition.
+type link struct {
+	option
+	*layout
+}
+
+// Declare declares the generic channels. The two directions start apart, inputs
+// first, so that each frame can serve all inputs before any output.
+func Declare(tree *props.Tree, tap Tap) (in, out feature.Start) {
+	g := &service{
+		tap: tap,
+		options: props.DeclareList(tree, props.Spec{
+			Path: "/sim/time/generic/channel[N]", Flag: "generic", Metavar: "CHANNEL", Parse: channel.Checker(parseOption),
+			Meaning: "A generic protocol channel, such as socket,out,60,HOST,PORT,udp,timestamp",
+		}),
+		fgRoot: props.Declare[string](tree, props.Spec{
+			Path: "/sim/fg-root", Access: props.Startup, Flag: "fg-root", Metavar: "DIR",
+			Meaning: "FlightGear's data, whose Protocol folder has definitions; else $FG_ROOT or Debian's",
+		}),
+	}
+	return g.startIn, g.startOut
+}
+
+func (g *service) startIn(ctx context.Context, env *feature.Env) error {
+	if err := g.load(env); err != nil {
+		return feature.BadInput(err)
+	}
+	for _, c := range g.channels {
+		if !c.out {
+			if err := startInput(ctx, env, c, g.tap); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (g *service) startOut(_ context.Context, env *feature.Env) error {
+	// Datagrams go first: someone is waiting for them.
+	for _, datagrams := range []bool{true, false} {
+		for _, c := range g.channels {
+			if c.out && (c.medium == udp) == datagrams {
+				if err := startOutput(env, c); err != nil {
+					return feature.BadInput(err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// load reads every definition before anything is opened, so that a mistake costs no file.
+func (g *service) load(env *feature.Env) error {
+	for _, text := range g.options.Get() {
+		o, _ := parseOption(text) // The tree has checked it.
+		def, err := Load(o.definition, g.fgRoot.Get(), env.Sources.File)
+		if err != nil {
+			return err
+		}
+		l, err := def.layout(o.out)
+		if err != nil {
+			return err
+		}
+		for _, warning := range def.Warnings {
+			env.Log.Warn().Msg(warning)
+		}
+		g.channels = append(g.channels, link{o, l})
+		if env.Reads(def.File); o.medium == file && !o.out {
+			env.Reads(o.target)
+		}
+	}
+	return nil
+}

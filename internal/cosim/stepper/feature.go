@@ -1,0 +1,182 @@
+package stepper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+// Root is where the settings and outputs are.
+const Root = "/sim/time/stepped/"
+
+// longestEnd is how many times the stall limit the end may take in all.
+const longestEnd = 10
+
+// A Feature is the settings that every kind of stepped program shares.
+type Feature struct {
+	late                    props.Handle[string]
+	fast                    props.Handle[bool]
+	timeout, simSec, endSec props.Handle[float64]
+	steps                   props.Handle[int64]
+	waitFor                 props.Handle[int]
+	status                  *status
+
+	stage             *Stage
+	programs, joiners atomic.Bool // whether anything can be stepped, and whether it can join
+}
+
+// Declare declares the settings.
+func Declare(tree *props.Tree) *Feature {
+	return &Feature{
+		late: props.Declare[string](tree, props.Spec{
+			Path: Root + "late", Access: props.Live, Default: string(Go), Choices: []string{string(Go), string(Hold)}, Flag: "late", Metavar: "POLICY",
+			Meaning: "When JSBSim or a participant is late: go on and count it, or hold sim time",
+		}),
+		timeout: props.Declare[float64](tree, props.Spec{
+			Path: Root + "hold-timeout-sec", Access: props.Live, Unit: "s", Max: 86_400, Flag: "hold-timeout-sec", Metavar: "SEC",
+			Meaning: "The longest that one step may hold sim time; 0 is for ever",
+		}),
+		fast: props.Declare[bool](tree, props.Spec{
+			Path: Root + "fast", Access: props.Live, Flag: "fast",
+			Meaning: "Run sim time as fast as JSBSim and the participants answer",
+		}),
+		waitFor: props.Declare[int](tree, props.Spec{
+			Path: Root + "wait-for", Access: props.Startup, Max: MaxJoiners, Flag: "wait-for", Metavar: "N",
+			Meaning: "Hold sim time at the start until this many participants have joined",
+		}),
+		steps: props.Declare[int64](tree, props.Spec{
+			Path: Root + "end-after-steps", Access: props.Startup, Unit: "steps", Max: 1e15, Flag: "steps", Metavar: "N",
+			Meaning: "Stop after exactly this many model steps; 0 is no end",
+		}),
+		simSec: props.Declare[float64](tree, props.Spec{
+			Path: Root + "end-after-sec", Access: props.Startup, Unit: "s", Max: 1e9, Flag: "sim-sec", Metavar: "SEC",
+			Meaning: "Stop after this much sim time, rounded up to a step; 0 is no end",
+		}),
+		endSec: props.Declare[float64](tree, props.Spec{
+			Path: Root + "end-wait-sec", Access: props.Startup, Default: "3", Unit: "s", Min: 0.01, Max: 86_400,
+			Meaning: "How long the end waits for an answer; for a whole backlog, ten times that",
+		}),
+		status: declareStatus(tree),
+	}
+}
+
+// MaxJoiners is how many participants can be there at once.
+const MaxJoiners = 64
+
+// Open returns the session's one Stage, for a feature's Start. joiners says that
+// the feature lets programs join.
+func (f *Feature) Open(env *feature.Env, joiners bool) (*Stage, error) {
+	f.programs.Store(true)
+	f.joiners.Store(joiners || f.joiners.Load())
+	return f.open(env)
+}
+
+func (f *Feature) open(env *feature.Env) (*Stage, error) {
+	if f.stage != nil {
+		return f.stage, nil
+	}
+	if err := f.check(props.Pending{}, env.InGroup()); err != nil {
+		return nil, feature.BadInput(err)
+	}
+	if err := fixStep(env); err != nil {
+		return nil, feature.BadInput(err)
+	}
+	rate := env.TM.Config().ModelRate
+	st := &Stage{tree: env.Tree, rate: rate, shared: env.InGroup(), limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop}
+	update := func() {
+		st.mu.Lock()
+		defer st.mu.Unlock()
+		st.rules = rules{late: Late(f.late.Get()), timeout: f.timeout.Get(), fast: f.fast.Get()}
+	}
+	env.Tree.OnWrite(update, f.late.Node, f.timeout.Node, f.fast.Node)
+	update()
+	env.TM.Govern(st.govern)
+	env.TM.Every(steadyclock.Rate{}, st.frame)
+	env.OnPoll(func() { f.status.poll(env, st) })
+	env.Defer(func() error {
+		stall := time.Duration(f.endSec.Get() * float64(time.Second))
+		f.status.sayEnding(env, st)
+		err := st.finish(stall, longestEnd*stall)
+		for _, fn := range st.afterEnd {
+			err = errors.Join(err, fn())
+		}
+		return err
+	})
+	f.stage = st
+	return st, nil
+}
+
+// Start comes after that of every feature that calls Open.
+func (f *Feature) Start(_ context.Context, env *feature.Env) error {
+	shared := env.InGroup()
+	if err := f.check(props.Pending{}, shared); err != nil {
+		return feature.BadInput(err)
+	}
+	if f.waitFor.Get() > 0 && !f.joiners.Load() {
+		return feature.BadInput(errors.New("--wait-for needs --participants, or nobody could join"))
+	}
+	env.Tree.Guard(func(p props.Pending) error { return f.check(p, shared) }, f.late.Node, f.fast.Node)
+	if f.steps.Get() == 0 && f.simSec.Get() == 0 {
+		return nil
+	}
+	_, err := f.open(env)
+	return err
+}
+
+func (f *Feature) check(p props.Pending, shared bool) error {
+	fast := p.Value(f.fast.Node).Bool()
+	switch {
+	case shared && fast:
+		return fmt.Errorf("--fast is refused: %w", errShared)
+	case shared && Late(p.Value(f.late.Node).String()) == Hold:
+		return fmt.Errorf("--late hold is refused: %w", errShared)
+	case shared && f.waitFor.Get() > 0:
+		return fmt.Errorf("--wait-for is refused: %w", errShared)
+	case fast && !f.programs.Load():
+		return errors.New("--fast needs --jsbsim or --participants, whose answers set the pace")
+	case f.steps.Get() > 0 && f.simSec.Get() > 0:
+		return errors.New("give --steps or --sim-sec, not both")
+	}
+	return nil
+}
+
+func (f *Feature) limit(rate steadyclock.Rate) int64 {
+	if sec := f.simSec.Get(); sec > 0 {
+		// 0.1 s at 120 Hz is 12 steps, though the product is a hair more.
+		return int64(math.Ceil(sec * rate.Float() * (1 - 1e-14)))
+	}
+	return f.steps.Get()
+}
+
+// fixStep refuses, now and later, any setting under which a step is not one tick
+// of the present grid.
+func fixStep(env *feature.Env) error {
+	policy, err := env.Tree.Find(clockprops.Policy)
+	if err != nil {
+		return err
+	}
+	hz, err := env.Tree.Find(clockprops.ModelHz)
+	if err != nil {
+		return err
+	}
+	rate := hz.Value().Float()
+	check := func(p props.Pending) error {
+		if name := p.Value(policy).String(); name != "grid" {
+			return fmt.Errorf("--jsbsim, --participants, --steps and --sim-sec count steps of one tick each, which only the grid policy gives: the policy is %s", name)
+		}
+		if p.Value(hz).Float() != rate {
+			return errors.New("the model rate cannot change under --jsbsim, --participants, --steps or --sim-sec, which rely on the length of a step")
+		}
+		return nil
+	}
+	env.Tree.Guard(check, policy, hz)
+	return check(props.Pending{})
+}

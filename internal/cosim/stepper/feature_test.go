@@ -1,0 +1,61 @@
+package stepper
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/testkit/featuretest"
+	"github.com/fgtime/fgtime/props"
+)
+
+const group = "/sim/time/group/address=127.0.0.1:7946"
+
+func TestSetUpsThatCannotWorkAreRefusedWithTheReason(t *testing.T) {
+	for settings, reason := range map[string]string{
+		group + " " + Root + "fast=true":                       "--fast is refused: a group's sim time is shared",
+		group + " " + Root + "wait-for=1":                      "--wait-for is refused: a group's",
+		"/sim/time/group/join[2]=peer:1 " + Root + "late=hold": "--late hold is refused: a group's",
+		clockprops.Policy + "=capped":                          "only the grid policy gives: the policy is capped",
+		Root + "end-after-steps=1 " + Root + "end-after-sec=1": "not both",
+	} {
+		if _, err := start(t, strings.Fields(settings)...); !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), reason) {
+			t.Errorf("%s: got %v, want %q", settings, err, reason)
+		}
+	}
+}
+
+func TestSettingsThatNeedAProgram(t *testing.T) {
+	alone := func(tree *props.Tree) feature.Start { return Declare(tree).Start }
+	for setting, reason := range map[string]string{"fast=true": "--fast needs", "wait-for=1": "--wait-for needs"} {
+		if _, err := featuretest.Start(t, nil, []string{Root + setting}, alone); !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), reason) {
+			t.Errorf("%s: got %v, want %q", setting, err, reason)
+		}
+	}
+	s, err := featuretest.Start(t, nil, nil, alone)
+	want(t, "the error", err, nil)
+	want(t, "fast is refused while running", s.Tree.Set(Root+"fast", props.Of(true)) != nil, true)
+	s.Set(clockprops.ModelHz, "100") // A session that steps nothing is free to change.
+}
+
+func TestARunningStageRefusesWhatWouldBreakIt(t *testing.T) {
+	b := newBench(t, group)
+	for path, value := range map[string]string{clockprops.ModelHz: "240", clockprops.Policy: "fixed", Root + "late": "hold", Root + "fast": "true"} {
+		if b.Tree.Set(path, props.Untyped(value)) == nil {
+			t.Errorf("%s=%s was accepted", path, value)
+		}
+	}
+	b.Set(clockprops.ModelHz, "120") // As when a config file is read again.
+	b.join(Role{Name: "a"})
+	for reason, role := range map[string]Role{
+		errShared.Error():                    {Name: "b", Late: Hold},
+		"the name a is taken":                {Name: "a"},
+		"/sim/time/elapsed-sec is read-only": {Name: "c", Outputs: []*props.Node{b.node("/sim/time/elapsed-sec")}},
+	} {
+		_, err := b.stage.Join(role)
+		want(t, "the error", fmt.Sprint(err), reason)
+	}
+}

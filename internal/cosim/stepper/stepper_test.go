@@ -1,0 +1,364 @@
+package stepper
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/testkit/proptest"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/timemanager"
+)
+
+func want[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s is %v, want %v", what, got, want)
+	}
+}
+
+func wantAll[T comparable](t *testing.T, what string, got []T, want ...T) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Fatalf("%s are %v, want %v", what, got, want)
+	}
+}
+
+func TestGrantsFollowPauseSpeedUpAndSingleSteps(t *testing.T) {
+	b := newBench(t)
+	a := b.join(Role{Name: "a"})
+	total := 0
+	for _, phase := range []struct {
+		path, value string
+		steps       int
+	}{{clockprops.SpeedUp, "1", 6}, {clockprops.Freeze, "true", 0}, {clockprops.SingleStep, "5", 5}, {clockprops.Freeze, "false", 8}, {clockprops.SpeedUp, "2.5", 20}, {clockprops.SpeedUp, "0.25", 2}} {
+		b.Set(phase.path, phase.value)
+		for range 4 {
+			b.Frame()
+			settle(a)
+		}
+		total += phase.steps
+		want(t, "steps after "+phase.path+"="+phase.value, len(a.steps), total)
+	}
+	want(t, "overruns", b.shown("overruns"), "0")
+}
+
+func TestGrantsCarryTheirStamps(t *testing.T) {
+	b := newBench(t)
+	a := b.join(Role{Name: "a", Period: 3})
+	var f timemanager.Frame
+	for range 3 {
+		f = b.Frame()
+		settle(a)
+	}
+	want(t, "the grant", fmt.Sprint(a.last), fmt.Sprint(Grant{Step: 3, Sim: 0.025, Dt: 0.025, Tick: f.Tick, Instant: f.Instant}))
+}
+
+func TestOutputsAppearAtTheEndOfTheirPeriod(t *testing.T) {
+	b := newBench(t)
+	slow, quick := b.join(Role{Name: "slow", Period: 3}), b.join(Role{Name: "quick"}, "slow")
+	for range 5 {
+		b.Frame()
+		settle(slow, quick)
+	}
+	wantAll(t, "the slow steps", slow.steps, 0, 3, 6)
+	wantAll(t, "the quick inputs", quick.inputs, 0, 0, 0, 1, 1, 1, 2, 2)
+}
+
+func TestASlowSeatHasItsWholePeriod(t *testing.T) {
+	b := newBench(t, Root+"late=hold")
+	slow, quick := b.join(Role{Name: "slow", Period: 12}), b.join(Role{Name: "quick"})
+	for range 20 {
+		b.Frame()
+		settle(quick)
+	}
+	want(t, "steps made without the slow answer", len(quick.steps), 12)
+	slow.act()
+	want(t, "the next frame's steps", b.frames(1), 2)
+}
+
+func TestALateJoinerStartsOnAMultipleOfItsPeriod(t *testing.T) {
+	b := newBench(t)
+	b.frames(4)
+	a := b.join(Role{Name: "a", Period: 4})
+	for range 4 {
+		b.Frame()
+		settle(a)
+	}
+	wantAll(t, "its steps", a.steps, 8, 12)
+}
+
+func TestGoingOnCountsOverrunsAndSkipsNothing(t *testing.T) {
+	b := newBench(t)
+	late, prompt := b.join(Role{Name: "late"}), b.join(Role{Name: "prompt", Late: Hold})
+	steps := 0
+	for range 5 {
+		steps += b.frames(1)
+		settle(prompt)
+	}
+	want(t, "sim steps", steps, 8)
+	want(t, "the other's steps", len(prompt.steps), 8)
+	want(t, "overruns", b.shown("overruns"), "6") // The last frame's two are not late yet.
+	want(t, "the backlog", b.shown("behind-steps"), "8")
+	want(t, "the state", b.shown("state"), "behind")
+	want(t, "the others' overruns", b.Tree.Get(Root+"participant[1]/overruns").Int(), 0)
+	settle(late)
+	wantAll(t, "its steps", late.steps, 0, 1, 2, 3, 4, 5, 6, 7)
+	want(t, "the state", b.shown("state"), "in-step")
+	want(t, "a warning", strings.Count(b.Logged(), "a participant is late"), 1)
+}
+
+func TestHoldingStopsSimTimeButNotTheSteadyClock(t *testing.T) {
+	b := newBench(t, Root+"late=hold")
+	a := b.join(Role{Name: "a"})
+	b.Frame()
+	before := b.Frame()
+	want(t, "steps while held", b.frames(59), 0)
+	f := b.Frame()
+	want(t, "steady time passed", f.Instant.Sub(before.Instant), time.Second)
+	want(t, "sim time", f.Sim, before.Sim)
+	want(t, "paused", f.Paused, true)
+	want(t, "the state", b.shown("state"), "holding")
+	want(t, "held-sec", b.shown("held-sec"), "1")
+	want(t, "overruns", b.shown("overruns"), "1")
+	want(t, "waiting-for", b.Tree.Get(Root+"waiting-for").String(), "a")
+	settle(a)
+	want(t, "steps of the next frame, with no burst", b.frames(1), 2)
+	b.Poll()
+	want(t, "the log", strings.Count(b.Logged(), "sim time is waiting")+strings.Count(b.Logged(), "sim time goes on"), 2)
+}
+
+func TestAHoldTimesOutAndComesBack(t *testing.T) {
+	b := newBench(t, Root+"late=hold", Root+"hold-timeout-sec=0.5")
+	a := b.join(Role{Name: "a"})
+	b.frames(2)
+	want(t, "steps in the half second", b.frames(30), 0)
+	want(t, "steps after it", b.frames(10), 20)
+	want(t, "timeouts", b.shown("timeouts"), "1")
+	settle(a)
+	want(t, "steps caught up", len(a.steps), 22)
+	want(t, "steps once it is late again", b.frames(10), 2)
+}
+
+func TestLeavingReleasesAHold(t *testing.T) {
+	b := newBench(t)
+	a := b.join(Role{Name: "a", Late: Hold})
+	want(t, "steps", b.frames(5), 2)
+	a.Leave()
+	want(t, "steps", b.frames(5), 10)
+	want(t, "its row", b.shown("name"), "")
+}
+
+func TestTheStartWaitsForJoiners(t *testing.T) {
+	b := newBench(t, Root+"wait-for=2")
+	reserved := b.join(Role{Name: "reserved", Reserved: true})
+	a := b.join(Role{Name: "a"})
+	want(t, "steps with one", b.frames(5), 0)
+	b.join(Role{Name: "b"}).Leave()
+	want(t, "steps after another came and went", b.frames(1), 0)
+	c := b.join(Role{Name: "c"})
+	want(t, "steps with two", b.frames(1), 2)
+	settle(a, c, reserved)
+	wantAll(t, "their steps", slices.Concat(a.steps, c.steps), 0, 1, 0, 1)
+}
+
+func TestAReservedSeat(t *testing.T) {
+	for afresh, steps := range map[bool][]int64{false: {0, 1, 2, 3, 4, 5, 6, 7}, true: {6, 7}} {
+		b := newBench(t)
+		a := b.join(Role{Name: "a", Reserved: true})
+		want(t, "steps while absent", b.frames(4), 6)
+		want(t, "the state", b.shown("state"), "absent")
+		a.Arrive(afresh)
+		settle(a)
+		b.Frame()
+		settle(a)
+		wantAll(t, "its steps", a.steps, steps...)
+		want(t, "overruns", b.shown("overruns"), "0")
+	}
+	b := newBench(t, Root+"late=hold")
+	a := b.join(Role{Name: "a", Reserved: true})
+	want(t, "steps while a holder is absent", b.frames(4), 0)
+	a.Arrive(false)
+	want(t, "steps once it is there", b.frames(1), 2)
+}
+
+func TestARunEndsAfterExactlyItsSteps(t *testing.T) {
+	for setting, steps := range map[string]int{"steps=7": 7, "sec=0.1": 12, "sec=0.101": 13, "sec=1.1": 132, "sec=1e-9": 1} {
+		for _, mode := range []string{Root + "fast=true", clockprops.SpeedUp + "=1.7"} {
+			b := newBench(t, Root+"end-after-"+setting, mode)
+			a := b.join(Role{Name: "a"})
+			var f timemanager.Frame
+			for b.Stopped().Err() == nil {
+				f = b.Frame()
+				settle(a)
+			}
+			want(t, setting+": its steps", len(a.steps), steps)
+			want(t, setting+": sim time", float64(f.Sim), float64(steps)/120)
+		}
+	}
+}
+
+func TestTheLastStepMayBeHeldToo(t *testing.T) {
+	b := newBench(t, Root+"end-after-steps=2", Root+"late=hold")
+	a := b.join(Role{Name: "a", Period: 5})
+	b.frames(10)
+	want(t, "stopped", b.Stopped().Err() != nil, false)
+	a.act()
+	b.Frame()
+	want(t, "stopped", b.Stopped().Err() != nil, true)
+}
+
+func TestFastFollowsTheAnswers(t *testing.T) {
+	b := newBench(t, Root+"fast=true")
+	want(t, "steps with nobody there", b.frames(3), 0)
+	a := b.join(Role{Name: "a"})
+	var f timemanager.Frame
+	for range 20 {
+		f = b.Frame()
+		for range 500 {
+			a.act()
+		}
+	}
+	want(t, "steps a frame", f.SimSteps, 500)
+	want(t, "the speed", f.Speed.Float(), 250)
+	b.Set(clockprops.Freeze, "true")
+	want(t, "steps while paused", b.frames(3), 0)
+	settle(a)
+	want(t, "its count", int64(len(a.steps)), int64(f.GameTick))
+	b.Set(clockprops.Freeze, "false")
+	b.Set(Root+"fast", "false")
+	want(t, "steps in real time again", b.frames(1), 2)
+}
+
+func TestATimeoutEndsAFastRun(t *testing.T) {
+	b := newBench(t, Root+"fast=true", Root+"hold-timeout-sec=0.5")
+	b.join(Role{Name: "a"})
+	b.frames(32)
+	want(t, "stopped", b.Stopped().Err() != nil, false)
+	b.Frame()
+	b.leave()
+	want(t, "the error", fmt.Sprint(b.Close()), "a did not answer step 0 within 0.5 s")
+}
+
+func TestRestoringMovesTheStampsAndNotTheCount(t *testing.T) {
+	b := newBench(t)
+	a := b.join(Role{Name: "a"})
+	b.frames(2)
+	if err := b.TM.Restore(timemanager.State{Sim: 10 * time.Second}); err != nil {
+		t.Fatal(err)
+	}
+	settle(a)
+	b.frames(2)
+	a.act()
+	want(t, "the step", a.last.Step, 2)
+	want(t, "its sim time", a.last.Sim, 10)
+}
+
+func TestAnAnswerMayWriteASetting(t *testing.T) {
+	b := newBench(t)
+	seat, err := b.stage.Join(Role{Name: "a", Period: 1, Outputs: []*props.Node{b.node("/x"), b.node(clockprops.SpeedUp)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer seat.Leave()
+	b.frames(2)
+	seat.Take(&Grant{})
+	want(t, "a bad value is refused", seat.Answer(0, []props.Value{props.Of(1.0), props.Of(-1.0)}) != nil, true)
+	want(t, "the error", seat.Answer(0, []props.Value{{}, props.Of(3.0)}), nil)
+	want(t, "the other output", b.Tree.Get("/x"), props.Value{})
+	want(t, "steps", b.frames(1), 6)
+}
+
+func TestTheEndFinishesEveryStepOrSaysWhoDidNot(t *testing.T) {
+	b := newBench(t, Root+"end-wait-sec=2")
+	stuck, prompt := b.join(Role{Name: "a", Late: Hold}), b.join(Role{Name: "b"})
+	b.frames(2)
+	closed := make(chan error)
+	go func() { closed <- b.Close() }()
+	for settle(prompt); len(prompt.steps) < 2; settle(prompt) {
+		<-prompt.Bell()
+	}
+	var g Grant
+	want(t, "the news", prompt.Take(&g), Ended)
+	want(t, "the last step", g.Step, 2)
+	prompt.Leave()
+	<-stuck.Dismissed()
+	want(t, "the error", fmt.Sprint(<-closed), "a did not finish: the session ended at step 2, and it stands at step 0")
+}
+
+func TestSteppingAllocatesNothing(t *testing.T) {
+	b := newBench(t)
+	a := b.join(Role{Name: "a"}, "a")
+	outputs := []props.Value{props.Of(1.0)}
+	want(t, "allocations", testing.AllocsPerRun(100, func() {
+		b.Frame()
+		for a.Take(&a.last) == Granted {
+			want(t, "the error", a.Answer(a.last.Step, outputs), nil)
+		}
+	}), 0)
+}
+
+// play runs coupled actors to the end, letting pick choose who moves next. It
+// returns everything that they read.
+func play(t *testing.T, periods []int64, pick func(n int) int, settings ...string) string {
+	b := newBench(t, append(settings, Root+"end-after-steps=40")...)
+	names := []string{"a", "b", "c", "d"}[:len(periods)]
+	for i, period := range periods {
+		b.join(Role{Name: names[i], Period: period}, names...)
+	}
+	for b.Stopped().Err() == nil {
+		if i := pick(len(periods) + 1); i < len(periods) {
+			b.actors[i].act()
+		} else {
+			b.Frame()
+		}
+	}
+	settle(b.actors...)
+	var trace string
+	for _, a := range b.actors {
+		trace += fmt.Sprintln(a.steps, a.inputs)
+	}
+	b.leave()
+	want(t, "the error", b.Close(), nil)
+	return trace
+}
+
+func shuffled(seed uint64) func(int) int {
+	return func(n int) int {
+		seed = seed*6364136223846793005 + 1442695040888963407
+		return int(seed>>33) % n
+	}
+}
+
+func TestResultsAreTheSameAtAnySpeedAndInAnyOrder(t *testing.T) {
+	proptest.Check(t, func(r *rapid.T) {
+		periods := rapid.SliceOfN(rapid.Int64Range(1, 7), 1, 4).Draw(r, "periods")
+		speed := rapid.Float64Range(0.1, 30).Draw(r, "speed")
+		seed := rapid.Uint64().Draw(r, "seed")
+		fast := play(t, periods, shuffled(seed), Root+"fast=true")
+		if held := play(t, periods, shuffled(^seed), Root+"late=hold", fmt.Sprint(clockprops.SpeedUp, "=", speed)); held != fast {
+			r.Fatalf("held:\n%sfast:\n%s", held, fast)
+		}
+	})
+}
+
+func TestLateSeatsStillGetEveryStepOnce(t *testing.T) {
+	proptest.Check(t, func(r *rapid.T) {
+		periods := rapid.SliceOfN(rapid.Int64Range(1, 7), 1, 4).Draw(r, "periods")
+		trace := play(t, periods, shuffled(rapid.Uint64().Draw(r, "seed")), fmt.Sprint(clockprops.SpeedUp, "=", rapid.Float64Range(0.1, 5).Draw(r, "speed")))
+		for i, line := range strings.Split(strings.TrimSpace(trace), "\n") {
+			var steps []int64
+			for step := int64(0); step < 40; step += periods[i] {
+				steps = append(steps, step)
+			}
+			if !strings.HasPrefix(line, fmt.Sprint(steps)) {
+				r.Fatalf("period %d got %s", periods[i], line)
+			}
+		}
+	})
+}

@@ -1,0 +1,173 @@
+// Package feature is the frame in which a session's features sit.
+//
+// A feature has a function that declares its properties in a tree and returns
+// its [Start]. Flags, environment variables, validation and the table of
+// properties all follow from those declarations.
+package feature
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/timemanager"
+)
+
+// A Start begins a feature before frame 0, if the settings ask for it. It may
+// wait, until ctx ends. What it starts lives until the [Env] is closed.
+type Start func(ctx context.Context, env *Env) error
+
+// ErrInput is in the chain of an error that is the user's to fix: exit status 2.
+var ErrInput = errors.New("bad usage or input")
+
+type inputError struct{ error }
+
+func (e inputError) Unwrap() []error { return []error{e.error, ErrInput} }
+
+// BadInput marks err with [ErrInput], and leaves its text as it is.
+func BadInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return inputError{err}
+}
+
+// PollPeriod is how often a running session calls [Env.Poll].
+const PollPeriod = 250 * time.Millisecond
+
+// MaxClientNodes is the size of [Env.Quota].
+const MaxClientNodes = 10_000
+
+// An Env is what a session gives its features.
+type Env struct {
+	Tree *props.Tree
+	// Quota is what the clients of all property servers may make, together.
+	Quota *props.Quota
+	// Turn is held by whoever works for a client.
+	Turn Turn
+	// Log may block, so it is not for the frame goroutine.
+	Log   zerolog.Logger
+	Clock *steadyclock.Clock
+	// TM's settings follow the tree: change them there.
+	TM *timemanager.TimeManager
+	// Frames has each frame before any hook of TM runs.
+	Frames *props.Stream[timemanager.Frame]
+	// WarmUp is whether to warm the path of outgoing datagrams.
+	WarmUp props.Handle[bool]
+	// Stdout is where an output named "-" goes.
+	Stdout io.Writer
+	// Sources and Loaded are what the tree was filled from, if anything.
+	Sources load.Sources
+	Loaded  *load.Config
+
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+	stopped context.Context
+	stop    context.CancelCauseFunc
+
+	mu      sync.Mutex
+	polls   []func()
+	defers  []func() error
+	polling sync.Mutex
+	links   *Links
+	warmUDP sync.Once
+
+	inputs      []string
+	stdoutTaken bool
+}
+
+// NewEnv returns an Env whose exported fields the caller fills in.
+func NewEnv(links *Links) *Env {
+	e := &Env{links: links}
+	e.life, e.end = context.WithCancel(context.Background())
+	e.stopped, e.stop = context.WithCancelCause(context.Background())
+	return e
+}
+
+// InGroup reports whether the session shares its sim time with others.
+func (e *Env) InGroup() bool {
+	group, err := e.Tree.Find("/sim/time/group")
+	return err == nil && slices.ContainsFunc(group.Children(), func(n *props.Node) bool {
+		return (n.Name() == "address" || n.Name() == "join") && n.Value().String() != ""
+	})
+}
+
+// Go runs fn on a goroutine. Close ends its context and waits for it.
+func (e *Env) Go(fn func(context.Context)) { e.running.Go(func() { fn(e.life) }) }
+
+// Repeat calls fn once a period, until ctx ends.
+func Repeat(ctx context.Context, period time.Duration, fn func()) {
+	for ticks := time.Tick(period); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			fn()
+		}
+	}
+}
+
+// OnPoll has fn called four times a second and once more at the end, away from
+// the frame goroutine, to publish and to log. It must be quick.
+func (e *Env) OnPoll(fn func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.polls = append(e.polls, fn)
+}
+
+// Poll calls what was given to OnPoll, and publishes the links.
+func (e *Env) Poll() {
+	e.polling.Lock()
+	defer e.polling.Unlock()
+	e.mu.Lock()
+	polls := e.polls
+	e.mu.Unlock()
+	for _, fn := range polls {
+		fn()
+	}
+	e.links.poll(e.Log, e.Clock.Now())
+}
+
+// Defer has fn called by Close, the newest first, after the last frame and while
+// the goroutines still run.
+func (e *Env) Defer(fn func() error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.defers = append(e.defers, fn)
+}
+
+// Stop ends the session's frames. Close returns err, which may be nil.
+func (e *Env) Stop(err error) { e.stop(err) }
+
+// Stopped ends when Stop is called.
+func (e *Env) Stopped() context.Context { return e.stopped }
+
+// Close undoes every Start.
+func (e *Env) Close() error {
+	e.Stop(nil)
+	var errs []error
+	if err := context.Cause(e.stopped); !errors.Is(err, context.Canceled) {
+		errs = append(errs, err)
+	}
+	e.mu.Lock()
+	defers := e.defers
+	e.defers = nil
+	e.mu.Unlock()
+	e.Poll()
+	for _, fn := range slices.Backward(defers) {
+		errs = append(errs, fn())
+	}
+	e.end()
+	e.running.Wait()
+	e.links.publish()
+	return errors.Join(errs...)
+}

@@ -1,0 +1,62 @@
+package feature
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/props"
+)
+
+// Reads notes files that no output may replace, beside those of settings. Call it from a Start.
+func (e *Env) Reads(paths ...string) { e.inputs = append(e.inputs, paths...) }
+
+// CheckOutput refuses an output that is one of inputs, or the file of a setting other than the flag own.
+func CheckOutput(tree *props.Tree, path, own string, inputs ...string) error {
+	for _, spec := range tree.Specs() {
+		if file := tree.Get(spec.Path).String(); spec.Metavar == "FILE" && spec.Flag != own && file != "" && files.SameFile(path, file) {
+			return fmt.Errorf("%s is both an output and the file of --%s", path, spec.Flag)
+		}
+	}
+	if slices.ContainsFunc(inputs, func(input string) bool { return files.SameFile(path, input) }) {
+		return fmt.Errorf("%s is both an input and an output", path)
+	}
+	return nil
+}
+
+// Create is [files.Create], where "-" is stdout. The session ends when stdout's reader leaves.
+// Call it from a Start.
+func (e *Env) Create(path string, overwrite bool) (io.WriteCloser, error) {
+	if path == "-" {
+		if e.stdoutTaken {
+			return nil, errors.New("two outputs go to stdout (-), which would mix their records; give one a file")
+		}
+		e.stdoutTaken = true
+		return files.UntilUnread(e.Stdout, func() { e.Stop(nil) }), nil
+	}
+	if err := CheckOutput(e.Tree, path, "", e.inputs...); err != nil {
+		return nil, err
+	}
+	return files.Create(path, overwrite)
+}
+
+// DialUDP is [outlet.UDP] for the frame goroutine, with the kernel's send path kept warm.
+func (e *Env) DialUDP(addr string, health *outlet.Health) (outlet.Outlet, error) {
+	e.warmUDP.Do(func() {
+		warmer, err := netio.NewWarmer()
+		if err != nil {
+			return // Datagrams then leave a little later.
+		}
+		e.Defer(warmer.Close)
+		e.TM.Warm(func() {
+			if e.WarmUp.Get() {
+				warmer.Warm()
+			}
+		})
+	})
+	return outlet.UDP(addr, health)
+}

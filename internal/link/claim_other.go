@@ -1,7 +1,0 @@
-//go:build !unix
-
-package link
-
-import "os"
-
-func claim(*os.File) bool { return true }

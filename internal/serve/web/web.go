@@ -1,0 +1,110 @@
+// Package web serves a session over HTTP: FlightGear's JSON and WebSocket
+// protocols, frame records, metrics, health and the dashboard.
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/core/health"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+)
+
+type service struct {
+	monitor            *health.Monitor
+	address, tokenFile props.Handle[string]
+	hosts, origins     props.List
+	connections        props.Handle[int]
+	refused            props.Handle[int64]
+}
+
+// Declare declares the HTTP server, and the verdict that it shows.
+func Declare(tree *props.Tree) feature.Start {
+	const at = "/sim/time/http/"
+	f := &service{
+		monitor: health.Declare(tree),
+		address: props.Declare[string](tree, props.Spec{
+			Path: at + "address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "http", Metavar: "ADDR",
+			Meaning: "Serve the dashboard, metrics and FlightGear's HTTP protocols; a bare port is loopback",
+		}),
+		tokenFile: props.Declare[string](tree, props.Spec{
+			Path: at + "token-file", Access: props.Startup, Flag: "http-token-file", Metavar: "FILE",
+			Meaning: "Holds the token that HTTP writes must carry; or set " + tokenVariable,
+		}),
+		hosts: props.DeclareList(tree, props.Spec{
+			Path: at + "allow-host[N]", Parse: parseHost, Flag: "http-allow-host", Metavar: "NAME",
+			Meaning: "A host name, such as a proxy's, by which a loopback HTTP server may be reached",
+		}),
+		origins: props.DeclareList(tree, props.Spec{
+			Path: at + "allow-origin[N]", Parse: parseOrigin, Flag: "http-allow-origin", Metavar: "URL",
+			Meaning: "Another origin whose web pages may read, but never write",
+		}),
+		connections: props.Declare[int](tree, props.Spec{Path: at + "connections", Meaning: "Open HTTP connections"}),
+		refused:     props.Declare[int64](tree, props.Spec{Path: at + "refused", Meaning: "HTTP requests refused for their host, origin or token"}),
+	}
+	return f.start
+}
+
+func parseHost(v props.Value) (props.Value, error) {
+	name := strings.TrimSpace(v.String())
+	if strings.ContainsAny(name, "/* ") {
+		return v, errors.New("not one host name, such as rig.example")
+	}
+	return props.Of(hostName(name)), nil
+}
+
+// parseOrigin returns an origin as a browser writes it.
+func parseOrigin(v props.Value) (props.Value, error) {
+	text := strings.ToLower(strings.TrimSuffix(strings.TrimSpace(v.String()), "/"))
+	if text == "" {
+		return props.Of(""), nil
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || text != u.Scheme+"://"+u.Host || strings.Contains(text, "*") {
+		return v, errors.New("not one origin, such as http://localhost:3000")
+	}
+	return props.Of(withoutDefaultPort(text, u.Scheme)), nil
+}
+
+func (f *service) start(ctx context.Context, env *feature.Env) error {
+	if err := f.monitor.Start(ctx, env); err != nil || f.address.Get() == "" {
+		return err
+	}
+	token, err := readToken(f.tokenFile.Get(), env.Sources.Env)
+	if err != nil {
+		return feature.BadInput(fmt.Errorf("the HTTP token: %w", err))
+	}
+	listener, err := env.ListenTCP("http", f.address.Get())
+	if err != nil {
+		return err
+	}
+	g := &guard{
+		loopback: netio.IsLoopback(listener.Addr()), token: token,
+		hosts: append(f.hosts.Get(), hostName(f.address.Get())), origins: f.origins.Get(),
+	}
+	s := newServer(env, g, f.monitor, env.Link("http", listener.Addr().String()))
+	s.serve(listener)
+	env.OnPoll(func() {
+		f.connections.Publish(int(s.connections.Load()))
+		f.refused.Publish(s.refused.Load())
+	})
+
+	env.Log.Info().Str("url", browseURL(listener.Addr())).Str("writes", string(g.policy())).Msg("dashboard")
+	if g.policy() == writesNone {
+		env.Log.Warn().Msg(errReadOnly.Error())
+	}
+	return nil
+}
+
+func browseURL(addr net.Addr) string {
+	if tcp, ok := addr.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		return fmt.Sprintf("http://localhost:%d/", tcp.Port)
+	}
+	return "http://" + addr.String() + "/"
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package ntp
+
+func keepStamping() (release func()) { return func() {} }

@@ -1,0 +1,170 @@
+package wiring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/sharedkey"
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/simtime"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/group"
+	"github.com/fgtime/fgtime/internal/sync/ntp"
+	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/throttle"
+	"github.com/fgtime/fgtime/timemanager"
+)
+
+// enter joins a group, or prepares to found one.
+func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool, err error) {
+	env := f.env
+	if err := f.guardSimTime(); err != nil {
+		return false, feature.BadInput(err)
+	}
+	cfg, err := f.groupConfig(ctx, sources)
+	if err != nil {
+		return false, errors.Join(ctx.Err(), feature.BadInput(err))
+	}
+	before := env.Clock.Read().Jumped
+	if f.member, err = group.Listen(cfg); err != nil {
+		return false, err
+	}
+	env.Defer(f.member.Close)
+	env.Log.Info().Stringer("address", f.member.Address()).Str("service", "group").Msg("listening")
+	own := env.TM.Config()
+
+	rate, err := f.member.Enter(ctx, seconds(f.wait.Get()))
+	if _, conflict := errors.AsType[*group.RateError](err); conflict || errors.Is(err, group.ErrKey) {
+		return false, feature.BadInput(fmt.Errorf("cannot join: %w", err))
+	} else if err != nil {
+		return false, err
+	}
+	if founder = rate.IsZero(); !founder {
+		if rate != own.ModelRate {
+			if err := env.Tree.Set(clockprops.ModelHz, props.Untyped(rate.String())); err != nil {
+				return false, feature.BadInput(fmt.Errorf("the group runs at %v Hz: %w", rate, err))
+			}
+		}
+		if now := env.TM.Config(); own.Paused && !now.Paused || own.SpeedUp != 1 && own.SpeedUp != now.SpeedUp {
+			env.Log.Warn().Msg("a joiner takes the group's pause and speed-up in place of its own; write them once it runs")
+		}
+		env.Log.Info().Float64("step_ms", millis(env.Clock.Read().Jumped-before)).Str("reference", f.engine.Status().Source).Msg("joined the group")
+		if len(sources) > 0 {
+			env.Log.Info().Msg("this member follows the reference; its own time sources are for when it becomes that")
+		}
+	}
+	cfg.Health.Set(outlet.Up, "")
+	f.guardRate()
+	f.share(clockprops.Freeze, func(v props.Value) simtime.Change {
+		return simtime.Change{Kind: simtime.SetPaused, Paused: v.Bool()}
+	})
+	f.share(clockprops.SpeedUp, func(v props.Value) simtime.Change {
+		return simtime.Change{Kind: simtime.SetSpeed, Speed: timemanager.SpeedOf(v.Float())}
+	})
+	f.share(clockprops.SingleStep, func(v props.Value) simtime.Change { return simtime.Change{Kind: simtime.Step, Steps: v.Int()} })
+	if founder && nodeAt(env.Tree, clockprops.SpeedUp).Value().Float() == 0 {
+		// Frame 0 shows a speed-up of 0 as a pause, and a group keeps the two apart.
+		f.member.Write(simtime.Change{Kind: simtime.SetSpeed})
+		f.member.Write(simtime.Change{Kind: simtime.SetPaused, Paused: nodeAt(env.Tree, clockprops.Freeze).Value().Bool()})
+	}
+	env.TM.Govern(f.member.Govern)
+	return founder, nil
+}
+
+func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg group.Config, err error) {
+	env := f.env
+	cfg = group.Config{
+		Name: f.name.Get(), Preferred: f.preferred.Get(), Clock: env.Clock, Engine: f.engine, Sources: sources,
+		Local: f.local(), Changed: f.mirror, Log: env.Log,
+	}
+	if f.rateGiven.Load() {
+		cfg.Rate = env.TM.Config().ModelRate
+	}
+	if cfg.Key, err = sharedkey.Read(f.key.Get()); err != nil {
+		return cfg, err
+	}
+	if cfg.Addresses, err = group.Resolve(ctx, f.address.Get(), f.advertise.Get(), f.join.Get()); err != nil {
+		return cfg, err
+	}
+	if cfg.Key.IsZero() && !cfg.Loopback() {
+		return cfg, errors.New("a group beyond loopback needs a shared key: run 'fgtime keygen rig.key', copy the file to every machine, and add --key-file rig.key")
+	}
+	for _, err := range cfg.Skipped {
+		env.Log.Warn().Err(err).Msg("left out an address")
+	}
+	cfg.Health = env.Link("group", cfg.Bind.String())
+	return cfg, nil
+}
+
+func (f *service) local() func() group.Local {
+	p50, p99 := nodeAt(f.env.Tree, "/sim/time/grid/late-p50-us"), nodeAt(f.env.Tree, "/sim/time/grid/late-p99-us")
+	return func() group.Local {
+		c := f.env.TM.Config()
+		local := group.Local{FrameOffset: c.Offset, LateP50: time.Duration(p50.Value().Float() * 1e3), LateP99: time.Duration(p99.Value().Float() * 1e3)}
+		if c.MaxDt != timemanager.NoCap {
+			// A cap below one frame's worth would leave the member behind for good.
+			capped := steadyclock.Grid{Rate: c.ModelRate}.TickAt(steadyclock.Instant(c.MaxDt + 1))
+			local.Cap = max(int64(capped), int64(throttle.Snap(c.ModelRate, c.FrameRate))+1)
+		}
+		return local
+	}
+}
+
+// share sends each write of a setting to the group.
+func (f *service) share(path string, change func(props.Value) simtime.Change) {
+	n := nodeAt(f.env.Tree, path)
+	// By the time of the hook, another member's value may be in the node.
+	var written props.Value
+	f.env.Tree.Guard(func(p props.Pending) error {
+		written = p.Value(n)
+		return f.checkRoom()
+	}, n)
+	f.env.Tree.OnWrite(func() { f.member.Write(change(written)) }, n)
+}
+
+// mirror shows the group's settings here, without writing them back to it.
+func (f *service) mirror(paused bool, speed timemanager.Speed) {
+	nodeAt(f.env.Tree, clockprops.Freeze).Publish(props.Of(paused))
+	if n := nodeAt(f.env.Tree, clockprops.SpeedUp); timemanager.SpeedOf(n.Value().Float()) != speed {
+		n.Publish(props.Of(speed.Float()))
+	}
+	// A timeline's speed is within the range of a speed-up.
+	_ = f.env.TM.Update(func(c *timemanager.Config) { c.Paused, c.SpeedUp = paused || speed == 0, speed.Float() })
+}
+
+// guardSimTime refuses, now and later, what would take sim time off the group's.
+func (f *service) guardSimTime() error {
+	for _, rule := range []struct{ path, only, reason string }{
+		{clockprops.Policy, "grid", "only the grid policy gives every member the same sim time"},
+		{clockprops.Timescale, "1", "it would speed up this member alone; " + clockprops.SpeedUp + " is shared"},
+		{clockprops.StopTime, "false", "it would hold this member alone; " + clockprops.Freeze + " is shared"},
+		{clockprops.Menu, "false", "it would hold this member alone; " + clockprops.Freeze + " is shared"},
+	} {
+		n := nodeAt(f.env.Tree, rule.path)
+		check := func(p props.Pending) error {
+			if p.Value(n).String() != rule.only {
+				return fmt.Errorf("must be %s in a group: %s", rule.only, rule.reason)
+			}
+			return nil
+		}
+		if err := check(props.Pending{}); err != nil {
+			return fmt.Errorf("%s %w", rule.path, err)
+		}
+		f.env.Tree.Guard(check, n)
+	}
+	return nil
+}
+
+func (f *service) guardRate() {
+	n, rate := nodeAt(f.env.Tree, clockprops.ModelHz), f.env.TM.Config().ModelRate
+	f.env.Tree.Guard(func(p props.Pending) error {
+		if p.Value(n).Float() != rate.Float() {
+			return fmt.Errorf("must stay %v in a group: its members share one grid", rate)
+		}
+		return nil
+	}, n)
+}

@@ -1,0 +1,92 @@
+package wiring
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/internal/sync/group"
+	"github.com/fgtime/fgtime/internal/sync/servo"
+)
+
+// A reporter logs what has changed since the last poll.
+type reporter struct {
+	log zerolog.Logger
+
+	state    servo.State
+	jumped   time.Duration
+	troubled map[string]bool // the sources whose problem has been logged
+
+	members      map[uint64]string
+	reference    uint64
+	hidden       bool
+	converging   bool
+	convergences int64
+}
+
+func (r *reporter) clock(s servo.Status, jumped time.Duration) {
+	if jumped != r.jumped {
+		r.log.Warn().Float64("step_ms", millis(jumped-r.jumped)).Msg("resync: the steady clock jumped")
+		r.jumped = jumped
+	}
+	troubled := map[string]bool{}
+	for _, source := range s.Sources {
+		if troubled[source.Name] = source.Problem != nil; troubled[source.Name] && !r.troubled[source.Name] {
+			r.log.Warn().Str("source", source.Name).Err(source.Problem).Msg("not using a time source")
+		}
+	}
+	r.troubled = troubled
+	if s.State == r.state {
+		return
+	}
+	switch r.state = s.State; s.State {
+	case servo.Locked:
+		r.log.Info().Str("source", s.Source).Float64("error_bound_ms", millis(s.ErrorBound)).Msg("clock locked")
+	case servo.Slewing:
+		r.log.Warn().Float64("offset_ms", millis(s.Offset)).Msg("clock slewing by 1 ms a second; write " + SyncPath + "/resync to jump")
+	case servo.TooFar:
+		r.log.Warn().Float64("offset_ms", millis(s.Offset)).Msg("clock too far off to slew; write " + SyncPath + "/resync to jump")
+	case servo.Holdover:
+		r.log.Warn().Float64("frequency_ppm", s.FrequencyPPM).Msg("clock in holdover: it has no source, and runs on the learned frequency")
+	}
+}
+
+func (r *reporter) group(s group.Status, warnings []string) {
+	for _, text := range warnings {
+		r.log.Warn().Msg(text)
+	}
+	members := map[uint64]string{}
+	for _, m := range s.Members {
+		members[m.ID] = m.Name
+		if _, known := r.members[m.ID]; !known && !m.Self {
+			r.log.Info().Str("member", m.Name).Stringer("at", m.Address).Msg("member present")
+		}
+		if m.Reference && m.ID != r.reference {
+			r.reference = m.ID
+			r.log.Info().Str("member", m.Name).Bool("self", m.Self).Msg("time reference")
+		}
+	}
+	if hidden := isHidden(s.Members); hidden != r.hidden {
+		if r.hidden = hidden; hidden {
+			r.log.Warn().Msg("this member is on loopback, where other machines of its group cannot reach it; join by the network address")
+		}
+	}
+	for id, name := range r.members {
+		if _, still := members[id]; !still {
+			r.log.Warn().Str("member", name).Msg("member gone")
+		}
+	}
+	if s.Convergences != r.convergences {
+		r.log.Warn().Int64("convergences", s.Convergences).Msg("sim time was off the group's, and has converged")
+	}
+	if s.Converging && !r.converging {
+		r.log.Warn().Int64("behind_steps", s.Behind).Msg("sim time is off the group's, after a stall or late news; converging")
+	}
+	r.members, r.converging, r.convergences = members, s.Converging, s.Convergences
+}
+
+func isHidden(members []group.Row) bool {
+	return slices.ContainsFunc(members, func(m group.Row) bool { return m.Self && m.Address.Addr().IsLoopback() }) &&
+		slices.ContainsFunc(members, func(m group.Row) bool { return !m.Address.Addr().IsLoopback() })
+}

@@ -1,0 +1,118 @@
+package wiring
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/fgtime/fgtime/internal/base/sharedkey"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/group"
+	"github.com/fgtime/fgtime/internal/sync/ntp"
+	"github.com/fgtime/fgtime/props"
+)
+
+// Paths that commands and other features read.
+const (
+	SyncPath     = "/sim/time/sync"
+	GroupPath    = "/sim/time/group"
+	GroupAddress = GroupPath + "/address"
+	GroupJoin    = GroupPath + "/join"
+	KeyFile      = GroupPath + "/key-file"
+)
+
+type settings struct {
+	servers, join                  props.List
+	poll, wait                     props.Handle[float64]
+	system, resync, preferred      props.Handle[bool]
+	serve, address, advertise, key props.Handle[string]
+	name                           props.Handle[string]
+	serveLimit                     props.Handle[int]
+}
+
+func declareSettings(tree *props.Tree) settings {
+	return settings{
+		servers: props.DeclareList(tree, props.Spec{
+			Path: SyncPath + "/ntp[N]", Flag: "ntp", Metavar: "HOST[:PORT]", Parse: parseHost(ntp.Port),
+			Meaning: "An NTP server for the steady clock to follow; three outvote a false one",
+		}),
+		poll: props.Declare[float64](tree, props.Spec{
+			Path: SyncPath + "/poll-sec", Access: props.Startup, Unit: "s", Max: ntp.SlowestPoll.Seconds(), Flag: "ntp-poll-sec", Metavar: "SEC",
+			Meaning: "Time between questions to your own NTP servers, from 0.0625; 0 is a burst and then 64",
+		}),
+		system: props.Declare[bool](tree, props.Spec{
+			Path: SyncPath + "/follow-system", Access: props.Startup, Flag: "follow-system",
+			Meaning: "Follow the system clock, on a host under chrony or PTP",
+		}),
+		wait: props.Declare[float64](tree, props.Spec{
+			Path: SyncPath + "/wait-sec", Access: props.Startup, Default: "5", Unit: "s", Max: 3600, Flag: "sync-wait-sec", Metavar: "SEC",
+			Meaning: "The longest wait before frame 0 for the first fix, or for a group to join",
+		}),
+		resync: props.Declare[bool](tree, props.Spec{
+			Path: SyncPath + "/resync", Access: props.Live, Meaning: "Write true to jump the steady clock to its source; resets itself",
+		}),
+		serve: props.Declare[string](tree, props.Spec{
+			Path: SyncPath + "/serve-address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "serve-ntp", Metavar: "ADDR",
+			Meaning: "Serve the steady clock by NTP at PORT or HOST:PORT",
+		}),
+		serveLimit: props.Declare[int](tree, props.Spec{
+			Path: SyncPath + "/serve-limit-hz", Access: props.Startup, Default: "64", Unit: "Hz", Min: 1, Max: 10_000,
+			Meaning: "Requests a second that one address gets answered",
+		}),
+		address: props.Declare[string](tree, props.Spec{
+			Path: GroupAddress, Access: props.Startup, Parse: feature.ParseAddress, Flag: "group", Metavar: "ADDR",
+			Meaning: "This member's own PORT or HOST:PORT; without --join it starts a group",
+		}),
+		join: props.DeclareList(tree, props.Spec{
+			Path: GroupJoin + "[N]", Flag: "join", Metavar: "ADDR", Parse: parseHost(0),
+			Meaning: "The address of any member of a group to join",
+		}),
+		key: props.Declare[string](tree, props.Spec{
+			Path: KeyFile, Access: props.Startup, Flag: "key-file", Metavar: "FILE", Parse: parseKeyFile,
+			Meaning: "The shared key from 'fgtime keygen', needed beyond loopback",
+		}),
+		advertise: props.Declare[string](tree, props.Spec{
+			Path: GroupPath + "/advertise", Access: props.Startup, Parse: feature.ParseAddress,
+			Meaning: "The HOST:PORT at which others reach this member, if not its own address",
+		}),
+		name: props.Declare[string](tree, props.Spec{
+			Path: GroupPath + "/name", Access: props.Startup, Parse: parseName, Flag: "member-name", Metavar: "NAME",
+			Meaning: "This member's name in a group; by default its host and port",
+		}),
+		preferred: props.Declare[bool](tree, props.Spec{
+			Path: GroupPath + "/preferred", Access: props.Startup, Flag: "prefer-reference",
+			Meaning: "Make this member the group's time reference, in place of the oldest",
+		}),
+	}
+}
+
+// parseHost checks the address of another machine. A usualPort of 0 demands one.
+func parseHost(usualPort uint16) func(props.Value) (props.Value, error) {
+	return func(v props.Value) (props.Value, error) {
+		if strings.TrimSpace(v.String()) == "" {
+			return props.Of(""), nil
+		}
+		host, port, err := ntp.SplitAddress(v.String(), usualPort)
+		if err == nil && port == 0 {
+			err = errors.New("the port must be from 1 to 65535")
+		}
+		return props.Of(net.JoinHostPort(host, strconv.Itoa(int(port)))), err
+	}
+}
+
+// parseKeyFile keeps a key that was pasted in place of its path out of the tree.
+// Refusing it here would quote it.
+func parseKeyFile(v props.Value) (props.Value, error) {
+	return props.Of(sharedkey.Conceal(strings.TrimSpace(v.String()))), nil
+}
+
+func parseName(v props.Value) (props.Value, error) {
+	name := strings.TrimSpace(v.String())
+	if len(name) > group.MaxName || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return v, fmt.Errorf("a name is up to %d bytes of printable text", group.MaxName)
+	}
+	return props.Of(name), nil
+}

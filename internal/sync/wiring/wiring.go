@@ -1,0 +1,202 @@
+// Package wiring is a session's network time: it puts the steady clock under
+// discipline, serves it by NTP, and ties the session to a group.
+package wiring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/simtime"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/group"
+	"github.com/fgtime/fgtime/internal/sync/ntp"
+	"github.com/fgtime/fgtime/internal/sync/servo"
+	"github.com/fgtime/fgtime/props"
+)
+
+type service struct {
+	settings
+	outputs   *outputs
+	rateGiven atomic.Bool
+
+	env    *feature.Env
+	engine *ntp.Engine
+	member *group.Member // nil outside a group
+
+	// For the NTP server: whether the one step is over, and the reference's own error bound.
+	set       atomic.Bool
+	inherited atomic.Int64
+}
+
+// Declare declares network time. The clocks must be declared already.
+func Declare(tree *props.Tree) feature.Start {
+	f := &service{settings: declareSettings(tree), outputs: declareOutputs(tree)}
+	tree.OnWrite(func() { f.rateGiven.Store(true) }, nodeAt(tree, clockprops.ModelHz))
+	return f.start
+}
+
+func nodeAt(tree *props.Tree, path string) *props.Node {
+	n, err := tree.Make(path)
+	if err != nil {
+		panic(err) // Every path here is a constant.
+	}
+	return n
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+func (f *service) start(ctx context.Context, env *feature.Env) error {
+	f.env, f.engine = env, ntp.New(env.Clock)
+	sources, err := f.sources()
+	if err != nil {
+		return feature.BadInput(err)
+	}
+	grouped := f.address.Get() != "" || len(f.join.Get()) > 0
+	if grouped || len(sources) > 0 {
+		env.Go(f.engine.Run)
+	}
+	founder := true
+	if grouped {
+		if founder, err = f.enter(ctx, sources); err != nil {
+			return err
+		}
+	}
+	if err := f.serveNTP(); err != nil {
+		return err
+	}
+	if founder && len(sources) > 0 {
+		if err := f.settle(ctx, sources); err != nil {
+			return err
+		}
+	}
+	f.set.Store(true)
+	f.allowResync()
+	r := &reporter{log: env.Log, jumped: env.Clock.Read().Jumped}
+	env.OnPoll(func() { f.publish(r) })
+	return nil
+}
+
+func (f *service) sources() ([]ntp.Source, error) {
+	poll := seconds(f.poll.Get())
+	if poll == 0 && f.poll.Get() > 0 {
+		poll = 1
+	}
+	sources, err := ntp.Servers(f.servers.Get(), poll)
+	switch {
+	case err != nil || !f.system.Get():
+		return sources, err
+	case len(sources) > 0:
+		return nil, errors.New("the clock follows either --ntp servers or, with --follow-system, the system clock")
+	}
+	return []ntp.Source{ntp.System()}, nil
+}
+
+// settle makes the one step. Silent servers do not keep a session from running.
+func (f *service) settle(ctx context.Context, sources []ntp.Source) error {
+	f.engine.Follow(sources...)
+	waiting, cancel := context.WithTimeout(ctx, seconds(f.wait.Get()))
+	defer cancel()
+	jump, err := f.engine.Settle(waiting)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		f.env.Log.Warn().Err(err).Msg("starting on this host's own time; a later fix is slewed to")
+	default:
+		f.env.Log.Info().Float64("step_ms", millis(jump)).Str("source", f.engine.Status().Source).Msg("clock set")
+	}
+	return nil
+}
+
+func (f *service) serveNTP() error {
+	if f.serve.Get() == "" {
+		return nil
+	}
+	conn, err := f.env.ListenUDP("ntp", f.serve.Get())
+	if err != nil {
+		return err
+	}
+	health := f.env.Link("ntp-server", conn.LocalAddr().String())
+	health.Set(outlet.Up, "")
+	server := &ntp.Server{Clock: f.env.Clock, Quality: f.quality, Limit: ntp.NewLimiter(f.serveLimit.Get())}
+	f.env.Go(func(context.Context) {
+		netio.Receive(conn, f.env.Clock, func(d netio.Datagram) {
+			if !ntp.IsRequest(d.Bytes) {
+				health.Malformed.Add(1)
+				return
+			}
+			if health.Received.Add(1); server.Answer(d) {
+				health.Sent.Add(1)
+			}
+			health.Dropped.Store(server.Limit.Refused())
+		})
+	})
+	return nil
+}
+
+func (f *service) quality() ntp.Quality {
+	if !f.set.Load() {
+		return ntp.Quality{}
+	}
+	q := ntp.QualityOf(f.engine.Status())
+	q.Distance += time.Duration(f.inherited.Load())
+	return q
+}
+
+func (f *service) allowResync() {
+	f.resync.Publish(false)
+	f.env.Tree.Guard(func(p props.Pending) error {
+		if !p.Value(f.resync.Node).Bool() {
+			return nil
+		}
+		if f.engine.Status().State == servo.Acquiring {
+			return errors.New("no source has given a time to jump to")
+		}
+		return f.checkRoom()
+	}, f.resync.Node)
+	f.env.Tree.OnWrite(func() {
+		switch status := f.engine.Status(); {
+		case !f.resync.Get():
+		case f.member != nil:
+			f.member.Write(simtime.Change{Kind: simtime.Jump})
+		case status.State == servo.Free:
+			f.engine.Jump(-f.env.Clock.ReadClosely().Drift())
+		default:
+			f.engine.Jump(status.Offset)
+		}
+		f.resync.Publish(false)
+	}, f.resync.Node)
+}
+
+// checkRoom leaves room for one write of each shared setting at once.
+func (f *service) checkRoom() error {
+	if f.member != nil && f.member.Room() < 4 {
+		return fmt.Errorf("%d changes are waiting for the group already", group.MaxWrites)
+	}
+	return nil
+}
+
+func (f *service) publish(r *reporter) {
+	status := f.engine.Status()
+	f.outputs.clock.publish(&status)
+	f.outputs.sources.publish(status.Sources)
+	r.clock(status, f.env.Clock.Read().Jumped)
+	if f.member == nil {
+		return
+	}
+	g := f.member.Status()
+	f.outputs.members.publish(g.Members)
+	f.outputs.group.publish(&g)
+	r.group(g, f.member.Warnings())
+	var inherited time.Duration
+	if len(g.Members) > 0 && !g.Members[0].Self {
+		inherited = g.Members[0].ErrorBound
+	}
+	f.inherited.Store(int64(inherited))
+}

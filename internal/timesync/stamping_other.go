@@ -1,5 +1,0 @@
-//go:build !linux
-
-package timesync
-
-func keepStamping() (release func()) { return func() {} }
