@@ -18,7 +18,9 @@ func dependencies(t *testing.T) map[string][]string {
 		t.Fatal(err)
 	}
 	deps := map[string][]string{}
-	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "")) {
+	// The standard library has an internal/ of its own.
+	listing := strings.NewReplacer(module, "", " internal/", " std/internal/").Replace(string(out))
+	for line := range strings.Lines(listing) {
 		paths := strings.Fields(line)
 		deps[paths[0]] = paths[1:]
 	}
@@ -47,6 +49,49 @@ func TestImportsRunOneWay(t *testing.T) {
 	for pkg, linked := range deps {
 		for _, dep := range linked {
 			if slices.Contains(forbidden[top(pkg)], top(dep)) {
+				t.Errorf("%s links %s", pkg, dep)
+			}
+		}
+	}
+}
+
+// layers ranks the folders of internal/. A package may link only lower ranks and its own folder.
+var layers = map[string]int{"base": 0, "feature": 1, "core": 2, "sync": 3, "serve": 3, "cosim": 3, "games": 4, "tools": 4}
+
+// layerOf returns the folder of an internal package, or "" for any other.
+func layerOf(pkg string) string {
+	if rest, internal := strings.CutPrefix(pkg, "internal/"); internal {
+		return top(rest)
+	}
+	return ""
+}
+
+func TestInternalLayersImportOnlyDownwards(t *testing.T) {
+	for pkg, linked := range dependencies(t) {
+		from := layerOf(pkg)
+		if from == "" || from == "testkit" {
+			continue
+		}
+		if _, known := layers[from]; !known {
+			t.Errorf("%s is in no layer", pkg)
+		}
+		for _, dep := range linked {
+			to := layerOf(dep)
+			if to == "testkit" || to != "" && to != from && layers[to] >= layers[from] {
+				t.Errorf("%s links %s", pkg, dep)
+			}
+		}
+	}
+}
+
+func TestPublicPackagesUseOnlyTheBase(t *testing.T) {
+	for pkg, linked := range dependencies(t) {
+		if slices.Contains([]string{"internal", "session", "cmd", "tests", "examples"}, top(pkg)) {
+			continue
+		}
+		for _, dep := range linked {
+			ntpClient := pkg == "steadyclock/discipline" && (dep == "internal/sync/ntp" || dep == "internal/sync/servo")
+			if layer := layerOf(dep); layer != "" && layer != "base" && !ntpClient {
 				t.Errorf("%s links %s", pkg, dep)
 			}
 		}
