@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/timemanager"
 )
@@ -172,7 +173,7 @@ func (g *Game) Close() error {
 	n.leave()
 	n.advance(0)
 	for n.status.Phase != Over {
-		time.Sleep(time.Duration(n.Rate.Seconds(1) * float64(time.Second)))
+		time.Sleep(units.FromSeconds(n.Rate.Seconds(1)))
 		g.advance(n.tick + 1)
 	}
 	if g.socket != nil {

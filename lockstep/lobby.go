@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -79,7 +80,7 @@ func (n *node) start(seat int, tick, ahead steadyclock.Tick) {
 	n.lobby.started, n.seat = true, seat
 	n.realtic = max(int64(n.tick+ahead-tick), -n.tics(startNotice)) + 1
 	n.status.Player, n.status.StartTick, n.status.Present = seat+1, tick, everyone(n.Players)
-	n.status.ClockOffset = time.Duration(n.Rate.Seconds(int64(ahead)) * float64(time.Second))
+	n.status.ClockOffset = units.FromSeconds(n.Rate.Seconds(int64(ahead)))
 	// Nobody is late before the first realtic.
 	n.progressAt = n.awake + max(0, -n.realtic)
 	for seat := range n.peers {

@@ -5,6 +5,7 @@ package mpclock
 import (
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -22,5 +23,5 @@ type Clock struct {
 
 // At returns the stamp for t.
 func (c Clock) At(t steadyclock.Instant) Time {
-	return Time(float64(t.Sub(c.Epoch)+c.Offset) / float64(time.Second))
+	return Time(units.Seconds(t.Sub(c.Epoch) + c.Offset))
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -181,12 +182,8 @@ func (p *Peer) Estimate(ours Clock, now steadyclock.Instant) Estimate {
 	return Estimate{
 		Show:       Time(p.shownLead + now.Sub(p.origin).Seconds()),
 		RealTime:   p.realTime,
-		Offset:     duration(offset),
-		Lag:        duration(math.Remainder(ourLead-p.meanLead, hour)),
+		Offset:     units.FromSeconds(offset),
+		Lag:        units.FromSeconds(math.Remainder(ourLead-p.meanLead, hour)),
 		PacketRate: p.rate,
 	}
-}
-
-func duration(seconds float64) time.Duration {
-	return time.Duration(math.Round(seconds * float64(time.Second)))
 }

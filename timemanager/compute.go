@@ -3,6 +3,7 @@ package timemanager
 import (
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/mpclock"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -54,7 +55,7 @@ func (tm *TimeManager) stamp(f *Frame, now steadyclock.Reading) {
 	f.Instant = s.grid.Instant(f.Tick)
 	f.Remainder = now.Steady.Sub(f.Instant)
 	f.Host, f.Drift = now.Machine, now.Drift()
-	f.Steady = seconds(f.Instant.Sub(tm.epoch))
+	f.Steady = units.Seconds(f.Instant.Sub(tm.epoch))
 	f.MP = mpclock.Clock{Epoch: tm.epoch, Offset: s.MPOffset}.At(f.Instant)
 }
 

@@ -3,6 +3,7 @@ package timemanager
 import (
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/mpclock"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/throttle"
@@ -120,5 +121,5 @@ func (f *Frame) StepAt(i int) float64 {
 	if f.split.steps == 0 {
 		return f.Step
 	}
-	return seconds(f.split.end(int64(i)+1) - f.split.end(int64(i)))
+	return units.Seconds(f.split.end(int64(i)+1) - f.split.end(int64(i)))
 }

@@ -3,6 +3,8 @@ package timemanager
 import (
 	"math"
 	"time"
+
+	"github.com/fgtime/fgtime/internal/base/units"
 )
 
 // A gameClock is sim time under every policy but Grid.
@@ -29,7 +31,7 @@ func (g *gameClock) advance(f *Frame, s *settings, elapsed time.Duration, tics, 
 		g.judge(f, s, elapsed, p)
 		if s.StopTime {
 			f.StoppedSteps, f.Step = int(p.steps), p.total.Seconds()/float64(max(1, p.steps))
-			f.Sim = SimTime(seconds(g.time))
+			f.Sim = SimTime(units.Seconds(g.time))
 			return
 		}
 	}
@@ -37,7 +39,7 @@ func (g *gameClock) advance(f *Frame, s *settings, elapsed time.Duration, tics, 
 	gained := g.stretch(f, s, p)
 	f.SimSteps, f.Alpha = int(f.split.steps), p.alpha
 	g.time = addTime(g.time, gained)
-	f.SimDt, f.Sim = seconds(gained), SimTime(seconds(g.time))
+	f.SimDt, f.Sim = units.Seconds(gained), SimTime(units.Seconds(g.time))
 	if s.Policy.Kind == Fixed {
 		// The step is the same on every frame, though no whole number of nanoseconds.
 		f.Step, f.split = s.Policy.Rate.Seconds(1)*s.modifier.Float(), split{}
@@ -82,14 +84,14 @@ func (g *gameClock) stretch(f *Frame, s *settings, p plan) time.Duration {
 	if s.Policy.Kind == Capped || s.Policy.Kind == Uncapped {
 		unit = time.Millisecond
 	}
-	f.split = split{steps: p.steps, units: int64(p.total / unit), unit: unit, modifier: s.modifier, carry: g.modifier}
-	units := g.modifier.scale(f.split.units, int64(s.modifier), billion)
-	if new(carry).scale(f.split.units/p.steps, int64(s.modifier), billion) == 0 {
+	f.split = split{steps: p.steps, parts: int64(p.total / unit), unit: unit, modifier: s.modifier, carry: g.modifier}
+	parts := g.modifier.scale(f.split.parts, int64(s.modifier), billion)
+	if new(carry).scale(f.split.parts/p.steps, int64(s.modifier), billion) == 0 {
 		// Some steps would be empty, and a model may divide by its step.
-		f.split = split{steps: min(p.steps, units), units: units, unit: unit, modifier: RealTime}
+		f.split = split{steps: min(p.steps, parts), parts: parts, unit: unit, modifier: RealTime}
 	}
-	gained := time.Duration(units) * unit
-	f.Step = seconds(gained) / float64(max(1, f.split.steps))
+	gained := time.Duration(parts) * unit
+	f.Step = units.Seconds(gained) / float64(max(1, f.split.steps))
 	return gained
 }
 
@@ -108,6 +110,3 @@ func (g *gameClock) judge(f *Frame, s *settings, elapsed time.Duration, p plan) 
 		g.drops++
 	}
 }
-
-// seconds rounds once, where Duration.Seconds rounds twice.
-func seconds(d time.Duration) float64 { return float64(d) / billion }

@@ -131,7 +131,7 @@ func planVariable(owed, limit time.Duration, speed Speed) plan {
 // stretches them by the time modifier.
 type split struct {
 	steps    int64
-	units    int64 // before the modifier
+	parts    int64 // before the modifier
 	unit     time.Duration
 	modifier Speed
 	carry    carry // of the modifier, at the start of the frame
@@ -140,5 +140,5 @@ type split struct {
 // end returns the sim time from the start of the frame to the end of its first n steps.
 func (s split) end(n int64) time.Duration {
 	var cut carry
-	return time.Duration(s.carry.scale(cut.scale(s.units, n, s.steps), int64(s.modifier), billion)) * s.unit
+	return time.Duration(s.carry.scale(cut.scale(s.parts, n, s.steps), int64(s.modifier), billion)) * s.unit
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -94,16 +95,15 @@ func checkClock(ctx context.Context, sources []ntp.Source, model steadyclock.Rat
 	cancel()
 	polling.Wait()
 
-	ms := func(d time.Duration) float64 { return float64(d) / 1e6 }
 	status, drift := engine.Status(), clock.ReadClosely().Drift()
-	check := clockCheck{ModelHz: model.Float(), Source: status.Source, ErrorBoundMS: ms(status.ErrorBound)}
+	check := clockCheck{ModelHz: model.Float(), Source: status.Source, ErrorBoundMS: units.Millis(status.ErrorBound)}
 	if err == nil {
-		check.OffsetMS, check.OffsetSteps = new(ms(status.Offset+drift)), (status.Offset+drift).Seconds()*model.Float()
+		check.OffsetMS, check.OffsetSteps = new(units.Millis(status.Offset+drift)), (status.Offset+drift).Seconds()*model.Float()
 	}
 	for _, s := range status.Sources {
-		row := serverCheck{Name: s.Name, ErrorBoundMS: ms(s.ErrorBound), RoundTripMS: ms(s.RoundTrip), Stratum: s.Stratum}
+		row := serverCheck{Name: s.Name, ErrorBoundMS: units.Millis(s.ErrorBound), RoundTripMS: units.Millis(s.RoundTrip), Stratum: s.Stratum}
 		if s.Heard {
-			row.OffsetMS = new(ms(s.Offset + drift))
+			row.OffsetMS = new(units.Millis(s.Offset + drift))
 		} else {
 			row.Problem = "no reply"
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -59,4 +60,31 @@ func TestServeRefusesBeyondItsLimit(t *testing.T) {
 	}
 	cancel()
 	serving.Wait()
+}
+
+func TestAServerMayLeaveOutItsUsualPort(t *testing.T) {
+	for text, want := range map[string]string{
+		"time.example": "time.example:123", "a:5": "a:5", "12301": "127.0.0.1:12301", "::1": "[::1]:123", "[::1]": "[::1]:123",
+		"": "", "a:0": "", "a:b": "", "udp://a:5": "", "a,b": "",
+	} {
+		if got, err := Server(text, 123); got != want || (err == nil) != (want != "") {
+			t.Errorf("%q gave %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestAMissingPortIsCalledThat(t *testing.T) {
+	for _, text := range []string{"rig", "rig:", "10.0.0.1", "::1", "[::1]"} {
+		if _, err := Destination(text); err == nil || !strings.Contains(err.Error(), "missing a port") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestResolve(t *testing.T) {
+	for text, want := range map[string]string{"80": "127.0.0.1:80", "localhost:1": "127.0.0.1:1", "[::1]:9": "[::1]:9", "0.0.0.0:0": "0.0.0.0:0"} {
+		if got, err := ResolveOne(t.Context(), text); got.String() != want {
+			t.Errorf("%q gave %v, %v", text, got, err)
+		}
+	}
 }

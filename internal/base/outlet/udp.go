@@ -1,6 +1,7 @@
 package outlet
 
 import (
+	"context"
 	"fmt"
 	"net"
 
@@ -22,16 +23,16 @@ type udpOutlet struct {
 // UDP returns an Outlet that sends each record as one datagram, at once. A
 // broadcast address works too. Only one goroutine may send.
 func UDP(addr string, health *Health) (Outlet, error) {
-	to, err := net.ResolveUDPAddr("udp", addr)
+	to, err := netio.ResolveOne(context.Background(), addr)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", addr, err)
 	}
-	conn, err := net.DialUDP("udp", nil, to)
+	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", addr, netio.Cause(err))
 	}
 	o := &udpOutlet{conn: conn, health: health, doubt: absentAfter}
-	if to.IP.IsLoopback() {
+	if to.Addr().IsLoopback() {
 		o.doubt = 2
 	}
 	o.calm = o.doubt - 2

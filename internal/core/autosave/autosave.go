@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/timemanager"
@@ -33,7 +34,7 @@ func Declare(tree *props.Tree) feature.Start {
 		if env.InGroup() {
 			return feature.BadInput(errors.New("--state is refused in a group, whose sim time is shared and would replace the saved one"))
 		}
-		return feature.BadInput(start(env, file.Get(), time.Duration(interval.Get()*float64(time.Second))))
+		return feature.BadInput(start(env, file.Get(), units.FromSeconds(interval.Get())))
 	}
 }
 

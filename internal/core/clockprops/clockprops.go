@@ -3,10 +3,9 @@
 package clockprops
 
 import (
-	"time"
-
 	"github.com/rs/zerolog"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -61,7 +60,7 @@ func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*f
 	env.Tree, env.Log, env.Frames, env.WarmUp = c.tree, log, c.frames, c.warmUp
 	env.Quota = c.tree.NewQuota(feature.MaxClientNodes)
 	env.Clock = steadyclock.New(steadyclock.Config{
-		Host: host, ErrorOffset: duration(c.errorMS.Get(), time.Millisecond), ErrorPPM: c.errorRate.Get(),
+		Host: host, ErrorOffset: units.FromMillis(c.errorMS.Get()), ErrorPPM: c.errorRate.Get(),
 	})
 	var err error
 	if env.TM, err = c.settings.start(env, idle); err != nil {

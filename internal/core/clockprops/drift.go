@@ -1,6 +1,7 @@
 package clockprops
 
 import (
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -28,7 +29,7 @@ func declareDrift(tree *props.Tree) *drift {
 func (d *drift) start(env *feature.Env) {
 	answer := func() {
 		if d.compute.Get() {
-			d.reading.Publish(inMillis(env.Clock.ReadClosely().Drift()))
+			d.reading.Publish(units.Millis(env.Clock.ReadClosely().Drift()))
 			d.compute.Publish(false)
 		}
 	}
@@ -40,11 +41,11 @@ func (d *drift) start(env *feature.Env) {
 	env.OnPoll(func() {
 		now := env.Clock.ReadClosely()
 		ppm, step := meter.Observe(now)
-		d.now.Publish(inMillis(now.Drift()))
+		d.now.Publish(units.Millis(now.Drift()))
 		d.ppm.Publish(ppm)
 		if step != 0 {
 			d.steps.Publish(d.steps.Get() + 1)
-			env.Log.Warn().Float64("step_ms", inMillis(step)).Float64("drift_ms", inMillis(now.Drift())).
+			env.Log.Warn().Float64("step_ms", units.Millis(step)).Float64("drift_ms", units.Millis(now.Drift())).
 				Msg("the wall clock was stepped, or the machine was suspended; the steady clock did not follow")
 		}
 	})

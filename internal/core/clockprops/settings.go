@@ -4,8 +4,8 @@ import (
 	"errors"
 	"math"
 	"strconv"
-	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -73,16 +73,6 @@ func (s *settings) addRate(typ props.Type, spec props.Spec, field func(*config) 
 	s.add(typ, spec, func(c *config, v props.Value) { *field(c) = steadyclock.NearestRate(v.Float()) })
 }
 
-func duration(n float64, unit time.Duration) time.Duration {
-	d := time.Duration(math.Round(n * float64(unit)))
-	if d == 0 && n > 0 {
-		return 1 // 0 means off.
-	}
-	return d
-}
-
-func millis(v props.Value) time.Duration { return duration(v.Float(), time.Millisecond) }
-
 func declareSettings(tree *props.Tree) *settings {
 	s := &settings{tree: tree}
 	s.declareGrid()
@@ -109,16 +99,16 @@ func (s *settings) declareGrid() {
 	s.add(props.Double, props.Spec{
 		Path: FrameOffset, Unit: "ms", Min: -1000, Max: 1000, Flag: "offset-ms", Metavar: "MS",
 		Meaning: "Moves this session's grid later",
-	}, func(c *config, v props.Value) { c.Offset = millis(v) })
+	}, func(c *config, v props.Value) { c.Offset = units.FromMillis(v.Float()) })
 	s.add(props.Double, props.Spec{
 		Path: MPOffset, Aliases: []string{"/sim/time/mp-clock-offset_sec"}, Unit: "s", Min: -3e9, Max: 3e9,
 		Meaning: "Added to the MP clock",
-	}, func(c *config, v props.Value) { c.MPOffset = duration(v.Float(), time.Second) })
+	}, func(c *config, v props.Value) { c.MPOffset = units.FromSeconds(v.Float()) })
 	s.add(props.Double, props.Spec{
 		Path: "/sim/max-simtime-per-frame", Default: "1", Unit: "s", Max: 86_400,
 		Meaning: "Caps one frame's dt, at no less than a step; 0 is no cap",
 	}, func(c *config, v props.Value) {
-		if c.MaxDt = duration(v.Float(), time.Second); c.MaxDt == 0 {
+		if c.MaxDt = units.FromSeconds(v.Float()); c.MaxDt == 0 {
 			c.MaxDt = timemanager.NoCap
 		}
 	})
@@ -129,7 +119,7 @@ func (s *settings) declareGrid() {
 	s.add(props.Double, props.Spec{
 		Path: "/sim/time/grid/late-window-ms", Unit: "ms", Max: 60_000, Flag: "late-window-ms", Metavar: "MS",
 		Meaning: "Skips a frame that would start later than this; 0 is off",
-	}, func(c *config, v props.Value) { c.LateWindow = millis(v) })
+	}, func(c *config, v props.Value) { c.LateWindow = units.FromMillis(v.Float()) })
 	s.add(props.Int, props.Spec{
 		Path: "/sim/time/grid/max-skips", Default: "3", Min: 1, Max: 1000,
 		Meaning: "Frames in a row that the late window may skip",
@@ -175,10 +165,10 @@ func (s *settings) declarePolicy() {
 	}, func(c *config) *steadyclock.Rate { return &c.Policy.Rate })
 	s.add(props.Int, props.Spec{
 		Path: at + "step-ms", Default: "16", Unit: "ms", Min: 1, Max: 1000, Meaning: "A capped step",
-	}, func(c *config, v props.Value) { c.Policy.Step = millis(v) })
+	}, func(c *config, v props.Value) { c.Policy.Step = units.FromMillis(v.Float()) })
 	s.add(props.Int, props.Spec{
 		Path: at + "max-step-ms", Default: "17", Unit: "ms", Min: 1, Max: 1000, Meaning: "The longest uncapped step",
-	}, func(c *config, v props.Value) { c.Policy.MaxStep = millis(v) })
+	}, func(c *config, v props.Value) { c.Policy.MaxStep = units.FromMillis(v.Float()) })
 	s.add(props.Int, props.Spec{
 		Path: at + "max-steps", Default: "10", Min: 1, Max: 1000, Meaning: "Steps in a capped, uncapped or fixed frame; the rest is dropped",
 	}, func(c *config, v props.Value) { c.Policy.MaxSteps = int(v.Int()) })
@@ -187,7 +177,7 @@ func (s *settings) declarePolicy() {
 	}, func(c *config) *steadyclock.Rate { return &c.Policy.MaxFrameRate })
 	s.add(props.Double, props.Spec{
 		Path: at + "slow-margin-ms", Default: "3", Unit: "ms", Min: 0.001, Max: 1000, Meaning: "How far over its target a fixed or variable frame must go to be slow",
-	}, func(c *config, v props.Value) { c.Policy.SlowMargin = millis(v) })
+	}, func(c *config, v props.Value) { c.Policy.SlowMargin = units.FromMillis(v.Float()) })
 	s.add(props.Int, props.Spec{
 		Path: at + "max-drops", Default: "5", Min: 1, Max: 1000, Meaning: "Renders in a row that fixed and variable may drop",
 	}, func(c *config, v props.Value) { c.Policy.MaxDrops = int(v.Int()) })

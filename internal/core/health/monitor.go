@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -175,5 +176,5 @@ func span(rate steadyclock.Rate, steps throttle.Stride) time.Duration {
 	if rate.IsZero() {
 		return 0
 	}
-	return time.Duration(rate.Seconds(int64(steps)) * 1e9)
+	return units.FromSeconds(rate.Seconds(int64(steps)))
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -42,7 +43,7 @@ func (format Format) Append(buf []byte, f *timemanager.Frame) []byte {
 	l.whole(int64(f.Instant))
 	l.whole(int64(f.Host))
 	l.whole(int64(f.Late))
-	l.real(float64(f.Remainder) / 1e9)
+	l.real(units.Seconds(f.Remainder))
 	l.whole(f.Steps)
 	l.real(f.Dt)
 	l.whole(int64(f.SimSteps))

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -46,7 +47,7 @@ type measurement struct {
 // lead returns how long after a packet a frame would start, within half a cycle of the margin.
 func (m measurement) lead(frameStart steadyclock.Instant, margin time.Duration) time.Duration {
 	since := frameStart.Sub(m.anchor).Seconds() / (1 + m.drift)
-	return margin + duration(math.Remainder(since-margin.Seconds(), m.cycle))
+	return margin + units.FromSeconds(math.Remainder(since-margin.Seconds(), m.cycle))
 }
 
 // An estimator finds the period and phase of a source from arrival times alone.
@@ -142,6 +143,6 @@ func fit(arrivals []steadyclock.Instant, frame float64) measurement {
 	}
 	m.state, m.period, m.cycle = locked, nominal*(1+m.drift), min(nominal, frame)
 	phase, _ := phaseOf(times, m.period)
-	m.anchor = newest.Add(duration(phase))
+	m.anchor = newest.Add(units.FromSeconds(phase))
 	return m
 }

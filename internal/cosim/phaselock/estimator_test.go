@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/testkit/proptest"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -40,17 +41,17 @@ func (s *source) run(seconds float64) (m measurement) {
 			}
 			if s.random.Float64() >= s.loss {
 				arrival = max(arrival, s.due+delay)
-				s.observe(epoch.Add(duration(arrival)))
+				s.observe(epoch.Add(units.FromSeconds(arrival)))
 			}
 		}
-		m = s.measure(epoch.Add(duration(s.clock)), frame)
+		m = s.measure(epoch.Add(units.FromSeconds(s.clock)), frame)
 	}
 	return m
 }
 
 // miss returns how far from the next packet the measurement expects one.
 func (s *source) miss(m measurement) time.Duration {
-	return m.lead(epoch.Add(duration(s.due)), 0).Abs()
+	return m.lead(epoch.Add(units.FromSeconds(s.due)), 0).Abs()
 }
 
 func TestLocksWithin100MicrosecondsIn2Seconds(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -116,13 +117,13 @@ func (l *Lock) steer(env *feature.Env) {
 	}
 	// Aiming midway to the next correction halves the error that drift builds up.
 	start := grid.Instant(stride.After(grid.TickAt(now.Add(feature.PollPeriod / 2))))
-	margin := duration(l.margin.Get() / 1e3)
+	margin := units.FromMillis(l.margin.Get())
 	miss := m.lead(start, margin) - margin
 	l.report.showLock(m, miss, cfg.Offset-miss-margin)
 
 	offset := cfg.Offset - miss
 	if offset.Abs() > maxOffset {
-		offset -= duration(frame) * (offset / offset.Abs())
+		offset -= units.FromSeconds(frame) * (offset / offset.Abs())
 		l.report.slips.Publish(l.report.slips.Get() + 1)
 	}
 	if miss.Abs() >= deadband {

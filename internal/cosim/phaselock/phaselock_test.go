@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
@@ -40,12 +41,12 @@ func newBench(t *testing.T, hz, phase float64, settings ...string) *bench {
 // run returns the least and the most by which the frames of that many seconds followed a packet.
 func (b *bench) run(seconds float64) (least, most time.Duration) {
 	least = time.Hour
-	for end := b.Clock.Now().Add(duration(seconds)); b.Clock.Now() < end; {
+	for end := b.Clock.Now().Add(units.FromSeconds(seconds)); b.Clock.Now() < end; {
 		f := b.Frame()
-		for ; epoch.Add(duration(b.due)) <= f.Instant; b.due += b.period {
-			b.arrive(epoch.Add(duration(b.due)))
+		for ; epoch.Add(units.FromSeconds(b.due)) <= f.Instant; b.due += b.period {
+			b.arrive(epoch.Add(units.FromSeconds(b.due)))
 		}
-		lead := f.Instant.Sub(epoch.Add(duration(b.due - b.period)))
+		lead := f.Instant.Sub(epoch.Add(units.FromSeconds(b.due - b.period)))
 		least, most = min(least, lead), max(most, lead)
 		if f.Instant.Sub(b.polled) >= feature.PollPeriod {
 			b.polled = f.Instant

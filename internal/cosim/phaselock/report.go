@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -50,7 +51,7 @@ func (r report) show(m measurement) {
 
 // showLock takes how far frames miss the margin, and the offset that would start them with the packets.
 func (r report) showLock(m measurement, miss, phase time.Duration) {
-	r.miss.Publish(float64(miss) / 1e3)
+	r.miss.Publish(units.Micros(miss))
 	r.phase.Publish((phase.Seconds() - m.cycle*math.Floor(phase.Seconds()/m.cycle)) * 1e3)
 }
 

@@ -3,7 +3,6 @@ package phaselock
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -61,8 +60,4 @@ func secondsFrom(origin steadyclock.Instant, instants []steadyclock.Instant) []f
 		times[i] = t.Sub(origin).Seconds()
 	}
 	return times
-}
-
-func duration(seconds float64) time.Duration {
-	return time.Duration(math.Round(seconds * float64(time.Second)))
 }

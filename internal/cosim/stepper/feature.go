@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
-	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -102,7 +102,7 @@ func (f *Feature) open(env *feature.Env) (*Stage, error) {
 	env.TM.Every(steadyclock.Rate{}, st.frame)
 	env.OnPoll(func() { f.status.poll(env, st) })
 	env.Defer(func() error {
-		stall := time.Duration(f.endSec.Get() * float64(time.Second))
+		stall := units.FromSeconds(f.endSec.Get())
 		f.status.sayEnding(env, st)
 		err := st.finish(stall, longestEnd*stall)
 		for _, fn := range st.afterEnd {

@@ -7,13 +7,13 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -85,7 +85,7 @@ func (g *Game) config(log zerolog.Logger) (cfg lockstep.Config, err error) {
 	cfg = lockstep.Config{
 		Settings: lockstep.Settings{
 			Rules: arena.Rules, Rate: steadyclock.NearestRate(g.tree.Get(clockprops.ModelHz).Float()), CommandSize: doom.CommandSize,
-			Players: s.players.Get(), InputDelay: s.delay.Get(), Lead: s.lead.Get(), Timeout: time.Duration(s.timeout.Get() * float64(time.Second)),
+			Players: s.players.Get(), InputDelay: s.delay.Get(), Lead: s.lead.Get(), Timeout: units.FromSeconds(s.timeout.Get()),
 		},
 		Listen: s.listen.Get(), Connect: s.connect.Get(), Player: s.player.Get(),
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/base/uplot"
 	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/props"
@@ -91,7 +92,7 @@ func (s *server) sendState(w http.ResponseWriter, r *http.Request, id string) er
 		if !known {
 			return nil
 		}
-		return new(float64(d) / 1e3)
+		return new(units.Micros(d))
 	}
 	for _, h := range s.monitor.History(time.Duration(after+1)*time.Microsecond - 1) {
 		st.Samples = append(st.Samples, sample{

@@ -7,13 +7,9 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 )
-
-const lookupTimeout = 3 * time.Second
 
 // Addresses say where a member is, and where it looks for the others.
 type Addresses struct {
@@ -29,7 +25,7 @@ type Addresses struct {
 // on the way to the first seed, and an empty advertise means bind.
 func Resolve(ctx context.Context, bind, advertise string, seeds []string) (a Addresses, err error) {
 	for _, seed := range seeds {
-		if at, err := lookUp(ctx, seed); err != nil {
+		if at, err := netio.ResolveOne(ctx, seed); err != nil {
 			a.Skipped = append(a.Skipped, fmt.Errorf("--join %s: %w", seed, err))
 		} else if !slices.Contains(a.Seeds, at) {
 			a.Seeds = append(a.Seeds, at)
@@ -39,7 +35,7 @@ func Resolve(ctx context.Context, bind, advertise string, seeds []string) (a Add
 		return a, errors.Join(a.Skipped...)
 	}
 	if bind != "" {
-		if a.Bind, err = lookUp(ctx, bind); err != nil {
+		if a.Bind, err = netio.ResolveOne(ctx, bind); err != nil {
 			return a, fmt.Errorf("--group %s: %w", bind, err)
 		}
 	}
@@ -58,7 +54,7 @@ func Resolve(ctx context.Context, bind, advertise string, seeds []string) (a Add
 		a.Bind = a.Advertise
 	}
 	if advertise != "" {
-		if a.Advertise, err = lookUp(ctx, advertise); err != nil || a.Advertise.Addr().IsUnspecified() {
+		if a.Advertise, err = netio.ResolveOne(ctx, advertise); err != nil || a.Advertise.Addr().IsUnspecified() {
 			return a, errors.Join(fmt.Errorf("nobody can reach the advertised address %s", advertise), err)
 		}
 	}
@@ -68,26 +64,6 @@ func Resolve(ctx context.Context, bind, advertise string, seeds []string) (a Add
 // Loopback reports whether the member stays within this machine.
 func (a Addresses) Loopback() bool {
 	return !slices.ContainsFunc(append([]netip.AddrPort{a.Bind, a.Advertise}, a.Seeds...), func(at netip.AddrPort) bool { return !at.Addr().IsLoopback() })
-}
-
-func lookUp(ctx context.Context, address string) (netip.AddrPort, error) {
-	host, digits, err := net.SplitHostPort(address)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	port, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	// A name means the same address on every member if all prefer IPv4.
-	first4 := slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() })
-	return netip.AddrPortFrom(ips[max(0, first4)].Unmap(), uint16(port)), nil
 }
 
 // ownAddress returns this machine's address on the way to the first seed, a remote

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/beevik/ntp"
 
+	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -53,42 +52,18 @@ func Servers(addresses []string, poll time.Duration) ([]Source, error) {
 	var sources []Source
 	seen, taken := map[string]bool{}, &addressBook{byName: map[string]netip.AddrPort{}}
 	for _, address := range addresses {
-		host, port, err := SplitAddress(address, Port)
+		name, err := netio.Server(strings.ToLower(strings.TrimSpace(address)), Port)
 		if err != nil {
 			return nil, fmt.Errorf("NTP server %q: %w", address, err)
 		}
-		name := net.JoinHostPort(host, strconv.Itoa(int(port)))
 		if seen[name] {
 			return nil, fmt.Errorf("NTP server %s is given twice, which would give it two votes", name)
 		}
 		seen[name] = true
-		server := &namedServer{name: name, host: host, port: port, taken: taken}
+		server := &namedServer{name: name, taken: taken}
 		sources = append(sources, Source{servo.Source{Name: name, Pace: pace}, server.ask})
 	}
 	return sources, nil
-}
-
-// SplitAddress reads HOST, HOST:PORT, or a bare port on loopback.
-func SplitAddress(address string, usualPort uint16) (host string, port uint16, err error) {
-	address = strings.ToLower(strings.TrimSpace(address))
-	if ip, err := netip.ParseAddr(strings.Trim(address, "[]")); err == nil {
-		return ip.String(), usualPort, nil
-	}
-	switch {
-	case address != "" && strings.Trim(address, "0123456789") == "":
-		address = "127.0.0.1:" + address
-	case !strings.Contains(address, ":"):
-		address += ":" + strconv.Itoa(int(usualPort))
-	}
-	host, digits, err := net.SplitHostPort(address)
-	if err != nil || host == "" || strings.ContainsAny(host, " /,@\t\n") {
-		return "", 0, errors.New("not HOST or HOST:PORT")
-	}
-	n, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil || n == 0 {
-		return "", 0, errors.New("the port must be from 1 to 65535")
-	}
-	return host, uint16(n), nil
 }
 
 // Member returns a group's member as a source. Only replies that bear its seal count.

@@ -213,18 +213,6 @@ func TestQualityOwnsUpToTheClocksState(t *testing.T) {
 	}
 }
 
-func TestSplitAddress(t *testing.T) {
-	for address, want := range map[string]string{
-		"Time.Example": "time.example 123", "a:5": "a 5", "12301": "127.0.0.1 12301", "::1": "::1 123", "[::1]": "::1 123", "[::1]:5": "::1 5",
-		"": "", ":5": "", "a:0": "", "a:b": "", "udp://a:5": "", "a,b": "",
-	} {
-		host, port, err := SplitAddress(address, 123)
-		if got := fmt.Sprint(host, " ", port); (err != nil) != (want == "") || err == nil && got != want {
-			t.Errorf("%q: got %q, %v", address, got, err)
-		}
-	}
-}
-
 func FuzzServer(f *testing.F) {
 	f.Add(request())
 	f.Fuzz(func(t *testing.T, packet []byte) {

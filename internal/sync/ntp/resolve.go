@@ -3,23 +3,19 @@ package ntp
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/netip"
 	"sync"
-	"time"
 
+	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-const lookupTimeout = 3 * time.Second
-
 // A namedServer keeps to one address of its name while that answers. A pool's
 // name gives another machine on each look-up, and their samples do not mix.
 type namedServer struct {
-	name, host string
-	port       uint16
-	taken      *addressBook
+	name  string
+	taken *addressBook
 
 	mu      sync.Mutex
 	address netip.AddrPort
@@ -48,17 +44,15 @@ func (s *namedServer) resolve(ctx context.Context) (netip.AddrPort, error) {
 	if trusted {
 		return address, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", s.host)
+	found, err := netio.Resolve(ctx, s.name)
 	if err != nil {
 		s.taken.release(s.name) // Its twin may be the bare address, given for just this case.
 		return netip.AddrPort{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for range ips {
-		s.address = netip.AddrPortFrom(ips[s.lookups%len(ips)].Unmap(), s.port)
+	for range found {
+		s.address = found[s.lookups%len(found)]
 		s.lookups++
 		if err = s.taken.claim(s.name, s.address); err == nil {
 			break

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -37,7 +38,7 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	env.Log.Info().Stringer("address", f.member.Address()).Str("service", "group").Msg("listening")
 	own := env.TM.Config()
 
-	rate, err := f.member.Enter(ctx, seconds(f.wait.Get()))
+	rate, err := f.member.Enter(ctx, units.FromSeconds(f.wait.Get()))
 	if _, conflict := errors.AsType[*group.RateError](err); conflict || errors.Is(err, group.ErrKey) {
 		return false, feature.BadInput(fmt.Errorf("cannot join: %w", err))
 	} else if err != nil {
@@ -52,7 +53,7 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 		if now := env.TM.Config(); own.Paused && !now.Paused || own.SpeedUp != 1 && own.SpeedUp != now.SpeedUp {
 			env.Log.Warn().Msg("a joiner takes the group's pause and speed-up in place of its own; write them once it runs")
 		}
-		env.Log.Info().Float64("step_ms", millis(env.Clock.Read().Jumped-before)).Str("reference", f.engine.Status().Source).Msg("joined the group")
+		env.Log.Info().Float64("step_ms", units.Millis(env.Clock.Read().Jumped-before)).Str("reference", f.engine.Status().Source).Msg("joined the group")
 		if len(sources) > 0 {
 			env.Log.Info().Msg("this member follows the reference; its own time sources are for when it becomes that")
 		}

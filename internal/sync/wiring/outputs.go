@@ -1,15 +1,11 @@
 package wiring
 
 import (
-	"time"
-
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/props"
 )
-
-func millis(d time.Duration) float64 { return float64(d) / 1e6 }
-func micros(d time.Duration) float64 { return float64(d) / 1e3 }
 
 // A panel is outputs that all show parts of one T.
 type panel[T any] struct {
@@ -70,10 +66,10 @@ func declareOutputs(tree *props.Tree) *outputs {
 	o.clock = declarePanel(tree, SyncPath,
 		props.Show("state", "", "free, acquiring, locked, slewing, too-far or holdover", func(s *status) string { return s.State.String() }),
 		props.Show("source", "", "The server or member that the clock follows", func(s *status) string { return s.Source }),
-		props.Show("offset-ms", "ms", "The source's time minus the steady clock", func(s *status) float64 { return millis(s.Offset) }),
+		props.Show("offset-ms", "ms", "The source's time minus the steady clock", func(s *status) float64 { return units.Millis(s.Offset) }),
 		props.Show("frequency-ppm", "ppm", "The correction to the host's rate", func(s *status) float64 { return s.FrequencyPPM }),
-		props.Show("round-trip-ms", "ms", "The last round trip to the source", func(s *status) float64 { return millis(s.RoundTrip) }),
-		props.Show("error-bound-ms", "ms", "The clock is surely this close; 0 while free or acquiring", func(s *status) float64 { return millis(s.ErrorBound) }),
+		props.Show("round-trip-ms", "ms", "The last round trip to the source", func(s *status) float64 { return units.Millis(s.RoundTrip) }),
+		props.Show("error-bound-ms", "ms", "The clock is surely this close; 0 while free or acquiring", func(s *status) float64 { return units.Millis(s.ErrorBound) }),
 	)
 	o.sources.Table = props.DeclareTable(tree, SyncPath+"/server",
 		props.Show("name", "", "A source that the clock asks", func(s *source) string { return s.Name }),
@@ -84,8 +80,8 @@ func declareOutputs(tree *props.Tree) *outputs {
 			return s.Problem.Error()
 		}),
 		props.Show("stratum", "", "Its NTP stratum", func(s *source) int { return s.Stratum }),
-		props.Show("offset-ms", "ms", "Its time minus the steady clock", func(s *source) float64 { return millis(s.Offset) }),
-		props.Show("round-trip-ms", "ms", "The last round trip to it", func(s *source) float64 { return millis(s.RoundTrip) }),
+		props.Show("offset-ms", "ms", "Its time minus the steady clock", func(s *source) float64 { return units.Millis(s.Offset) }),
+		props.Show("round-trip-ms", "ms", "The last round trip to it", func(s *source) float64 { return units.Millis(s.RoundTrip) }),
 		props.Show("poll-sec", "s", "The present time between questions", func(s *source) float64 { return s.Poll.Seconds() }),
 	)
 	o.group = declarePanel(tree, GroupPath,
@@ -112,10 +108,10 @@ func declareOutputs(tree *props.Tree) *outputs {
 			}
 			return r.State.String()
 		}),
-		props.Show("offset-ms", "ms", "Its source's time minus its clock", func(r *row) float64 { return millis(r.Offset) }),
-		props.Show("error-bound-ms", "ms", "Its error bound", func(r *row) float64 { return millis(r.ErrorBound) }),
-		props.Show("late-p50-us", "µs", "The median lateness of its frames", func(r *row) float64 { return micros(r.LateP50) }),
-		props.Show("late-p99-us", "µs", "Their 99th percentile", func(r *row) float64 { return micros(r.LateP99) }),
+		props.Show("offset-ms", "ms", "Its source's time minus its clock", func(r *row) float64 { return units.Millis(r.Offset) }),
+		props.Show("error-bound-ms", "ms", "Its error bound", func(r *row) float64 { return units.Millis(r.ErrorBound) }),
+		props.Show("late-p50-us", "µs", "The median lateness of its frames", func(r *row) float64 { return units.Micros(r.LateP50) }),
+		props.Show("late-p99-us", "µs", "Their 99th percentile", func(r *row) float64 { return units.Micros(r.LateP99) }),
 	)
 	return o
 }

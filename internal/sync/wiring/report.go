@@ -6,6 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 )
@@ -27,7 +28,7 @@ type reporter struct {
 
 func (r *reporter) clock(s servo.Status, jumped time.Duration) {
 	if jumped != r.jumped {
-		r.log.Warn().Float64("step_ms", millis(jumped-r.jumped)).Msg("resync: the steady clock jumped")
+		r.log.Warn().Float64("step_ms", units.Millis(jumped-r.jumped)).Msg("resync: the steady clock jumped")
 		r.jumped = jumped
 	}
 	troubled := map[string]bool{}
@@ -42,11 +43,11 @@ func (r *reporter) clock(s servo.Status, jumped time.Duration) {
 	}
 	switch r.state = s.State; s.State {
 	case servo.Locked:
-		r.log.Info().Str("source", s.Source).Float64("error_bound_ms", millis(s.ErrorBound)).Msg("clock locked")
+		r.log.Info().Str("source", s.Source).Float64("error_bound_ms", units.Millis(s.ErrorBound)).Msg("clock locked")
 	case servo.Slewing:
-		r.log.Warn().Float64("offset_ms", millis(s.Offset)).Msg("clock slewing by 1 ms a second; write " + SyncPath + "/resync to jump")
+		r.log.Warn().Float64("offset_ms", units.Millis(s.Offset)).Msg("clock slewing by 1 ms a second; write " + SyncPath + "/resync to jump")
 	case servo.TooFar:
-		r.log.Warn().Float64("offset_ms", millis(s.Offset)).Msg("clock too far off to slew; write " + SyncPath + "/resync to jump")
+		r.log.Warn().Float64("offset_ms", units.Millis(s.Offset)).Msg("clock too far off to slew; write " + SyncPath + "/resync to jump")
 	case servo.Holdover:
 		r.log.Warn().Float64("frequency_ppm", s.FrequencyPPM).Msg("clock in holdover: it has no source, and runs on the learned frequency")
 	}

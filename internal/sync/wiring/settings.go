@@ -1,13 +1,11 @@
 package wiring
 
 import (
-	"errors"
 	"fmt"
-	"net"
-	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/group"
@@ -92,14 +90,12 @@ func declareSettings(tree *props.Tree) settings {
 // parseHost checks the address of another machine. A usualPort of 0 demands one.
 func parseHost(usualPort uint16) func(props.Value) (props.Value, error) {
 	return func(v props.Value) (props.Value, error) {
-		if strings.TrimSpace(v.String()) == "" {
+		text := strings.ToLower(strings.TrimSpace(v.String()))
+		if text == "" {
 			return props.Of(""), nil
 		}
-		host, port, err := ntp.SplitAddress(v.String(), usualPort)
-		if err == nil && port == 0 {
-			err = errors.New("the port must be from 1 to 65535")
-		}
-		return props.Of(net.JoinHostPort(host, strconv.Itoa(int(port)))), err
+		address, err := netio.Server(text, usualPort)
+		return props.Of(address), err
 	}
 }
 

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/base/netio"
-	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -49,8 +47,6 @@ func nodeAt(tree *props.Tree, path string) *props.Node {
 	return n
 }
 
-func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
-
 func (f *service) start(ctx context.Context, env *feature.Env) error {
 	f.env, f.engine = env, ntp.New(env.Clock)
 	sources, err := f.sources()
@@ -80,73 +76,6 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	r := &reporter{log: env.Log, jumped: env.Clock.Read().Jumped}
 	env.OnPoll(func() { f.publish(r) })
 	return nil
-}
-
-func (f *service) sources() ([]ntp.Source, error) {
-	poll := seconds(f.poll.Get())
-	if poll == 0 && f.poll.Get() > 0 {
-		poll = 1
-	}
-	sources, err := ntp.Servers(f.servers.Get(), poll)
-	switch {
-	case err != nil || !f.system.Get():
-		return sources, err
-	case len(sources) > 0:
-		return nil, errors.New("the clock follows either --ntp servers or, with --follow-system, the system clock")
-	}
-	return []ntp.Source{ntp.System()}, nil
-}
-
-// settle makes the one step. Silent servers do not keep a session from running.
-func (f *service) settle(ctx context.Context, sources []ntp.Source) error {
-	f.engine.Follow(sources...)
-	waiting, cancel := context.WithTimeout(ctx, seconds(f.wait.Get()))
-	defer cancel()
-	jump, err := f.engine.Settle(waiting)
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case err != nil:
-		f.env.Log.Warn().Err(err).Msg("starting on this host's own time; a later fix is slewed to")
-	default:
-		f.env.Log.Info().Float64("step_ms", millis(jump)).Str("source", f.engine.Status().Source).Msg("clock set")
-	}
-	return nil
-}
-
-func (f *service) serveNTP() error {
-	if f.serve.Get() == "" {
-		return nil
-	}
-	conn, err := f.env.ListenUDP("ntp", f.serve.Get())
-	if err != nil {
-		return err
-	}
-	health := f.env.Link("ntp-server", conn.LocalAddr().String())
-	health.Set(outlet.Up, "")
-	server := &ntp.Server{Clock: f.env.Clock, Quality: f.quality, Limit: ntp.NewLimiter(f.serveLimit.Get())}
-	f.env.Go(func(context.Context) {
-		netio.Receive(conn, f.env.Clock, func(d netio.Datagram) {
-			if !ntp.IsRequest(d.Bytes) {
-				health.Malformed.Add(1)
-				return
-			}
-			if health.Received.Add(1); server.Answer(d) {
-				health.Sent.Add(1)
-			}
-			health.Dropped.Store(server.Limit.Refused())
-		})
-	})
-	return nil
-}
-
-func (f *service) quality() ntp.Quality {
-	if !f.set.Load() {
-		return ntp.Quality{}
-	}
-	q := ntp.QualityOf(f.engine.Status())
-	q.Distance += time.Duration(f.inherited.Load())
-	return q
 }
 
 func (f *service) allowResync() {

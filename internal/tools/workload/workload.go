@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/units"
 )
 
 const (
@@ -157,5 +157,5 @@ func workOf(ms float64) (time.Duration, error) {
 	if ms < 0 || ms > float64(maxWork/time.Millisecond) {
 		return 0, fmt.Errorf("%g ms is not from 0 to a year", ms)
 	}
-	return time.Duration(math.Round(ms * float64(time.Millisecond))), nil
+	return units.FromMillis(ms), nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -31,7 +32,7 @@ func beatSource(path string) source {
 		"/sim/time/channel/sim-dt-sec": func(b *beat) props.Value { return props.Of(b.simDt) },
 		"/sim/time/steady-clock-sec":   func(b *beat) props.Value { return props.Of(b.Steady) },
 		"/sim/time/mp-clock-sec":       func(b *beat) props.Value { return props.Of(float64(b.MP)) },
-		"/sim/time/dt-remainder-sec":   func(b *beat) props.Value { return props.Of(float64(b.Remainder) / 1e9) },
+		"/sim/time/dt-remainder-sec":   func(b *beat) props.Value { return props.Of(units.Seconds(b.Remainder)) },
 		"/sim/time/grid/tick":          func(b *beat) props.Value { return props.Of(int64(b.Tick)) },
 		"/sim/time/grid/instant-ns":    func(b *beat) props.Value { return props.Of(int64(b.Instant)) },
 		"/sim/time/grid/host-ns":       func(b *beat) props.Value { return props.Of(int64(b.Host)) },

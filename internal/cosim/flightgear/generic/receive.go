@@ -10,6 +10,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -33,7 +34,7 @@ func startInput(ctx context.Context, env *feature.Env, c link, tap Tap) error {
 	if c.medium == file {
 		return feature.BadInput(startPlayback(ctx, env, c, in))
 	}
-	r := &receiver{env: env, in: in, patience: max(2*time.Second, time.Duration(c.rate.Seconds(3)*1e9))}
+	r := &receiver{env: env, in: in, patience: max(2*time.Second, units.FromSeconds(c.rate.Seconds(3)))}
 	if c.medium == udp {
 		err = r.listenUDP(c.target, tap(c.target))
 	} else {

@@ -2,12 +2,12 @@ package multiplayer
 
 import (
 	"errors"
-	"math"
 	"sync"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/mpclock"
 	"github.com/fgtime/fgtime/mpclock/wire"
@@ -95,7 +95,7 @@ func (s *sky) list(index int, callsign string) {
 }
 
 func (s *sky) show(f *timemanager.Frame) {
-	ours := mpclock.Clock{Epoch: f.Instant.Add(-duration(f.Steady)), Offset: duration(float64(f.MP) - f.Steady)}
+	ours := mpclock.Clock{Epoch: f.Instant.Add(-units.FromSeconds(f.Steady)), Offset: units.FromSeconds(float64(f.MP) - f.Steady)}
 	players := 0
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -138,5 +138,3 @@ func (s *sky) callsigns() (names []string) {
 	}
 	return names
 }
-
-func duration(seconds float64) time.Duration { return time.Duration(math.Round(seconds * 1e9)) }

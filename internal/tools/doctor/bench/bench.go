@@ -7,6 +7,7 @@ import (
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/throttle"
 	"github.com/fgtime/fgtime/timemanager"
@@ -38,7 +39,7 @@ func Ways(rate steadyclock.Rate, modes ...throttle.Mode) ([]Way, error) {
 }
 
 func ticker(rate steadyclock.Rate) Way {
-	period := time.Duration(rate.Seconds(1) * float64(time.Second))
+	period := units.FromSeconds(rate.Seconds(1))
 	return Way{Ticker, func(ctx context.Context, n int, woke func(time.Duration)) {
 		ticks := time.NewTicker(period)
 		defer ticks.Stop()

@@ -1,0 +1,75 @@
+package wiring
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/sync/ntp"
+)
+
+func (f *service) sources() ([]ntp.Source, error) {
+	sources, err := ntp.Servers(f.servers.Get(), units.FromSeconds(f.poll.Get()))
+	switch {
+	case err != nil || !f.system.Get():
+		return sources, err
+	case len(sources) > 0:
+		return nil, errors.New("the clock follows either --ntp servers or, with --follow-system, the system clock")
+	}
+	return []ntp.Source{ntp.System()}, nil
+}
+
+// settle makes the one step. Silent servers do not keep a session from running.
+func (f *service) settle(ctx context.Context, sources []ntp.Source) error {
+	f.engine.Follow(sources...)
+	waiting, cancel := context.WithTimeout(ctx, units.FromSeconds(f.wait.Get()))
+	defer cancel()
+	jump, err := f.engine.Settle(waiting)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		f.env.Log.Warn().Err(err).Msg("starting on this host's own time; a later fix is slewed to")
+	default:
+		f.env.Log.Info().Float64("step_ms", units.Millis(jump)).Str("source", f.engine.Status().Source).Msg("clock set")
+	}
+	return nil
+}
+
+func (f *service) serveNTP() error {
+	if f.serve.Get() == "" {
+		return nil
+	}
+	conn, err := f.env.ListenUDP("ntp", f.serve.Get())
+	if err != nil {
+		return err
+	}
+	health := f.env.Link("ntp-server", conn.LocalAddr().String())
+	health.Set(outlet.Up, "")
+	server := &ntp.Server{Clock: f.env.Clock, Quality: f.quality, Limit: ntp.NewLimiter(f.serveLimit.Get())}
+	f.env.Go(func(context.Context) {
+		netio.Receive(conn, f.env.Clock, func(d netio.Datagram) {
+			if !ntp.IsRequest(d.Bytes) {
+				health.Malformed.Add(1)
+				return
+			}
+			if health.Received.Add(1); server.Answer(d) {
+				health.Sent.Add(1)
+			}
+			health.Dropped.Store(server.Limit.Refused())
+		})
+	})
+	return nil
+}
+
+func (f *service) quality() ntp.Quality {
+	if !f.set.Load() {
+		return ntp.Quality{}
+	}
+	q := ntp.QualityOf(f.engine.Status())
+	q.Distance += time.Duration(f.inherited.Load())
+	return q
+}
