@@ -45,7 +45,7 @@ func (r Reading) Drift() time.Duration { return time.Duration(int64(r.Steady) - 
 // New starts a steady clock at the present wall time.
 func New(cfg Config) *Clock {
 	if cfg.Host == nil {
-		cfg.Host = &systemHost{origin: time.Now()}
+		cfg.Host = newSystemHost()
 	}
 	c := &Clock{cfg: cfg}
 	_, c.origin = cfg.Host.Now()

@@ -14,10 +14,3 @@ type Sleeper interface {
 	Host
 	Sleep(time.Duration)
 }
-
-type systemHost struct{ origin time.Time }
-
-func (h *systemHost) Now() (Wall, Mono) {
-	now := time.Now()
-	return Wall(now.UnixNano()), Mono(now.Sub(h.origin))
-}
