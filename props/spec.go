@@ -46,6 +46,8 @@ type Spec struct {
 	Aliases []string
 	// Flag names a command-line flag for a setting, and Metavar the flag's value.
 	Flag, Metavar string
+	// File marks a setting that names a file, which no output of the session may replace.
+	File bool
 }
 
 // Range describes the values allowed, or is empty if the type says all.

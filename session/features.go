@@ -13,22 +13,22 @@ import (
 	"github.com/fgtime/fgtime/internal/serve/telnet"
 	"github.com/fgtime/fgtime/internal/serve/web"
 	"github.com/fgtime/fgtime/internal/sync/wiring"
-	"github.com/fgtime/fgtime/props"
 )
 
-// declareFeatures returns the features in the order of starting. That
-// is also the order of hooks, so a tick's outputs carry what it took in.
-func declareFeatures(tree *props.Tree, records feature.Start) []feature.Start {
-	// The clock may step here, so nothing comes before it.
-	features := []feature.Start{wiring.Declare(tree)}
-	features = append(features, telnet.Declare(tree), reload.Declare(tree), web.Declare(tree))
-
+// declareFeatures declares what a session on a real clock has, and sorts it into phases.
+func (s *Session) declareFeatures() feature.Phases {
+	tree := s.tree
 	lock := phaselock.Declare(tree)
 	genericIn, genericOut := generic.Declare(tree, lock.Share)
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
-	features = append(features, genericIn, multiplayIn, genericOut, multiplayOut, lock.Start, autosave.Declare(tree), records)
-
-	// JSBSim takes one connection in its life, so all that can fail comes before it.
 	stepped := stepper.Declare(tree)
-	return append(features, participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start)
+	return feature.Phases{
+		Clock: []feature.Start{wiring.Declare(tree)},
+		Input: []feature.Start{
+			s.monitor.Start, telnet.Declare(tree), reload.Declare(tree), web.Declare(tree, s.monitor),
+			genericIn, multiplayIn, autosave.Declare(tree),
+		},
+		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records},
+		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/core/realtime"
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -32,7 +33,8 @@ var ErrInput = feature.ErrInput
 type Session struct {
 	tree     *props.Tree
 	clocks   *clockprops.Clocks
-	features []feature.Start
+	features feature.Phases
+	monitor  *health.Monitor
 	records  feature.Start
 	realtime *realtime.Settings
 	sources  load.Sources
@@ -57,8 +59,8 @@ type Options struct {
 // New returns a session whose tree has every property at its default.
 func New() *Session {
 	tree := props.New()
-	s := &Session{tree: tree, clocks: clockprops.Declare(tree), records: record.Declare(tree)}
-	s.features, s.realtime = declareFeatures(tree, s.records), realtime.Declare(tree)
+	s := &Session{tree: tree, clocks: clockprops.Declare(tree), monitor: health.Declare(tree), records: record.Declare(tree)}
+	s.features, s.realtime = s.declareFeatures(), realtime.Declare(tree)
 	return s
 }
 
@@ -109,9 +111,9 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	}
 	env.Reads(s.ConfigFiles()...)
 	s.tree.Seal()
-	starts := []feature.Start{s.records}
+	starts := []feature.Start{s.monitor.Start, s.records}
 	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
-		starts = append([]feature.Start{s.realtime.Start}, s.features...)
+		starts = append([]feature.Start{s.realtime.Start}, s.features.InOrder()...)
 	}
 	for _, start := range starts {
 		if err := start(ctx, env); err != nil {

@@ -1,4 +1,4 @@
-// Package feature is the frame in which a session's features sit.
+// Package feature is how a feature joins a session.
 //
 // A feature has a function that declares its properties in a tree and returns
 // its [Start]. Flags, environment variables, validation and the table of
@@ -21,10 +21,6 @@ import (
 	"github.com/fgtime/fgtime/timemanager"
 )
 
-// A Start begins a feature before frame 0, if the settings ask for it. It may
-// wait, until ctx ends. What it starts lives until the [Env] is closed.
-type Start func(ctx context.Context, env *Env) error
-
 // ErrInput is in the chain of an error that is the user's to fix: exit status 2.
 var ErrInput = errors.New("bad usage or input")
 
@@ -43,14 +39,15 @@ func BadInput(err error) error {
 // PollPeriod is how often a running session calls [Env.Poll].
 const PollPeriod = 250 * time.Millisecond
 
-// MaxClientNodes is the size of [Env.Quota].
-const MaxClientNodes = 10_000
-
 // An Env is what a session gives its features.
 type Env struct {
 	Tree *props.Tree
-	// Quota is what the clients of all property servers may make, together.
-	Quota *props.Quota
+	// Writer makes every client's writes.
+	Writer *Writer
+	// InGroup says that the session shares its sim time. The Clock phase sets it.
+	InGroup bool
+	// Lateness returns the median and the 99th percentile of recent frames.
+	Lateness func() (p50, p99 time.Duration)
 	// Turn is held by whoever works for a client.
 	Turn Turn
 	// Log may block, so it is not for the frame goroutine.
@@ -76,6 +73,7 @@ type Env struct {
 
 	mu      sync.Mutex
 	polls   []func()
+	judges  []func(*Findings)
 	defers  []func() error
 	polling sync.Mutex
 	links   *Links
@@ -87,18 +85,10 @@ type Env struct {
 
 // NewEnv returns an Env whose exported fields the caller fills in.
 func NewEnv(links *Links) *Env {
-	e := &Env{links: links}
+	e := &Env{links: links, Lateness: func() (_, _ time.Duration) { return 0, 0 }}
 	e.life, e.end = context.WithCancel(context.Background())
 	e.stopped, e.stop = context.WithCancelCause(context.Background())
 	return e
-}
-
-// InGroup reports whether the session shares its sim time with others.
-func (e *Env) InGroup() bool {
-	group, err := e.Tree.Find("/sim/time/group")
-	return err == nil && slices.ContainsFunc(group.Children(), func(n *props.Node) bool {
-		return (n.Name() == "address" || n.Name() == "join") && n.Value().String() != ""
-	})
 }
 
 // Go runs fn on a goroutine. Close ends its context and waits for it.

@@ -18,7 +18,10 @@ func (e *Env) Reads(paths ...string) { e.inputs = append(e.inputs, paths...) }
 // CheckOutput refuses an output that is one of inputs, or the file of a setting other than the flag own.
 func CheckOutput(tree *props.Tree, path, own string, inputs ...string) error {
 	for _, spec := range tree.Specs() {
-		if file := tree.Get(spec.Path).String(); spec.Metavar == "FILE" && spec.Flag != own && file != "" && files.SameFile(path, file) {
+		if !spec.File || spec.Flag == own {
+			continue
+		}
+		if file := tree.Get(spec.Path).String(); file != "" && files.SameFile(path, file) {
 			return fmt.Errorf("%s is both an output and the file of --%s", path, spec.Flag)
 		}
 	}

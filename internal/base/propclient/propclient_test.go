@@ -4,14 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"net"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/core/health"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/serve/telnet"
 	"github.com/fgtime/fgtime/internal/serve/web"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
@@ -35,7 +42,7 @@ func dial(t *testing.T, target propclient.Target) propclient.Client {
 func overBoth(t *testing.T, test func(*testing.T, *featuretest.Session, propclient.Client)) {
 	for _, service := range []string{"telnet", "http"} {
 		t.Run(service, func(t *testing.T) {
-			s, err := featuretest.Start(t, nil, []string{"/sim/time/" + service + "/address=0"}, telnet.Declare, web.Declare)
+			s, err := featuretest.Start(t, nil, []string{"/sim/time/" + service + "/address=0"}, telnet.Declare, declareWeb)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -156,4 +163,44 @@ func TestPollReportsOnlyWhatDiffers(t *testing.T) {
 			t.Error(got, err)
 		}
 	})
+}
+
+// declareWeb declares the server together with the monitor that it shows.
+func declareWeb(tree *props.Tree) feature.Start {
+	monitor := health.Declare(tree)
+	start := web.Declare(tree, monitor)
+	return func(ctx context.Context, env *feature.Env) error {
+		return errors.Join(monitor.Start(ctx, env), start(ctx, env))
+	}
+}
+
+func TestTelnetAndHTTPTogetherLoseNoAdjustment(t *testing.T) {
+	s, err := featuretest.Start(t, nil, []string{"/sim/time/telnet/address=0", "/sim/time/http/address=0"}, telnet.Declare, declareWeb)
+	if err != nil {
+		t.Fatal(err)
+	}
+	addresses := regexp.MustCompile(`"address":"(.*?)"`).FindAllStringSubmatch(s.Logged(), 2)
+	conn, err := net.Dial("tcp", addresses[0][1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	const byHTTP, byTelnet = 500, 20_000
+	var clients sync.WaitGroup
+	clients.Go(func() {
+		fmt.Fprint(conn, "data\r\n", strings.Repeat("run property-adjust property=/x step=1\r\n", byTelnet), "quit\r\n")
+	})
+	clients.Go(func() { _, _ = io.Copy(io.Discard, conn) })
+	for range byHTTP {
+		body := `{"children":[{"name":"property","value":"/x"},{"name":"step","value":1}]}`
+		reply, err := http.Post("http://"+addresses[1][1]+"/run.cgi?value=property-adjust", "application/json", strings.NewReader(body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		reply.Body.Close()
+	}
+	clients.Wait()
+	if got := s.Tree.Get("/x").Int(); got != byHTTP+byTelnet {
+		t.Errorf("%d of %d adjustments counted", got, byHTTP+byTelnet)
+	}
 }

@@ -20,7 +20,7 @@ import (
 // Declare declares the state file.
 func Declare(tree *props.Tree) feature.Start {
 	file := props.Declare[string](tree, props.Spec{
-		Path: "/sim/time/state/file", Access: props.Startup, Flag: "state", Metavar: "FILE",
+		Path: "/sim/time/state/file", Access: props.Startup, Flag: "state", Metavar: "FILE", File: true,
 		Meaning: "Restores sim time, the game tick and the play timer from this file, and saves them there",
 	})
 	interval := props.Declare[float64](tree, props.Spec{
@@ -31,7 +31,7 @@ func Declare(tree *props.Tree) feature.Start {
 		if file.Get() == "" {
 			return nil
 		}
-		if env.InGroup() {
+		if env.InGroup {
 			return feature.BadInput(errors.New("--state is refused in a group, whose sim time is shared and would replace the saved one"))
 		}
 		return feature.BadInput(start(env, file.Get(), units.FromSeconds(interval.Get())))

@@ -18,7 +18,6 @@ type Clocks struct {
 	settings           *settings
 	frames             *props.Stream[timemanager.Frame]
 	drift              *drift
-	lateness           *lateness
 	tics               *tics
 	links              *feature.Links
 	single             props.Handle[int]
@@ -40,7 +39,6 @@ func Declare(tree *props.Tree) *Clocks {
 	c.frames = props.DeclareStream(tree, frameFields()...)
 	c.tics = declareTics(tree)
 	c.drift = declareDrift(tree)
-	c.lateness = declareLateness(tree)
 	c.errorMS = props.Declare[float64](tree, props.Spec{
 		Path: "/sim/time/rehearsal/clock-error-ms", Access: props.Startup, Unit: "ms", Min: -1e12, Max: 1e12,
 		Flag: "clock-error-ms", Metavar: "MS", Meaning: "Put this session's host clock ahead on purpose, to rehearse a rig",
@@ -58,7 +56,7 @@ func Declare(tree *props.Tree) *Clocks {
 func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*feature.Env, error) {
 	env := feature.NewEnv(c.links)
 	env.Tree, env.Log, env.Frames, env.WarmUp = c.tree, log, c.frames, c.warmUp
-	env.Quota = c.tree.NewQuota(feature.MaxClientNodes)
+	env.Writer = feature.NewWriter(c.tree)
 	env.Clock = steadyclock.New(steadyclock.Config{
 		Host: host, ErrorOffset: units.FromMillis(c.errorMS.Get()), ErrorPPM: c.errorRate.Get(),
 	})
@@ -75,7 +73,6 @@ func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*f
 	c.tree.OnWrite(step, c.single.Node)
 	step()
 	c.drift.start(env)
-	c.lateness.start(env)
 	c.tics.start(env)
 	return env, nil
 }

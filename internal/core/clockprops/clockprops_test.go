@@ -1,7 +1,6 @@
 package clockprops_test
 
 import (
-	"math"
 	"strings"
 	"testing"
 	"time"
@@ -49,9 +48,6 @@ func TestFlightGearsNamesAndTypes(t *testing.T) {
 		"/sim/time/frame-wait-ms": "double 0", "/sim/frame-rate": "int 1", "/sim/frame-rate-worst": "int 1", "/sim/frame-latency-max-ms": "double 1504",
 		"/sim/time/grid/lost-steps": "long 60", "/sim/time/grid/late-frames": "long 1", "/sim/time/game/async-tic": "long 180",
 	})
-	if !strings.Contains(s.Logged(), `"lost_steps":60`) {
-		t.Errorf("the stall was not logged: %s", s.Logged())
-	}
 }
 
 func TestBadWritesKeepTheOldValue(t *testing.T) {
@@ -133,24 +129,6 @@ func TestWallClockStepShowsAsDrift(t *testing.T) {
 	expect(t, s, map[string]string{"/sim/time/steady-clock-drift-ms": "double 2000", "/sim/time/compute-clock-drift": "bool false"})
 	if !strings.Contains(s.Logged(), `"step_ms":-2000`) {
 		t.Errorf("the step was not logged: %s", s.Logged())
-	}
-}
-
-func TestLatenessPercentilesForgetOldFrames(t *testing.T) {
-	s, host := start(t, clockprops.ThrottleHz+"=10")
-	host.Sleep(105 * time.Millisecond)
-	s.Frame()
-	s.Frame()
-	s.Poll()
-	at := func(name string) float64 { return s.Tree.Get("/sim/time/grid/late-" + name + "-us").Float() }
-	if at("p50") != 0 || math.Abs(at("max")-5000) > 50 {
-		t.Errorf("p50 %v, max %v", at("p50"), at("max"))
-	}
-	for range 100 {
-		s.Frame()
-	}
-	if s.Poll(); at("max") != 0 {
-		t.Errorf("10 s later the max is %v", at("max"))
 	}
 }
 

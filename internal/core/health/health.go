@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/feature"
 )
 
 // A Level is a verdict in one word.
@@ -45,14 +48,11 @@ const (
 type evidence struct {
 	started bool
 	overdue time.Duration
-	step    time.Duration
 	recent  counts
 	slow    bool
 
-	drift         time.Duration
-	sync          string
-	offset, bound time.Duration
-	linksDown     []string
+	drift time.Duration
+	feature.Findings
 }
 
 // counts describe some frames.
@@ -77,71 +77,38 @@ func (e *evidence) judge() Verdict {
 	case e.overdue > stallAfter:
 		return Verdict{Stalled, []string{fmt.Sprintf("the next frame is %.1f s overdue", e.overdue.Seconds())}}
 	}
-	var f findings
-	e.judgeClock(&f)
-	e.judgeFrames(&f)
-	for _, name := range e.linksDown {
-		f.minor("the link %s is down", name)
+	f := e.Findings
+	// Without a source, other sessions can only agree with this one through the wall clock.
+	if !f.Steered && e.drift.Abs() > max(f.Step, time.Millisecond) {
+		f.Degraded("the steady clock is %.2f ms from the wall clock, where a new session would start",
+			units.Millis(e.drift.Abs()))
 	}
+	e.judgeFrames(&f)
 	switch {
-	case len(f.graves) > 0:
-		return Verdict{OffGrid, slices.Concat(f.graves, f.minors)}
-	case len(f.minors) > 0:
-		return Verdict{Degraded, f.minors}
+	case len(f.Grave) > 0:
+		return Verdict{OffGrid, slices.Concat(f.Grave, f.Minor)}
+	case len(f.Minor) > 0:
+		return Verdict{Degraded, f.Minor}
 	}
 	return Verdict{OnGrid, []string{}}
 }
 
-func (e *evidence) judgeClock(f *findings) {
-	switch {
-	case e.sync == "acquiring":
-		f.grave("no time source has answered yet")
-	case e.sync == "" || e.sync == "free":
-		// Without a source, others can only agree with us through the wall clock.
-		if e.drift.Abs() > max(e.step, time.Millisecond) {
-			f.minor("the steady clock is %s from the wall clock, where a new session would start", millis(e.drift))
-		}
-	case e.sync == "too-far":
-		f.grave("the clock is %s from its source, too far to slew", millis(e.offset))
-	case e.sync == "holdover" && e.bound > e.step:
-		f.grave("the time source is gone, and the clock may be %s off", millis(e.bound))
-	case e.sync == "holdover":
-		f.minor("the time source is gone; the clock holds within %s", millis(e.bound))
-	case e.sync == "slewing" && e.offset.Abs() > e.step/2:
-		f.grave("the clock is %s from its source, and slewing", millis(e.offset))
-	case e.sync == "slewing":
-		f.minor("the clock is %s from its source, and slewing", millis(e.offset))
-	}
-}
-
-func (e *evidence) judgeFrames(f *findings) {
+func (e *evidence) judgeFrames(f *feature.Findings) {
 	r := e.recent
 	over := func(n, percent int64) bool { return 100*n > percent*r.frames }
 	const overstepped = "%d of the last %d frames began a step or more late"
 	switch {
 	case over(r.oversteps, offGridOverstep):
-		f.grave(overstepped, r.oversteps, r.frames)
+		f.OffGrid(overstepped, r.oversteps, r.frames)
 	case over(r.oversteps, degradedOverstep):
-		f.minor(overstepped, r.oversteps, r.frames)
+		f.Degraded(overstepped, r.oversteps, r.frames)
 	case over(r.late, degradedLate):
-		f.minor("%d of the last %d frames began over 1 ms late", r.late, r.frames)
+		f.Degraded("%d of the last %d frames began over 1 ms late", r.late, r.frames)
 	}
 	if r.lostSteps > 0 {
-		f.minor("%d steps were lost to max-simtime-per-frame", r.lostSteps)
+		f.Degraded("%d steps were lost to max-simtime-per-frame", r.lostSteps)
 	}
 	if e.slow {
-		f.minor("the step policy cannot keep up")
+		f.Degraded("the step policy cannot keep up")
 	}
 }
-
-type findings struct{ graves, minors []string }
-
-func (f *findings) grave(format string, args ...any) {
-	f.graves = append(f.graves, fmt.Sprintf(format, args...))
-}
-
-func (f *findings) minor(format string, args ...any) {
-	f.minors = append(f.minors, fmt.Sprintf(format, args...))
-}
-
-func millis(d time.Duration) string { return fmt.Sprintf("%.2f ms", d.Abs().Seconds()*1e3) }

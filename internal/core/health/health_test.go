@@ -1,11 +1,13 @@
 package health
 
 import (
+	"math"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
@@ -33,16 +35,10 @@ func TestEachThresholdFromBothSides(t *testing.T) {
 		{"slow policy", func(e *evidence) { e.slow = true }, Degraded, "cannot keep up"},
 		{"drift of a step", func(e *evidence) { e.drift = -10 * ms }, OnGrid, ""},
 		{"more drift", func(e *evidence) { e.drift = -11 * ms }, Degraded, "11.00 ms from the wall clock"},
-		{"a locked clock need not match the wall", func(e *evidence) { e.sync, e.drift = "locked", time.Hour }, OnGrid, ""},
-		{"acquiring", func(e *evidence) { e.sync = "acquiring" }, OffGrid, "no time source"},
-		{"too far", func(e *evidence) { e.sync, e.offset = "too-far", time.Second }, OffGrid, "too far"},
-		{"slewing half a step", func(e *evidence) { e.sync, e.offset = "slewing", 5*ms }, Degraded, "5.00 ms"},
-		{"slewing more", func(e *evidence) { e.sync, e.offset = "slewing", -6*ms }, OffGrid, "6.00 ms"},
-		{"holding within a step", func(e *evidence) { e.sync, e.bound = "holdover", 10*ms }, Degraded, "holds within"},
-		{"holding no longer", func(e *evidence) { e.sync, e.bound = "holdover", 11*ms }, OffGrid, "may be 11.00 ms off"},
+		{"a locked clock need not match the wall", func(e *evidence) { e.Steered, e.drift = true, time.Hour }, OnGrid, ""},
 		{"the gravest comes first", func(e *evidence) { e.drift, e.recent.oversteps = time.Second, 50 }, OffGrid, "50 of"},
 	} {
-		e := evidence{started: true, step: 10 * ms, recent: counts{frames: 100}, sync: "free"}
+		e := evidence{started: true, Findings: feature.Findings{Step: 10 * ms}, recent: counts{frames: 100}}
 		c.change(&e)
 		v := e.judge()
 		if first := append(v.Reasons, "")[0]; v.Level != c.level || !strings.Contains(first, c.reason) || (first == "") != (c.reason == "") {
@@ -102,6 +98,9 @@ func TestVerdictFollowsASession(t *testing.T) {
 	w.expect(Stalled, "2.0 s overdue")
 	w.run(1, 0)
 	w.expect(Degraded, "120 steps were lost")
+	if !strings.Contains(w.Logged(), `"lost_steps":120`) {
+		t.Errorf("the stall was not logged: %s", w.Logged())
+	}
 	w.run(301, 0)
 	w.expect(OnGrid, "")
 
@@ -138,7 +137,7 @@ func TestTheWaitForALaterOffsetIsNoStall(t *testing.T) {
 	w.expect(Stalled, "overdue")
 }
 
-func TestHistoryIsExactAndBounded(t *testing.T) {
+func TestHistorySumsUpEachPollAndIsBounded(t *testing.T) {
 	w := watch(t, "/sim/model-hz=100", "/sim/frame-rate-throttle-hz=100")
 	w.run(1, 0)
 	before := w.monitor.Uptime()
@@ -148,11 +147,35 @@ func TestHistoryIsExactAndBounded(t *testing.T) {
 	}
 	w.Poll()
 	got := w.monitor.History(before)
-	if len(got) != 1 || got[0].Frames != 3 || got[0].LateMedian != 2*time.Millisecond || got[0].LateMax != 3*time.Millisecond {
+	if len(got) != 1 || got[0].Frames != 3 || !near(got[0].LateMedian, 2000) || !near(got[0].LateMax, 3000) {
 		t.Fatalf("got %+v", got)
 	}
 	w.run(historyLength, 0)
 	if all := w.monitor.History(-1); len(all) != historyLength || all[0].At <= got[0].At {
 		t.Fatalf("%d samples, from %v", len(all), all[0].At)
 	}
+}
+
+func TestLatenessPercentilesForgetOldFrames(t *testing.T) {
+	s := watch(t, "/sim/frame-rate-throttle-hz=10")
+	s.Frame()
+	s.host.Sleep(105 * time.Millisecond)
+	s.Frame()
+	s.Frame()
+	s.Poll()
+	at := func(name string) float64 { return s.Tree.Get("/sim/time/grid/late-" + name + "-us").Float() }
+	if at("p50") != 0 || math.Abs(at("max")-5000) > 50 {
+		t.Errorf("p50 %v, max %v", at("p50"), at("max"))
+	}
+	for range 100 {
+		s.Frame()
+	}
+	if s.Poll(); at("max") != 0 {
+		t.Errorf("10 s later the max is %v", at("max"))
+	}
+}
+
+// near allows for the histogram's resolution of 1 %.
+func near(d time.Duration, micros float64) bool {
+	return math.Abs(units.Micros(d)-micros) <= micros/100
 }

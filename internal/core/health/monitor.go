@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -38,21 +37,21 @@ type Sample struct {
 type Monitor struct {
 	level, reason props.Handle[string]
 
-	mu      sync.Mutex
-	env     *feature.Env
-	origin  steadyclock.Mono
-	cursor  *props.Cursor[timemanager.Frame]
-	last    timemanager.Frame
-	started bool
-	// open and lateness are the frames since the last poll.
-	open     counts
-	lateness []time.Duration
+	mu       sync.Mutex
+	env      *feature.Env
+	origin   steadyclock.Mono
+	cursor   *props.Cursor[timemanager.Frame]
+	last     timemanager.Frame
+	started  bool
+	open     counts // of the frames since the last poll
+	lateness *lateness
 	history  []Sample
 }
 
-// Declare declares the verdict's outputs.
+// Declare declares the verdict and the percentiles of lateness.
 func Declare(tree *props.Tree) *Monitor {
 	return &Monitor{
+		lateness: declareLateness(tree),
 		level: props.Declare[string](tree, props.Spec{
 			Path: "/sim/time/grid/verdict", Default: string(Starting), Meaning: "Whether the session is on the grid",
 			Choices: []string{string(OnGrid), string(Degraded), string(OffGrid), string(Stalled), string(Starting)},
@@ -64,6 +63,7 @@ func Declare(tree *props.Tree) *Monitor {
 // Start is a [feature.Start]. It comes before any other method.
 func (m *Monitor) Start(_ context.Context, env *feature.Env) error {
 	m.env, m.origin, m.cursor = env, env.Clock.Read().Mono, env.Frames.Follow()
+	env.Lateness = m.lateness.percentiles
 	env.OnPoll(m.poll)
 	return nil
 }
@@ -101,15 +101,16 @@ func (m *Monitor) poll() {
 	m.level.Publish(string(v.Level))
 	m.reason.Publish(strings.Join(v.Reasons, "; "))
 
-	s := Sample{
-		At: m.Uptime(), Frames: m.open.frames, counts: m.open, Drift: e.drift,
-		Synced: e.sync != "" && e.sync != "free" && e.sync != "acquiring", Offset: e.offset,
+	s := Sample{At: m.Uptime(), Frames: m.open.frames, counts: m.open, Drift: e.drift, Synced: e.Offset != nil}
+	if s.Synced {
+		s.Offset = *e.Offset
 	}
-	if n := len(m.lateness); n > 0 {
-		slices.Sort(m.lateness)
-		s.LateMedian, s.LateMax = m.lateness[(n-1)/2], m.lateness[n-1]
+	s.LateMedian, s.LateMax = m.lateness.publish()
+	if m.open.lostSteps > 0 {
+		m.env.Log.Warn().Int64("lost_steps", m.open.lostSteps).
+			Msg("a frame took longer than max-simtime-per-frame; the clock is still on the grid")
 	}
-	m.open, m.lateness = counts{}, m.lateness[:0]
+	m.open = counts{}
 	if len(m.history) == historyLength {
 		m.history = slices.Delete(m.history, 0, 1)
 	}
@@ -132,14 +133,13 @@ func (m *Monitor) readFrames() {
 				m.open.oversteps++
 			}
 		}
-		m.lateness = append(m.lateness, f.Late)
+		m.lateness.add(f)
 	}
 }
 
 func (m *Monitor) gather() *evidence {
 	m.readFrames()
-	now, cfg, tree := m.env.Clock.ReadClosely(), m.env.TM.Config(), m.env.Tree
-	inMillis := func(path string) time.Duration { return time.Duration(tree.Get(path).Float() * 1e6) }
+	now, cfg := m.env.Clock.ReadClosely(), m.env.TM.Config()
 	// After a change of rate, either period may be the one being waited out.
 	period := max(span(m.last.ModelRate, m.last.Stride), span(cfg.ModelRate, throttle.Snap(cfg.ModelRate, cfg.FrameRate)))
 	switch cfg.Policy.Kind {
@@ -154,20 +154,12 @@ func (m *Monitor) gather() *evidence {
 	}
 	e := &evidence{
 		started: m.started, overdue: now.Steady.Sub(m.last.Start()) - period,
-		step: span(cfg.ModelRate, 1), recent: m.open, slow: m.last.Slow, drift: now.Drift(),
-		sync:   tree.Get("/sim/time/sync/state").String(),
-		offset: inMillis("/sim/time/sync/offset-ms"), bound: inMillis("/sim/time/sync/error-bound-ms"),
+		recent: m.open, slow: m.last.Slow, drift: now.Drift(),
 	}
+	e.Step = span(cfg.ModelRate, 1)
+	m.env.Judge(&e.Findings)
 	for _, s := range m.since(m.Uptime() - window) {
 		e.recent.add(s.counts)
-	}
-	if links, err := tree.Find("/sim/time/links"); err == nil {
-		for _, row := range links.Children() {
-			cell := func(name string) string { return tree.Get(row.Path() + "/" + name).String() }
-			if cell("state") == string(outlet.Down) {
-				e.linksDown = append(e.linksDown, cell("kind")+" "+cell("name"))
-			}
-		}
 	}
 	return e
 }

@@ -82,7 +82,7 @@ func (s *server) seat(j join) (seat *stepper.Seat, role stepper.Role, err error)
 	for _, path := range slices.Concat(j.get, j.set) {
 		writes = append(writes, props.Write{Path: path})
 	}
-	if err := s.env.Quota.Apply(writes...); err != nil {
+	if err := s.env.Writer.Apply(writes...); err != nil {
 		return nil, role, err
 	}
 	for i, w := range writes {

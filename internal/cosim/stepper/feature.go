@@ -83,14 +83,14 @@ func (f *Feature) open(env *feature.Env) (*Stage, error) {
 	if f.stage != nil {
 		return f.stage, nil
 	}
-	if err := f.check(props.Pending{}, env.InGroup()); err != nil {
+	if err := f.check(props.Pending{}, env.InGroup); err != nil {
 		return nil, feature.BadInput(err)
 	}
 	if err := fixStep(env); err != nil {
 		return nil, feature.BadInput(err)
 	}
 	rate := env.TM.Config().ModelRate
-	st := &Stage{tree: env.Tree, rate: rate, shared: env.InGroup(), limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop}
+	st := &Stage{tree: env.Tree, rate: rate, shared: env.InGroup, limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop}
 	update := func() {
 		st.mu.Lock()
 		defer st.mu.Unlock()
@@ -116,7 +116,7 @@ func (f *Feature) open(env *feature.Env) (*Stage, error) {
 
 // Start comes after that of every feature that calls Open.
 func (f *Feature) Start(_ context.Context, env *feature.Env) error {
-	shared := env.InGroup()
+	shared := env.InGroup
 	if err := f.check(props.Pending{}, shared); err != nil {
 		return feature.BadInput(err)
 	}

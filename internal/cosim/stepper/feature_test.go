@@ -18,7 +18,7 @@ func TestSetUpsThatCannotWorkAreRefusedWithTheReason(t *testing.T) {
 	for settings, reason := range map[string]string{
 		group + " " + Root + "fast=true":                       "--fast is refused: a group's sim time is shared",
 		group + " " + Root + "wait-for=1":                      "--wait-for is refused: a group's",
-		"/sim/time/group/join[2]=peer:1 " + Root + "late=hold": "--late hold is refused: a group's",
+		group + " " + Root + "late=hold":                       "--late hold is refused: a group's",
 		clockprops.Policy + "=capped":                          "only the grid policy gives: the policy is capped",
 		Root + "end-after-steps=1 " + Root + "end-after-sec=1": "not both",
 	} {

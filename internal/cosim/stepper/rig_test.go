@@ -2,6 +2,7 @@ package stepper
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,6 +27,7 @@ func start(t *testing.T, settings ...string) (*bench, error) {
 	b.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, func(tree *props.Tree) feature.Start {
 		f := Declare(tree)
 		return func(ctx context.Context, env *feature.Env) (err error) {
+			env.InGroup = slices.Contains(settings, group)
 			if b.stage, err = f.Open(env, true); err != nil {
 				return err
 			}

@@ -25,8 +25,7 @@ type report struct {
 type status struct {
 	step    props.Handle[int64]
 	waiting props.Handle[string]
-	table   *props.Table[report]
-	rows    []*props.Row[report]
+	rows    *feature.Rows[report]
 
 	before, said string // what the last poll waited for, and what the log last said
 	told         map[*Seat]complaint
@@ -43,7 +42,7 @@ func declareStatus(tree *props.Tree) *status {
 		waiting: props.Declare[string](tree, props.Spec{
 			Path: Root + "waiting-for", Meaning: "Who holds sim time; empty if nobody does",
 		}),
-		table: props.DeclareTable(tree, Root+"participant",
+		rows: feature.DeclareRows(tree, Root+"participant",
 			props.Show("name", "", "The name that it joined with, or jsbsim", func(r *report) string { return r.seat.role.Name }),
 			props.Show("period-steps", "", "Model steps in each of its steps", func(r *report) int64 { return r.seat.role.Period }),
 			props.Show("late", "", "Its policy: go or hold", func(r *report) string { return string(r.late) }),
@@ -102,17 +101,10 @@ func (s *status) poll(env *feature.Env, st *Stage) {
 	s.step.Publish(step)
 	s.waiting.Publish(waiting)
 
-	for len(s.rows) > len(reports) {
-		s.rows[len(s.rows)-1].Remove()
-		s.rows = s.rows[:len(s.rows)-1]
-	}
+	s.rows.Publish(reports)
 	told := map[*Seat]complaint{}
 	for i := range reports {
 		r := &reports[i]
-		if i == len(s.rows) {
-			s.rows = append(s.rows, s.table.Row(i, r))
-		}
-		s.rows[i].Publish(r)
 		told[r.seat] = complain(env, r, s.told[r.seat])
 	}
 	s.told = told

@@ -62,16 +62,16 @@ func declareGameSettings(tree *props.Tree) (s gameSettings) {
 		Meaning: "The silence after which a player is dropped",
 	})
 	s.script = startup[string](tree, "script", props.Spec{
-		Flag: "script", Metavar: "FILE", Meaning: "A script of this player's controls; with neither it nor a demo, the player wanders",
+		Flag: "script", Metavar: "FILE", File: true, Meaning: "A script of this player's controls; with neither it nor a demo, the player wanders",
 	})
 	s.demo = startup[string](tree, "demo", props.Spec{
-		Flag: "demo", Metavar: "FILE", Meaning: "A Doom demo, or a WAD, that gives this player's commands",
+		Flag: "demo", Metavar: "FILE", File: true, Meaning: "A Doom demo, or a WAD, that gives this player's commands",
 	})
 	s.lump = startup[string](tree, "lump", props.Spec{Flag: "lump", Metavar: "NAME", Meaning: "Which demo of a WAD, such as DEMO1"})
 	s.tics = startup[int64](tree, "leave-after-tics", props.Spec{
 		Flag: "tics", Metavar: "N", Unit: "tics", Max: 1e15, Meaning: "Leaves after this many gametics; 0 stays until the commands end",
 	})
-	s.record = startup[string](tree, "record", props.Spec{Flag: "record", Metavar: "FILE", Meaning: "Where to record the game, for fgtime demo"})
+	s.record = startup[string](tree, "record", props.Spec{Flag: "record", Metavar: "FILE", File: true, Meaning: "Where to record the game, for fgtime demo"})
 	s.faultAt = startup[int64](tree, "fault-at-gametic", props.Spec{
 		Flag: "fault-at", Metavar: "GAMETIC", Default: "-1", Min: -1, Max: 1e15,
 		Meaning: "Makes this copy of the world go wrong on purpose, to rehearse a mismatch; -1 is never",

@@ -1,3 +1,4 @@
+// Package commands runs FlightGear's commands for the clients of every property server.
 package commands
 
 import (
@@ -5,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -18,48 +20,49 @@ type Args map[string]props.Value
 const Commands = "pause, property-assign, property-toggle, property-adjust, property-multiply, null"
 
 // Run runs one of FlightGear's commands. All its writes land in one frame.
-func (w *Writer) Run(name string, args Args) error {
-	w.commands.Lock()
-	defer w.commands.Unlock()
+func Run(w *feature.Writer, name string, args Args) error {
+	return w.Update(func(tree *props.Tree) ([]props.Write, error) { return plan(tree, name, args) })
+}
+
+// plan returns the writes that a command makes.
+func plan(tree *props.Tree, name string, args Args) ([]props.Write, error) {
 	switch name {
 	case "null":
-		return nil
+		return nil, nil
 	case "pause":
-		return w.pause(args)
+		return pause(tree, args), nil
 	case "property-assign":
-		return w.change(args, func(props.Value) (props.Value, error) { return w.assigned(args) })
+		return change(tree, args, func(props.Value) (props.Value, error) { return assigned(tree, args) })
 	case "property-toggle":
-		return w.change(args, func(old props.Value) (props.Value, error) { return props.Of(!old.Bool()), nil })
+		return change(tree, args, func(old props.Value) (props.Value, error) { return props.Of(!old.Bool()), nil })
 	case "property-adjust":
-		return w.compute(args, "step", func(old, step float64) float64 { return old + step })
+		return compute(tree, args, "step", func(old, step float64) float64 { return old + step })
 	case "property-multiply":
-		return w.compute(args, "factor", func(old, factor float64) float64 { return old * factor })
+		return compute(tree, args, "factor", func(old, factor float64) float64 { return old * factor })
 	}
-	return fmt.Errorf("%.40q: %w; there are %s", name, ErrUnknownCommand, Commands)
+	return nil, fmt.Errorf("%.40q: %w; there are %s", name, ErrUnknownCommand, Commands)
 }
 
 // pause resumes if either freeze is set, and otherwise sets both.
-func (w *Writer) pause(args Args) error {
-	freeze := !w.tree.Get(clockprops.Freeze).Bool() && !w.tree.Get(clockprops.FreezeMaster).Bool()
+func pause(tree *props.Tree, args Args) []props.Write {
+	freeze := !tree.Get(clockprops.Freeze).Bool() && !tree.Get(clockprops.FreezeMaster).Bool()
 	if args["force-pause"].Bool() || args["force-play"].Bool() {
 		freeze = !args["force-play"].Bool()
 	}
-	return w.Apply(props.Write{Path: clockprops.Freeze, Value: props.Of(freeze)}, props.Write{Path: clockprops.FreezeMaster, Value: props.Of(freeze)})
+	value := props.Of(freeze)
+	return []props.Write{{Path: clockprops.Freeze, Value: value}, {Path: clockprops.FreezeMaster, Value: value}}
 }
 
-func (w *Writer) change(args Args, next func(old props.Value) (props.Value, error)) error {
+func change(tree *props.Tree, args Args, next func(old props.Value) (props.Value, error)) ([]props.Write, error) {
 	path := args["property"].String()
 	if path == "" {
-		return errors.New("the argument property is missing")
+		return nil, errors.New("the argument property is missing")
 	}
-	v, err := next(w.tree.Get(path))
-	if err != nil {
-		return err
-	}
-	return w.Apply(props.Write{Path: path, Value: v})
+	v, err := next(tree.Get(path))
+	return []props.Write{{Path: path, Value: v}}, err
 }
 
-func (w *Writer) assigned(args Args) (props.Value, error) {
+func assigned(tree *props.Tree, args Args) (props.Value, error) {
 	if v, ok := args["value"]; ok {
 		return v, nil
 	}
@@ -67,7 +70,7 @@ func (w *Writer) assigned(args Args) (props.Value, error) {
 	if !ok {
 		return props.Value{}, errors.New("the argument value or property[1] is missing")
 	}
-	n, err := w.tree.Find(from.String())
+	n, err := tree.Find(from.String())
 	if err != nil {
 		return props.Value{}, err
 	}
@@ -75,25 +78,25 @@ func (w *Writer) assigned(args Args) (props.Value, error) {
 }
 
 // compute applies op with the argument named operand, within the optional min and max.
-func (w *Writer) compute(args Args, operand string, op func(old, operand float64) float64) error {
+func compute(tree *props.Tree, args Args, operand string, op func(old, by float64) float64) ([]props.Write, error) {
 	numbers := map[string]float64{}
 	for name, v := range args {
 		if name == "property" {
 			continue
 		}
 		if name != operand && name != "min" && name != "max" {
-			return fmt.Errorf("the argument %.40q is not property, %s, min or max", name, operand)
+			return nil, fmt.Errorf("the argument %.40q is not property, %s, min or max", name, operand)
 		}
 		checked, err := props.Spec{Access: props.Live, Type: props.Double}.Check(v)
 		if err != nil {
-			return fmt.Errorf("the argument %s: %w", name, err)
+			return nil, fmt.Errorf("the argument %s: %w", name, err)
 		}
 		numbers[name] = checked.Float()
 	}
 	if _, ok := numbers[operand]; !ok {
-		return fmt.Errorf("the argument %s is missing", operand)
+		return nil, fmt.Errorf("the argument %s is missing", operand)
 	}
-	return w.change(args, func(old props.Value) (props.Value, error) {
+	return change(tree, args, func(old props.Value) (props.Value, error) {
 		x := op(old.Float(), numbers[operand])
 		if least, ok := numbers["min"]; ok {
 			x = max(x, least)

@@ -6,27 +6,28 @@ import (
 	"testing"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/serve/commands"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
 )
 
-func start(t *testing.T, settings ...string) (*props.Tree, *commands.Writer) {
+func start(t *testing.T, settings ...string) (*props.Tree, *feature.Writer) {
 	t.Helper()
 	s, err := featuretest.Start(t, nil, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.Tree, commands.New(s.Env)
+	return s.Tree, s.Writer
 }
 
-func run(w *commands.Writer, line string) error {
+func run(w *feature.Writer, line string) error {
 	words, args := strings.Fields(line), commands.Args{}
 	for _, word := range words[1:] {
 		key, text, _ := strings.Cut(word, "=")
 		args[key] = props.Of(text)
 	}
-	return w.Run(words[0], args)
+	return commands.Run(w, words[0], args)
 }
 
 func TestPauseLeavesBothFreezesEqual(t *testing.T) {

@@ -16,7 +16,6 @@ import (
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/feature"
-	"github.com/fgtime/fgtime/internal/serve/commands"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -33,7 +32,7 @@ type server struct {
 	connections    props.Handle[int]
 
 	tree     *props.Tree
-	writer   *commands.Writer
+	writer   *feature.Writer
 	readOnly bool
 	health   *outlet.Health
 	log      zerolog.Logger
@@ -100,7 +99,7 @@ func (s *server) start(_ context.Context, env *feature.Env) error {
 // attach readies the server for connections that came to addr.
 func (s *server) attach(env *feature.Env, addr net.Addr) {
 	s.turn = &env.Turn
-	s.tree, s.writer = env.Tree, commands.New(env)
+	s.tree, s.writer = env.Tree, env.Writer
 	s.spares.New = func() any { return new([]props.Change) }
 	// Clients cause these lines, so they must not be able to flood the log.
 	s.log = env.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second})

@@ -143,7 +143,7 @@ func (s *shell) run(args []string) error {
 	}
 	named, err := commandArgs(args[1:])
 	if err == nil {
-		err = s.writer.Run(args[0], named)
+		err = commands.Run(s.writer, args[0], named)
 	}
 	if err != nil {
 		s.log.Warn().Err(err).Msg("a telnet client's command failed")

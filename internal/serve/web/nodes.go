@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/serve/commands"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -84,7 +85,7 @@ func (s *server) run(name string, children []posted) error {
 	if err != nil {
 		return err
 	}
-	return s.writer.Run(name, args)
+	return commands.Run(s.writer, name, args)
 }
 
 func (s *server) decode(text []byte, into any) error {

@@ -10,7 +10,6 @@ import (
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/feature"
-	"github.com/fgtime/fgtime/internal/serve/commands"
 	"github.com/fgtime/fgtime/internal/serve/web/metrics"
 	"github.com/fgtime/fgtime/props"
 )
@@ -26,7 +25,7 @@ type server struct {
 	guard   *guard
 	monitor *health.Monitor
 	health  *outlet.Health
-	writer  *commands.Writer
+	writer  *feature.Writer
 	elapsed *props.Node
 	routes  map[string]route
 	// ending is closed after the last frame.
@@ -35,7 +34,7 @@ type server struct {
 }
 
 func newServer(env *feature.Env, g *guard, monitor *health.Monitor, health *outlet.Health) *server {
-	s := &server{env: env, guard: g, monitor: monitor, health: health, writer: commands.New(env), ending: make(chan struct{})}
+	s := &server{env: env, guard: g, monitor: monitor, health: health, writer: env.Writer, ending: make(chan struct{})}
 	s.elapsed, _ = env.Tree.Find("/sim/time/elapsed-sec") // Every session has it.
 	scrape := metrics.Handler(env)
 	s.routes = map[string]route{

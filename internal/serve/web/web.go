@@ -24,17 +24,17 @@ type service struct {
 	refused            props.Handle[int64]
 }
 
-// Declare declares the HTTP server, and the verdict that it shows.
-func Declare(tree *props.Tree) feature.Start {
+// Declare declares the HTTP server, which shows the monitor's verdict.
+func Declare(tree *props.Tree, monitor *health.Monitor) feature.Start {
 	const at = "/sim/time/http/"
 	f := &service{
-		monitor: health.Declare(tree),
+		monitor: monitor,
 		address: props.Declare[string](tree, props.Spec{
 			Path: at + "address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "http", Metavar: "ADDR",
 			Meaning: "Serve the dashboard, metrics and FlightGear's HTTP protocols; a bare port is loopback",
 		}),
 		tokenFile: props.Declare[string](tree, props.Spec{
-			Path: at + "token-file", Access: props.Startup, Flag: "http-token-file", Metavar: "FILE",
+			Path: at + "token-file", Access: props.Startup, Flag: "http-token-file", Metavar: "FILE", File: true,
 			Meaning: "Holds the token that HTTP writes must carry; or set " + tokenVariable,
 		}),
 		hosts: props.DeclareList(tree, props.Spec{
@@ -72,9 +72,9 @@ func parseOrigin(v props.Value) (props.Value, error) {
 	return props.Of(withoutDefaultPort(text, u.Scheme)), nil
 }
 
-func (f *service) start(ctx context.Context, env *feature.Env) error {
-	if err := f.monitor.Start(ctx, env); err != nil || f.address.Get() == "" {
-		return err
+func (f *service) start(_ context.Context, env *feature.Env) error {
+	if f.address.Get() == "" {
+		return nil
 	}
 	token, err := readToken(f.tokenFile.Get(), env.Sources.Env)
 	if err != nil {

@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -13,6 +14,8 @@ import (
 	"github.com/coder/websocket"
 	"go.uber.org/goleak"
 
+	"github.com/fgtime/fgtime/internal/core/health"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock/scripted"
@@ -37,7 +40,7 @@ func startSite(t testing.TB, settings ...string) (*site, error) {
 		settings = append(settings, "/sim/time/http/address=0")
 	}
 	var err error
-	if s.Session, err = featuretest.Start(t, s.host, settings, Declare); err != nil {
+	if s.Session, err = featuretest.Start(t, s.host, settings, declareWeb); err != nil {
 		return nil, err
 	}
 	_, port, _ := net.SplitHostPort(s.value("/sim/time/links/link/name"))
@@ -190,4 +193,13 @@ type message struct {
 	Path   string
 	Value  json.RawMessage
 	Missed int
+}
+
+// declareWeb declares the server together with the monitor that it shows.
+func declareWeb(tree *props.Tree) feature.Start {
+	monitor := health.Declare(tree)
+	start := Declare(tree, monitor)
+	return func(ctx context.Context, env *feature.Env) error {
+		return errors.Join(monitor.Start(ctx, env), start(ctx, env))
+	}
 }

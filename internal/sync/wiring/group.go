@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
@@ -102,10 +101,10 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 }
 
 func (f *service) local() func() group.Local {
-	p50, p99 := nodeAt(f.env.Tree, "/sim/time/grid/late-p50-us"), nodeAt(f.env.Tree, "/sim/time/grid/late-p99-us")
 	return func() group.Local {
 		c := f.env.TM.Config()
-		local := group.Local{FrameOffset: c.Offset, LateP50: time.Duration(p50.Value().Float() * 1e3), LateP99: time.Duration(p99.Value().Float() * 1e3)}
+		local := group.Local{FrameOffset: c.Offset}
+		local.LateP50, local.LateP99 = f.env.Lateness()
 		if c.MaxDt != timemanager.NoCap {
 			// A cap below one frame's worth would leave the member behind for good.
 			capped := steadyclock.Grid{Rate: c.ModelRate}.TickAt(steadyclock.Instant(c.MaxDt + 1))

@@ -69,7 +69,7 @@ func declareSettings(tree *props.Tree) settings {
 			Meaning: "The address of any member of a group to join",
 		}),
 		key: props.Declare[string](tree, props.Spec{
-			Path: KeyFile, Access: props.Startup, Flag: "key-file", Metavar: "FILE", Parse: parseKeyFile,
+			Path: KeyFile, Access: props.Startup, Flag: "key-file", Metavar: "FILE", File: true, Parse: parseKeyFile,
 			Meaning: "The shared key from 'fgtime keygen', needed beyond loopback",
 		}),
 		advertise: props.Declare[string](tree, props.Spec{

@@ -54,6 +54,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 		return feature.BadInput(err)
 	}
 	grouped := f.address.Get() != "" || len(f.join.Get()) > 0
+	env.InGroup = grouped
 	if grouped || len(sources) > 0 {
 		env.Go(f.engine.Run)
 	}
@@ -72,6 +73,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 		}
 	}
 	f.set.Store(true)
+	env.OnVerdict(func(findings *feature.Findings) { judgeClock(f.engine.Status(), findings) })
 	f.allowResync()
 	r := &reporter{log: env.Log, jumped: env.Clock.Read().Jumped}
 	env.OnPoll(func() { f.publish(r) })
@@ -113,15 +115,15 @@ func (f *service) checkRoom() error {
 
 func (f *service) publish(r *reporter) {
 	status := f.engine.Status()
-	f.outputs.clock.publish(&status)
-	f.outputs.sources.publish(status.Sources)
+	f.outputs.clock.Publish(&status)
+	f.outputs.sources.Publish(status.Sources)
 	r.clock(status, f.env.Clock.Read().Jumped)
 	if f.member == nil {
 		return
 	}
 	g := f.member.Status()
-	f.outputs.members.publish(g.Members)
-	f.outputs.group.publish(&g)
+	f.outputs.members.Publish(g.Members)
+	f.outputs.group.Publish(&g)
 	r.group(g, f.member.Warnings())
 	var inherited time.Duration
 	if len(g.Members) > 0 && !g.Members[0].Self {

@@ -1,0 +1,36 @@
+package wiring
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/servo"
+)
+
+func TestEachClockThresholdFromBothSides(t *testing.T) {
+	const ms = time.Millisecond
+	for _, c := range []struct {
+		status       servo.Status
+		grave, minor string
+	}{
+		{servo.Status{State: servo.Free}, "", ""},
+		{servo.Status{State: servo.Locked}, "", ""},
+		{servo.Status{State: servo.Acquiring}, "no time source", ""},
+		{servo.Status{State: servo.TooFar, Offset: time.Hour}, "too far", ""},
+		{servo.Status{State: servo.Slewing, Offset: 5 * ms}, "", "5.00 ms"},
+		{servo.Status{State: servo.Slewing, Offset: -6 * ms}, "6.00 ms", ""},
+		{servo.Status{State: servo.Holdover, ErrorBound: 10 * ms}, "", "holds within"},
+		{servo.Status{State: servo.Holdover, ErrorBound: 11 * ms}, "may be 11.00 ms off", ""},
+	} {
+		f := feature.Findings{Step: 10 * ms}
+		judgeClock(c.status, &f)
+		says := func(found []string, want string) bool {
+			return (len(found) == 0) == (want == "") && strings.Contains(strings.Join(found, ""), want)
+		}
+		if !says(f.Grave, c.grave) || !says(f.Minor, c.minor) || f.Steered != (c.status.State != servo.Free) {
+			t.Errorf("%v: %+v", c.status.State, f)
+		}
+	}
+}
