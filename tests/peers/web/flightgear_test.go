@@ -1,5 +1,6 @@
 //go:build peers && linux
 
+// Package web compares the HTTP server with FlightGear's.
 package web
 
 import (
@@ -14,7 +15,10 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/fgtime/fgtime/tests/rig"
+	"github.com/fgtime/fgtime/tests/webrig"
 )
+
+func TestMain(m *testing.M) { rig.MainIsolated(m) }
 
 var (
 	timestamp = regexp.MustCompile(`("ts":\t?)[0-9.]+`)
@@ -27,7 +31,7 @@ func alike(reply string) string {
 }
 
 // overHTTP is a script that is written for FlightGear.
-func overHTTP(s *server) (transcript []string) {
+func overHTTP(s *webrig.Server) (transcript []string) {
 	for _, step := range []string{
 		`POST /json/ {"name":"demo","children":[{"name":"x","value":0.25},{"name":"on","value":true},{"name":"marker","value":0},` +
 			`{"name":"item","index":2,"children":[{"name":"text","value":"a \"b\"\\ é\n"}]},{"name":"bare"}]}`,
@@ -41,24 +45,24 @@ func overHTTP(s *server) (transcript []string) {
 		"GET /json/missing", `POST /json/missing {"value":1}`, `PUT /json/demo/x {"value":1}`,
 	} {
 		words := append(strings.SplitN(step, " ", 3), "")
-		status, reply := s.request(words[0], words[1], words[2])
+		status, reply := s.Request(words[0], words[1], words[2])
 		if status != http.StatusOK {
 			reply = "" // Only fgtime says why.
 		}
 		transcript = append(transcript, fmt.Sprintf("%s: %d %s", step, status, alike(reply)))
 	}
-	_, root := s.request(http.MethodGet, "/json/", "")
+	_, root := s.Request(http.MethodGet, "/json/", "")
 	root, _, _ = strings.Cut(root, `"nChildren"`)
 	return append(transcript, root)
 }
 
 // overSocket is another, which knows how many replies each message gets.
-func overSocket(s *server) (transcript []string) {
-	ctx, cancel := context.WithTimeout(s.t.Context(), rig.Patience)
+func overSocket(t *testing.T, s *webrig.Server) (transcript []string) {
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
 	defer cancel()
-	conn, _, err := websocket.Dial(ctx, s.url+"/PropertyListener", nil) //nolint:bodyclose // Dial closes it.
+	conn, _, err := websocket.Dial(ctx, s.URL+"/PropertyListener", nil) //nolint:bodyclose // Dial closes it.
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
 	defer func() { _ = conn.CloseNow() }()
 	for _, step := range []struct {
@@ -78,12 +82,12 @@ func overSocket(s *server) (transcript []string) {
 		{`{"command":"get","nodes":["/demo/on","/demo/x"]}`, 2},
 	} {
 		if err := conn.Write(ctx, websocket.MessageText, []byte(step.message)); err != nil {
-			s.t.Fatal(err)
+			t.Fatal(err)
 		}
 		for step.replies > 0 {
 			_, reply, err := conn.Read(ctx)
 			if err != nil {
-				s.t.Fatalf("%s to %s: %v", step.message, s.url, err)
+				t.Fatalf("%s to %s: %v", step.message, s.URL, err)
 			}
 			if !strings.HasPrefix(string(reply), `{"error":"/demo/unheard-of`) {
 				transcript = append(transcript, step.message+": "+alike(string(reply)))
@@ -91,7 +95,7 @@ func overSocket(s *server) (transcript []string) {
 			}
 		}
 	}
-	status, _ := s.request(http.MethodGet, "/json/demo/unheard-of", "")
+	status, _ := s.Request(http.MethodGet, "/json/demo/unheard-of", "")
 	return append(transcript, fmt.Sprint("a set of a missing node leaves ", status))
 }
 
@@ -99,8 +103,9 @@ func TestScriptsGetWhatFlightGearGives(t *testing.T) {
 	port := rig.FreePort(t, "tcp")
 	// At its default interval FlightGear would drop changes.
 	fg := rig.FlightGear(t, "--httpd="+port, "--prop:double:/sim/http/property-websocket/update-interval-secs=0")
-	theirs, ours := &server{fg.Process, t, "http://127.0.0.1:" + port}, startSession(t, "0")
-	want, got := slices.Concat(overHTTP(theirs), overSocket(theirs)), slices.Concat(overHTTP(ours), overSocket(ours))
+	theirs, ours := webrig.At(t, fg.Process, port), webrig.Start(t, "0")
+	want := slices.Concat(overHTTP(theirs), overSocket(t, theirs))
+	got := slices.Concat(overHTTP(ours), overSocket(t, ours))
 	for i := range want {
 		if got[i] != want[i] {
 			t.Errorf("\n    fgtime: %s\nFlightGear: %s", got[i], want[i])

@@ -1,14 +1,12 @@
 //go:build peers && linux
 
-// Package web tries the HTTP server on its real peers: Chromium and FlightGear.
-package web
+// Package browser tries the dashboard and the report's page in Chromium. It is a module
+// of its own, so that chromedp stays out of the module graph of programs that import fgtime.
+package browser
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -20,57 +18,11 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/fgtime/fgtime/tests/rig"
+	"github.com/fgtime/fgtime/tests/webrig"
 )
 
 // TestMain leaves only loopback, so the dashboard is tried offline.
 func TestMain(m *testing.M) { rig.MainIsolated(m) }
-
-// A server is a running fgtime or FlightGear.
-type server struct {
-	*rig.Process
-	t   *testing.T
-	url string
-}
-
-func startSession(t *testing.T, address string, args ...string) *server {
-	p := rig.Start(t, append([]string{"run", "--http", address}, args...)...)
-	at := p.Address("http")
-	return &server{p, t, "http://127.0.0.1" + at[strings.LastIndex(at, ":"):]}
-}
-
-func (s *server) request(method, path, body string) (status int, reply string) {
-	s.t.Helper()
-	r, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	r.Close = true
-	response, err := http.DefaultClient.Do(r)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	return response.StatusCode, string(text)
-}
-
-// get returns a property's value as JSON.
-func (s *server) get(path string) string {
-	s.t.Helper()
-	var node struct{ Value json.RawMessage }
-	if _, reply := s.request(http.MethodGet, "/json"+path, ""); json.Unmarshal([]byte(reply), &node) != nil {
-		s.t.Fatal(reply)
-	}
-	return string(node.Value)
-}
-
-func (s *server) await(path, value string) {
-	s.t.Helper()
-	rig.Eventually(s.t, path+" = "+value, func() bool { return s.get(path) == value })
-}
 
 // A tab is a page in headless Chromium. Its test fails if a script throws, or
 // breaks the content security policy.
@@ -121,8 +73,8 @@ func openTab(t *testing.T, url string) *tab {
 	return b
 }
 
-func openDashboard(s *server) *tab {
-	b := openTab(s.t, s.url)
+func openDashboard(t *testing.T, s *webrig.Server) *tab {
+	b := openTab(t, s.URL)
 	b.awaitText("#connection", "Live")
 	return b
 }

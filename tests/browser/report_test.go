@@ -1,7 +1,6 @@
-//go:build peers
+//go:build peers && linux
 
-// Package report opens the page of "fgtime report" in Chromium.
-package report
+package browser
 
 import (
 	"os"
@@ -13,9 +12,7 @@ import (
 	"github.com/fgtime/fgtime/tests/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
-
-func TestEveryPlotIsDrawn(t *testing.T) {
+func TestEveryPlotOfAReportIsDrawn(t *testing.T) {
 	long := rig.File(t, "long.jsonl", rig.Run(t, strings.Repeat("5\n30\n1\n", 1000), "simulate", "-", "--start", "2030-01-01T00:00:00Z").Stdout())
 	short := rig.File(t, "short.jsonl", rig.Run(t, "1\n", "simulate", "-", "--start", "2030-01-01T00:00:00Z").Stdout())
 	page := filepath.Join(t.TempDir(), "report.html")

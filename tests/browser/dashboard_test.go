@@ -1,6 +1,6 @@
 //go:build peers && linux
 
-package web
+package browser
 
 import (
 	"flag"
@@ -19,26 +19,27 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/fgtime/fgtime/tests/rig"
+	"github.com/fgtime/fgtime/tests/webrig"
 )
 
 var screenshots = flag.String("screenshots", "", "write pictures of the dashboard to this `folder`, after a minute of running")
 
 func TestControlsWorkByKeyboard(t *testing.T) {
-	s := startSession(t, "0")
-	b := openDashboard(s)
+	s := webrig.Start(t, "0")
+	b := openDashboard(t, s)
 	b.awaitText("#verdict-word", "the grid")
 
 	b.tabTo("#pause")
 	b.press(" ")
-	s.await("/sim/time/grid/paused", "true")
+	s.Await("/sim/time/grid/paused", "true")
 	b.awaitText("#paused", "Paused")
-	steps, err := strconv.Atoi(s.get("/sim/time/game/tick"))
+	steps, err := strconv.Atoi(s.Get("/sim/time/game/tick"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	b.tabTo("#step")
 	b.press(kb.Enter)
-	s.await("/sim/time/game/tick", strconv.Itoa(steps+1))
+	s.Await("/sim/time/game/tick", strconv.Itoa(steps+1))
 	held := time.Time{}.Add(time.Duration(steps+1) * time.Second / 120)
 	b.awaitText(`[data-show="/sim/time/elapsed-sec"]`, held.Format("15:04:05.000"))
 
@@ -47,13 +48,13 @@ func TestControlsWorkByKeyboard(t *testing.T) {
 		{"#frame-offset", "/sim/time/frame-time-offset-ms", "-1.5"}, {"#mp-offset", "/sim/time/mp-clock-offset-sec", "0.25"},
 	} {
 		b.enter(c[0], c[2])
-		s.await(c[1], c[2])
+		s.Await(c[1], c[2])
 	}
 	b.awaitText(`label[for="throttle"]`, "gives 40 Hz")
 
 	b.enter("#speed-up", "2000")
 	b.awaitText("#speed-up-error", "out of the range")
-	s.request(http.MethodPost, "/json/sim/speed-up", `{"value":3}`)
+	s.Request(http.MethodPost, "/json/sim/speed-up", `{"value":3}`)
 	b.awaitText(`[data-show="/sim/speed-up"]`, "3")
 	b.expect(`$("#speed-up").value`, "2000") // Nothing overwrites what is being typed.
 	b.press(kb.Escape)
@@ -61,13 +62,13 @@ func TestControlsWorkByKeyboard(t *testing.T) {
 
 	b.tabTo("#pause")
 	b.press(kb.Enter)
-	s.await("/sim/freeze/clock", "false")
+	s.Await("/sim/freeze/clock", "false")
 }
 
 func TestPropertyBrowserEdits(t *testing.T) {
 	const markup = `<img src=x id=injected>`
-	s := startSession(t, "0", "--prop", "/demo/note="+markup, "--prop", "long:/demo/big=9007199254740993")
-	b := openDashboard(s)
+	s := webrig.Start(t, "0", "--prop", "/demo/note="+markup, "--prop", "long:/demo/big=9007199254740993")
+	b := openDashboard(t, s)
 	row := func(path, inside string) string { return fmt.Sprintf(`[data-path=%q] %s`, path, inside) }
 
 	b.tabTo(`#crumbs a[href="#/"]`)
@@ -79,7 +80,7 @@ func TestPropertyBrowserEdits(t *testing.T) {
 	b.enter(row("/demo/big", "input"), "many")
 	b.awaitText(row("/demo/big", ".error"), "not a whole number")
 	b.enter(row("/demo/big", "input"), "9007199254740995")
-	s.await("/demo/big", "9007199254740995")
+	s.Await("/demo/big", "9007199254740995")
 
 	b.tabTo("#theme")
 	b.press("/")
@@ -88,12 +89,12 @@ func TestPropertyBrowserEdits(t *testing.T) {
 	b.await(`$$("#properties li").map((e) => e.dataset.path).join() == "/sim/freeze/clock"`)
 	b.tabTo(row("/sim/freeze/clock", "input"))
 	b.press(" ")
-	s.await("/sim/freeze/clock", "true")
+	s.Await("/sim/freeze/clock", "true")
 
 	b.eval(`location.hash = "/sim/time/grid"`)
 	b.tabTo(row("/sim/time/grid/wait", "select"))
 	b.press("e")
-	s.await("/sim/time/grid/wait", `"eco"`)
+	s.Await("/sim/time/grid/wait", `"eco"`)
 	b.expect(`$('[data-path="/sim/time/grid/tick"] input')`, "null")
 
 	b.eval(`location.hash = encodeURI("/` + markup + `")`)
@@ -103,8 +104,8 @@ func TestPropertyBrowserEdits(t *testing.T) {
 
 func TestLostConnectionShowsAndHeals(t *testing.T) {
 	port := rig.FreePort(t, "tcp")
-	s := startSession(t, port)
-	b := openDashboard(s)
+	s := webrig.Start(t, port)
+	b := openDashboard(t, s)
 	lost := func() {
 		b.awaitText("#lost", "lost")
 		b.expect(`[$("#verdict-word").innerText, $("#pause").matches(":disabled")]`, "No connection,true")
@@ -118,25 +119,25 @@ func TestLostConnectionShowsAndHeals(t *testing.T) {
 	s.Signal(syscall.SIGTERM)
 	s.Wait()
 	lost()
-	startSession(t, port, "--model-hz", "240")
+	webrig.Start(t, port, "--model-hz", "240")
 	b.await(`$("#lost").hidden && $('[data-path="/sim/model-hz"] input')?.value == "240" && $("#pause").matches(":enabled")`)
 }
 
 func TestBeyondLoopbackNeedsTheToken(t *testing.T) {
-	b := openDashboard(startSession(t, "0.0.0.0:0"))
+	b := openDashboard(t, webrig.Start(t, "0.0.0.0:0"))
 	b.awaitText("#access", "Read-only")
 	b.awaitText("#properties", "model-hz")
 	b.expect(`$$("#controls :enabled, #properties input").length`, "0")
 
 	const token = "a-token-for-this-test"
-	s := startSession(t, "0.0.0.0:0", "--http-token-file", rig.File(t, "token", token))
-	b.do(chromedp.Navigate(s.url))
+	s := webrig.Start(t, "0.0.0.0:0", "--http-token-file", rig.File(t, "token", token))
+	b.do(chromedp.Navigate(s.URL))
 	b.awaitText("#access", "token")
 	b.enter("#token", "wrong")
 	b.awaitText("#token-error", "not the session's token")
 	b.enter("#token", token)
 	b.enter("#speed-up", "4")
-	s.await("/sim/speed-up", "4")
+	s.Await("/sim/speed-up", "4")
 }
 
 func TestAPageFromAnotherOriginWritesNothing(t *testing.T) {
@@ -147,16 +148,16 @@ func TestAPageFromAnotherOriginWritesNothing(t *testing.T) {
 		args         []string
 		read, socket string
 	}{{nil, "refused", "refused"}, {[]string{"--http-allow-origin", other.URL}, "1", "403"}} {
-		s := startSession(t, "0", c.args...)
-		b.expect(fmt.Sprintf(`fetch("%s/json/sim/speed-up").then((r) => r.json()).then((node) => node.value, () => "refused")`, s.url), c.read)
-		b.expect(fmt.Sprintf(`fetch("%s/json/sim/speed-up", {method: "POST", mode: "no-cors", body: '{"value":2}'}).then((r) => r.type)`, s.url), "opaque")
+		s := webrig.Start(t, "0", c.args...)
+		b.expect(fmt.Sprintf(`fetch("%s/json/sim/speed-up").then((r) => r.json()).then((node) => node.value, () => "refused")`, s.URL), c.read)
+		b.expect(fmt.Sprintf(`fetch("%s/json/sim/speed-up", {method: "POST", mode: "no-cors", body: '{"value":2}'}).then((r) => r.type)`, s.URL), "opaque")
 		b.expect(fmt.Sprintf(`new Promise((done) => {
 			const socket = new WebSocket("%s/PropertyListener");
 			socket.onopen = () => socket.send('{"command":"set","node":"/sim/speed-up","value":2}');
 			socket.onmessage = (event) => done(JSON.parse(event.data).status);
 			socket.onerror = () => done("refused");
-		})`, s.url), c.socket)
-		if got := s.get("/sim/speed-up"); got != "1" {
+		})`, s.URL), c.socket)
+		if got := s.Get("/sim/speed-up"); got != "1" {
 			t.Errorf("with %v the speed-up became %s", c.args, got)
 		}
 	}
@@ -175,8 +176,8 @@ const contrast = `(() => {
 })()`
 
 func TestAParticipantThatHoldsSimTimeIsShown(t *testing.T) {
-	s := startSession(t, "8080", "--participants", "5600", "--late", "hold")
-	b := openDashboard(s)
+	s := webrig.Start(t, "8080", "--participants", "5600", "--late", "hold")
+	b := openDashboard(t, s)
 	conn, err := net.Dial("tcp", "127.0.0.1:5600")
 	if err != nil {
 		t.Fatal(err)
@@ -199,11 +200,11 @@ func TestARigShowsOnEveryScreen(t *testing.T) {
 	group, radio := "127.0.0.1:"+rig.FreePort(t, "udp"), rig.FreePort(t, "udp")
 	rig.Start(t, "run", "--group", group, "--member-name", "host", "--callsign", "LEAD", "--multiplay", "out,20,127.0.0.1,"+radio,
 		"--prop", "/position/latitude-deg=37.619", "--prop", "/position/longitude-deg=-122.375", "--prop", "/position/altitude-ft=3500").AwaitLog("running")
-	s := startSession(t, "8080", "--group", rig.FreePort(t, "udp"), "--join", group, "--member-name", "left-screen", "--clock-error-ppm", "20", "--multiplay", "in,20,127.0.0.1,"+radio)
-	b := openDashboard(s)
+	s := webrig.Start(t, "8080", "--group", rig.FreePort(t, "udp"), "--join", group, "--member-name", "left-screen", "--clock-error-ppm", "20", "--multiplay", "in,20,127.0.0.1,"+radio)
+	b := openDashboard(t, s)
 	if *screenshots != "" {
 		// The plots fill while the browser does not compete for the processor.
-		b.do(chromedp.Navigate("about:blank"), chromedp.Sleep(time.Minute), chromedp.Navigate(s.url))
+		b.do(chromedp.Navigate("about:blank"), chromedp.Sleep(time.Minute), chromedp.Navigate(s.URL))
 	}
 	b.awaitText("#sync header", "locked")
 	b.awaitText("#members", "left-screen")
