@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -107,9 +108,24 @@ func TestASignalFlushesEveryRecord(t *testing.T) {
 	}
 }
 
+// A loaded machine makes a run longer and its frames fewer, so the time bounds it from below and the frames from above.
 func TestDurationEndsTheRun(t *testing.T) {
-	if p := rig.Run(t, "", "run", "--duration", "100ms", "--throttle-hz", "1"); p.Wait() != 0 || p.Stdout() != "" || !strings.Contains(p.Stderr(), "summary") {
-		t.Errorf("status %d, output %q", p.Wait(), p.Stdout())
+	rig.Binary(t) // Building is no part of the time.
+	for _, c := range []struct {
+		duration   time.Duration
+		hz         string
+		mostFrames int
+	}{{time.Second, "20", 30}, {100 * time.Millisecond, "1", 2}} {
+		start := time.Now()
+		p := rig.Run(t, "", "run", "--duration", c.duration.String(), "--throttle-hz", c.hz)
+		took := time.Since(start)
+		frames, err := strconv.Atoi(p.AwaitLog(`summary.* frames=(\d+)`))
+		if err != nil || p.Wait() != 0 || p.Stdout() != "" {
+			t.Fatalf("status %d, output %q, %v", p.Wait(), p.Stdout(), err)
+		}
+		if took < c.duration || frames > c.mostFrames {
+			t.Errorf("a run of %v at %s Hz took %v and had %d frames", c.duration, c.hz, took, frames)
+		}
 	}
 }
 
@@ -173,6 +189,7 @@ func TestOneRecordADatagram(t *testing.T) {
 	}
 	defer conn.Close()
 	rig.Run(t, "", "run", "--frames", "3", "--out", "udp://"+conn.LocalAddr().String())
+	_ = conn.SetReadDeadline(time.Now().Add(rig.Patience)) // A closed connection fails the read.
 	for want := range int64(3) {
 		packet := make([]byte, 2048)
 		n, _, err := conn.ReadFrom(packet)

@@ -27,6 +27,7 @@ type Session struct {
 	*rig.Process
 	t       testing.TB
 	machine Machine
+	binary  string
 	frames  []Frame
 	parsed  int
 }
@@ -42,8 +43,14 @@ func Start(t testing.TB, args ...string) *Session { return Machine(nil).Start(t,
 // Start runs a session on m. It waits as long for its first fix as a test would.
 func (m Machine) Start(t testing.TB, args ...string) *Session {
 	t.Helper()
-	usual := []string{rig.Binary(t), "run", "--out", "-", "--telnet", "0", "--wait", "eco", "--sync-wait-sec", "100"}
-	return &Session{Process: rig.StartCommand(t, m.Command(append(usual, args...)...)), t: t, machine: m}
+	return m.StartBinary(t, rig.Binary(t), args...)
+}
+
+// StartBinary is Start with another fgtime, such as [rig.Released]. The session's client commands use it too.
+func (m Machine) StartBinary(t testing.TB, binary string, args ...string) *Session {
+	t.Helper()
+	usual := []string{binary, "run", "--out", "-", "--telnet", "0", "--wait", "eco", "--sync-wait-sec", "100"}
+	return &Session{Process: rig.StartCommand(t, m.Command(append(usual, args...)...)), t: t, machine: m, binary: binary}
 }
 
 // A Frame is part of a frame record.
@@ -51,6 +58,7 @@ type Frame struct {
 	Tick      int64
 	Grid      int64   `json:"grid_ns"`
 	Host      int64   `json:"host_ns"`
+	Late      int64   `json:"late_ns"`
 	Remainder float64 `json:"remainder_sec"`
 	Sim       float64 `json:"sim_sec"`
 	SimDt     float64 `json:"sim_dt_sec"`
@@ -112,7 +120,8 @@ func (s *Session) AwaitError(want time.Duration) {
 // Try runs a client command, such as set, against the session.
 func (s *Session) Try(command string, args ...string) *rig.Process {
 	s.t.Helper()
-	p := rig.StartCommand(s.t, s.machine.Command(append([]string{rig.Binary(s.t), command, "--timeout", "100s", "--telnet", s.Address("telnet")}, args...)...))
+	usual := []string{s.binary, command, "--timeout", "100s", "--telnet", s.Address("telnet")}
+	p := rig.StartCommand(s.t, s.machine.Command(append(usual, args...)...))
 	p.Wait()
 	return p
 }
@@ -173,28 +182,6 @@ func AwaitGroup(size int, reference string, sessions ...*Session) {
 				s.t.Fatal(err)
 			}
 			return got[sizePath] == float64(size) && got[referencePath] == reference && (got[statePath] == "locked" || got[statePath] == "free")
-		})
-	}
-}
-
-// AwaitAgreement waits until each session has the first one's sim time on ten new ticks in a row.
-func AwaitAgreement(first *Session, others ...*Session) {
-	first.t.Helper()
-	since := time.Now().UnixNano()
-	for _, other := range others {
-		rig.Eventually(first.t, "the same sim time", func() bool {
-			want, run := map[int64]float64{}, 0
-			for _, f := range first.Frames() {
-				want[f.Tick] = f.Sim
-			}
-			for _, f := range other.Frames() {
-				if sim, both := want[f.Tick]; both && f.Host > since && sim == f.Sim {
-					run++
-				} else if both {
-					run = 0
-				}
-			}
-			return run >= 10
 		})
 	}
 }

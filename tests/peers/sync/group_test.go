@@ -29,7 +29,7 @@ func TestKilledReferenceIsReplacedAndComesBackAsAFollower(t *testing.T) {
 	m[0] = l.member(0)
 	m[0].AwaitLog("is in an older group")
 	syncrig.AwaitGroup(3, "1", m...)
-	syncrig.AwaitAgreement(m[1], m[0], m[2])
+	syncrig.AwaitConvergence(m[1], m[0], m[2])
 	for _, s := range m {
 		s.ExpectSmooth()
 	}
@@ -50,7 +50,7 @@ func TestPartitionRunsOnAndMerges(t *testing.T) {
 	syncrig.AwaitGroup(4, "0", m...)
 	m[3].Await("the pause", isPaused)
 	m[0].Await("the furthest sim time", func(f frame) bool { return f.Sim >= furthest })
-	syncrig.AwaitAgreement(m[0], m[1:]...)
+	syncrig.AwaitConvergence(m[0], m[1:]...)
 	m[3].AwaitLog("has converged")
 	for _, s := range m {
 		s.ExpectSmooth()
@@ -66,7 +66,7 @@ func TestGroupWorksUnderLoss(t *testing.T) {
 	m := l.group()
 	m[2].Do("set", "/sim/speed-up=3", "/sim/freeze/clock=true")
 	m[1].Await("the pause", isPaused)
-	syncrig.AwaitAgreement(m[0], m[1:]...)
+	syncrig.AwaitConvergence(m[0], m[1:]...)
 }
 
 func TestOneJoinListServesEveryMachine(t *testing.T) {
