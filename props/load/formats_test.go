@@ -34,7 +34,7 @@ func TestEveryFormatHoweverSavedGivesTheSameTree(t *testing.T) {
 		"/Mine/Name=string café", "/Mine/name=long 5000000000", "/Mine/seat[2]=double 1.5", "/Mine/row[1]/x=int 2"))
 	for ext, text := range samples() {
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-		big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(text)
+		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
 		quoted := strings.Replace(text, " 59.94", ` "59.94"`, 1)
 		shouted := strings.NewReplacer("sim", "SIM", "model-hz", "Model-Hz").Replace(text)
 		for _, saved := range []string{text, "\ufeff" + text, little, big, strings.ReplaceAll(text, "\n", "\r\n"), "\n\n" + text, quoted, shouted} {

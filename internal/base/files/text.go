@@ -2,6 +2,8 @@ package files
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -9,26 +11,21 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// NewTextReader returns r as a stream of UTF-8 without a byte order mark, in which
-// every line ends with LF. Bytes that are not valid UTF-8 pass unchanged.
+var errNoBOM = errors.New("not text, or UTF-16 without a byte order mark: save it as UTF-8")
+
+// NewTextReader returns r as UTF-8 in which every line ends with LF. A byte order mark selects
+// UTF-8 or UTF-16, and is dropped. Without a mark, bytes that are not valid UTF-8 pass unchanged.
 func NewTextReader(r io.Reader) io.Reader {
-	in := bufio.NewReader(r)
-	var text io.Reader = in
-	// Two bytes decide, so that a live pipe with one short line is not kept waiting.
-	switch head, _ := in.Peek(2); {
-	case len(head) < 2:
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0:
-		text = transform.NewReader(in, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0:
-		text = transform.NewReader(in, unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder())
-	case head[0] == 0xef:
-		const bom = "\ufeff"
-		if head, _ := in.Peek(len(bom)); string(head) == bom {
-			_, _ = in.Discard(len(bom)) // Peeked, so it cannot fail.
-		}
+	text := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	if head, _ := text.Peek(2); bytes.Count(head, []byte{0}) == 1 {
+		return failingReader{errNoBOM}
 	}
 	return &lineEnds{in: text}
 }
+
+type failingReader struct{ err error }
+
+func (f failingReader) Read([]byte) (int, error) { return 0, f.err }
 
 // ReadText returns a regular file of at most limit bytes, decoded by [NewTextReader].
 func ReadText(path string, limit int64) ([]byte, error) {

@@ -2,7 +2,11 @@
 // also after a crash has cut them short or a spreadsheet has saved them again.
 package trace
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/fgtime/fgtime/internal/core/record"
+)
 
 // A Column is a field of a record that is read. Others are passed over.
 type Column uint8
@@ -38,19 +42,28 @@ func (c Column) String() string { return columnNames[c] }
 func (c Column) inSeconds() bool { return c == Steady || c == Remainder || c == Dt || c == Sim }
 func (c Column) isFlag() bool    { return c == Paused || c == Resync }
 
-func exactColumn(name string) Column {
-	for c, known := range columnNames {
-		if name == known {
-			return Column(c)
-		}
+// columnsByName has every field that fgtime writes, so that the usual names take one look-up.
+var columnsByName = func() map[string]Column {
+	columns := map[string]Column{}
+	for _, name := range record.Fields() {
+		columns[name] = unread
 	}
-	return unread
-}
+	for c, name := range columnNames {
+		columns[name] = Column(c)
+	}
+	return columns
+}()
 
 // columnOf also finds a name that someone has tidied, such as "Late ns".
 func columnOf(name string) Column {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(" \t\u00a0\ufeff_-()", r) })
-	return exactColumn(strings.Join(words, "_"))
+	if c, ok := columnsByName[name]; ok {
+		return c
+	}
+	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\u00a0\ufeff_-()", r) }
+	if c, ok := columnsByName[strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "_")]; ok {
+		return c
+	}
+	return unread
 }
 
 // A Record is one frame. Any of its columns may be missing.
