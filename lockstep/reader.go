@@ -134,7 +134,7 @@ func (r *Reader) read(size int) ([]byte, error) {
 }
 
 func (r *Reader) onlyZerosFollow() bool {
-	for range recordBacklog * 16 {
+	for range 16 << 20 {
 		if b, err := r.in.ReadByte(); err != nil || b != 0 {
 			return errors.Is(err, io.EOF)
 		}

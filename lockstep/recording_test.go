@@ -93,7 +93,7 @@ func TestAStuckWriterEndsTheRecordingAndNotTheGame(t *testing.T) {
 	s := Settings{CommandSize: MaxCommandSize}.withDefaults()
 	r := newRecorder(in, s, &hashWorld{})
 	commands := [][]byte{make([]byte, MaxCommandSize)}
-	for gametic := range int64(3 * recordBacklog / MaxCommandSize) {
+	for gametic := range int64(12 << 20 / MaxCommandSize) {
 		r.Step(gametic, commands)
 	}
 	go func() { in.CloseWithError(errors.Join(r.close(), io.EOF)) }()
@@ -106,7 +106,7 @@ func TestAStuckWriterEndsTheRecordingAndNotTheGame(t *testing.T) {
 
 func TestCloseWaitsForASlowWriterAndGivesUpOnAStuckOne(t *testing.T) {
 	const gametics = 1000
-	for pause, complete := range map[time.Duration]bool{recordPatience - 1: true, time.Hour: false} {
+	for pause, complete := range map[time.Duration]bool{recordStallLimit - 1: true, time.Hour: false} {
 		synctest.Test(t, func(t *testing.T) {
 			out, in := io.Pipe()
 			r := newRecorder(in, Settings{CommandSize: MaxCommandSize}.withDefaults(), &hashWorld{})
@@ -119,7 +119,7 @@ func TestCloseWaitsForASlowWriterAndGivesUpOnAStuckOne(t *testing.T) {
 				in.Close()
 			}()
 			var file []byte
-			for chunk, ended := make([]byte, recordChunk), false; !ended; {
+			for chunk, ended := make([]byte, 4096), false; !ended; {
 				time.Sleep(pause)
 				n, err := out.Read(chunk)
 				file, ended = append(file, chunk[:n]...), err != nil

@@ -1,14 +1,18 @@
 package lockstep
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
-	"strings"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/fgtime/fgtime/internal/base/netio"
 )
 
 // ErrNeedsKey is from [Open], for an address beyond loopback without [Config.Key].
@@ -19,8 +23,8 @@ const inboxSize = 512
 
 // A socket reads datagrams into a bounded queue, for the frame goroutine to take.
 type socket struct {
-	conn     *net.UDPConn
-	writable func() bool
+	conn   *net.UDPConn
+	sender *netio.Sender
 	// open says that a key protects the game, so that it may go beyond loopback.
 	open        bool
 	inbox, free chan *datagram
@@ -35,15 +39,15 @@ type datagram struct {
 	data [maxPacket + 1]byte
 }
 
+// resolve is [netio.ResolveOne] for the forms that [Config] adds: an empty host is
+// every interface, an empty port is 0, and a port may be a service name.
 func resolve(address string) (netip.AddrPort, error) {
-	if !strings.Contains(address, ":") {
-		address = "127.0.0.1:" + address
+	if host, service, err := net.SplitHostPort(address); err == nil {
+		if port, err := net.LookupPort("udp", service); err == nil {
+			address = net.JoinHostPort(cmp.Or(host, "0.0.0.0"), strconv.Itoa(port))
+		}
 	}
-	addr, err := net.ResolveUDPAddr("udp", address)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	return netip.AddrPortFrom(addr.AddrPort().Addr().Unmap(), addr.AddrPort().Port()), nil
+	return netio.ResolveOne(context.Background(), address)
 }
 
 func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
@@ -52,7 +56,7 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 		if host, err = resolve(cfg.Connect); err != nil {
 			return nil, host, fmt.Errorf("join %s: %w", cfg.Connect, err)
 		}
-		if !host.IsValid() || host.Addr().IsUnspecified() || host.Port() == 0 {
+		if host.Addr().IsUnspecified() || host.Port() == 0 {
 			return nil, host, fmt.Errorf("join %s: give the host's own address and port", cfg.Connect)
 		}
 		if host.Addr().IsLoopback() {
@@ -72,7 +76,7 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 		return nil, host, err
 	}
 	s = &socket{conn: conn, open: len(cfg.Key) > 0, inbox: make(chan *datagram, inboxSize), free: make(chan *datagram, inboxSize+1)}
-	if s.writable, err = newWritable(conn); err != nil {
+	if s.sender, err = netio.NewSender(conn); err != nil {
 		return nil, host, errors.Join(err, conn.Close())
 	}
 	s.reader.Go(s.read)
@@ -121,9 +125,9 @@ func (s *socket) drain(n *node) {
 }
 
 func (s *socket) send(to netip.AddrPort, packet []byte) {
-	if !s.open && !to.Addr().IsLoopback() || !s.writable() {
+	if !s.open && !to.Addr().IsLoopback() {
 		s.dropped.Add(1)
-	} else if _, err := s.conn.WriteToUDPAddrPort(packet, to); err != nil {
+	} else if err := s.sender.SendTo(packet, to); err != nil {
 		s.dropped.Add(1)
 	}
 }

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fgtime/fgtime/internal/base/units"
 )
 
 // Access says who may write a declared property, and when.
@@ -71,8 +72,6 @@ func (s Spec) Check(v Value) (Value, error) {
 	return checked, nil
 }
 
-var numberSyntax = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
-
 func (s Spec) convert(v Value) (Value, error) {
 	text := strings.TrimSpace(v.String())
 	switch {
@@ -98,9 +97,9 @@ func (s Spec) convert(v Value) (Value, error) {
 }
 
 func (s Spec) number(text string) (Value, error) {
-	f, err := strconv.ParseFloat(text, 64)
+	f, err := units.ParseDecimal(text)
 	switch {
-	case err != nil || !numberSyntax.MatchString(text):
+	case err != nil:
 		return Value{}, errors.New("not a finite number")
 	case (s.Min != 0 || s.Max != 0) && (f < s.Min || f > s.Max):
 		return Value{}, errors.New(strings.TrimSpace("out of the range " + s.Range() + " " + s.Unit))

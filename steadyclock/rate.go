@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/fgtime/fgtime/internal/base/units"
 )
 
 // These bounds keep tick arithmetic within 128 bits, and keep rates far enough
@@ -50,10 +52,7 @@ func exactRate(q *big.Rat) (Rate, error) {
 	return Rate{q.Num().Int64(), q.Denom().Int64()}, nil
 }
 
-var (
-	fractionSyntax = regexp.MustCompile(`^(\d{1,18})\s*/\s*(\d{1,18})$`)
-	decimalSyntax  = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
-)
+var fractionSyntax = regexp.MustCompile(`^(\d{1,18})\s*/\s*(\d{1,18})$`)
 
 // ParseRate reads a whole number (120), a decimal (59.94) or a fraction
 // (60000/1001). Leading zeros never mean octal.
@@ -65,10 +64,10 @@ func ParseRate(s string) (Rate, error) {
 		den, _ := strconv.ParseInt(m[2], 10, 64)
 		return NewRate(num, den)
 	}
-	if !decimalSyntax.MatchString(s) {
+	hz, err := units.ParseDecimal(s) // Overflow gives an infinity, which exactRate refuses.
+	if errors.Is(err, strconv.ErrSyntax) {
 		return Rate{}, errors.New("not a rate such as 120, 59.94 or 60000/1001")
 	}
-	hz, _ := strconv.ParseFloat(s, 64) // Overflow gives Inf, which is refused next.
 	if r := NearestRate(hz); r.Float() == hz {
 		return r, nil
 	}

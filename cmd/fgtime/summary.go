@@ -27,7 +27,9 @@ func (s *summary) add(f *timemanager.Frame) {
 func (s *summary) log(log zerolog.Logger) {
 	f := &s.last
 	round := func(x float64) float64 { return math.Round(x*1000)/1000 + 0 } // Adding 0 turns -0 into 0.
-	micros := func(percentile float64) float64 { return float64(s.late.ValueAtPercentile(percentile)) / 1e3 }
+	micros := func(percentile float64) float64 {
+		return units.Micros(time.Duration(s.late.ValueAtPercentile(percentile)))
+	}
 	log.Info().Int64("frames", s.late.TotalCount()).
 		Float64("real_sec", round(time.Duration(f.GUI).Seconds())).Float64("sim_sec", round(float64(f.Sim))).
 		Int64("late_frames", f.Totals.Late).Int64("missed_frames", f.Totals.Missed).Int64("skipped_frames", f.Totals.Skipped).

@@ -26,7 +26,7 @@ func split(text string, usualPort uint16) (host string, port uint16, err error) 
 	switch {
 	case text != "" && strings.Trim(text, "-0123456789") == "":
 		host, digits, err = "", text, nil
-	case notIP == nil || text != "" && !strings.Contains(text, ":"):
+	case err != nil && notIP == nil || text != "" && !strings.Contains(text, ":"):
 		host, digits, err = strings.Trim(text, "[]"), "", nil
 		if usualPort != 0 {
 			digits = strconv.Itoa(int(usualPort))
@@ -81,13 +81,14 @@ func Resolve(ctx context.Context, text string) ([]netip.AddrPort, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	ips, err := net.DefaultResolver.LookupIPAddr(ctx, host) // LookupNetIP would drop the zone of fe80::1%eth0.
 	if err != nil {
 		return nil, err
 	}
 	found := make([]netip.AddrPort, len(ips))
 	for i, ip := range ips {
-		found[i] = netip.AddrPortFrom(ip.Unmap(), port)
+		addr, _ := netip.AddrFromSlice(ip.IP)
+		found[i] = netip.AddrPortFrom(addr.Unmap().WithZone(ip.Zone), port)
 	}
 	slices.SortStableFunc(found, func(a, b netip.AddrPort) int { return a.Addr().BitLen() - b.Addr().BitLen() })
 	return found, nil

@@ -1,6 +1,7 @@
-package lockstep
+package netio
 
 import (
+	"errors"
 	"net"
 	"os"
 	"syscall"
@@ -8,7 +9,7 @@ import (
 )
 
 // UDP on loopback never fills its buffer, but a pair of local datagram sockets does.
-func TestAFullSocketIsNotWrittenTo(t *testing.T) {
+func TestASendToAFullSocketFailsAtOnce(t *testing.T) {
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_DGRAM, 0)
 	if err != nil {
 		t.Fatal(err)
@@ -21,18 +22,15 @@ func TestAFullSocketIsNotWrittenTo(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	writable, err := newWritable(conn.(*net.UnixConn))
+	raw, err := conn.(*net.UnixConn).SyscallConn()
 	if err != nil {
 		t.Fatal(err)
 	}
-	sent := 0
-	for ; writable(); sent++ {
-		// The socket does not block, so this fails where package net would wait.
-		if _, err := syscall.Write(fds[0], make([]byte, maxPacket)); err != nil {
-			t.Fatalf("packet %d: %v", sent, err)
-		}
+	sender, sent := newSender(raw), 0
+	for ; err == nil; sent++ {
+		err = sender.Send(make([]byte, 1000))
 	}
-	if sent == 0 {
-		t.Error("an empty socket should be writable")
+	if sent < 2 || !errors.Is(err, syscall.EAGAIN) {
+		t.Errorf("send %d: %v", sent, err)
 	}
 }

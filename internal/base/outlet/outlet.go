@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 )
@@ -20,9 +21,12 @@ type Outlet interface {
 
 // Stream returns an Outlet that queues records for w, a file or a pipe, and
 // closes w when it is closed itself. After a failed write it tries again.
-func Stream(w io.WriteCloser, health *Health) Outlet {
+func Stream(w io.WriteCloser, health *Health) Outlet { return SlowStream(w, health, usualStallLimit) }
+
+// SlowStream is [Stream] with a given limit on how long Close waits for a write that makes no progress.
+func SlowStream(w io.WriteCloser, health *Health, stallLimit time.Duration) Outlet {
 	q := newQueue(health)
-	q.lossless = true
+	q.lossless, q.stallLimit = true, stallLimit
 	q.open(true)
 	health.Set(Up, "")
 	q.run(func(ctx context.Context) error {

@@ -15,9 +15,8 @@ const (
 	queueLimit = 4 << 20
 	// A pipe takes a write of this size whole or not at all, so that a reader
 	// never gets half a record.
-	atomicWrite = 4096
-	// stallLimit is how long Close waits for a write that makes no progress.
-	stallLimit = 3 * time.Second
+	atomicWrite     = 4096
+	usualStallLimit = 3 * time.Second
 )
 
 // A batch is records laid end to end.
@@ -28,12 +27,13 @@ type batch struct {
 
 // A queue hands records from Send to one writing goroutine.
 type queue struct {
-	health   *Health
-	lossless bool // whether a dropped record is an error
-	bell     chan struct{}
-	done     chan error
-	cancel   context.CancelFunc
-	waiting  atomic.Int64 // records in both batches
+	health     *Health
+	lossless   bool          // whether a dropped record is an error
+	stallLimit time.Duration // how long Close waits for a write that makes no progress
+	bell       chan struct{}
+	done       chan error
+	cancel     context.CancelFunc
+	waiting    atomic.Int64 // records in both batches
 
 	mu        sync.Mutex
 	filling   batch
@@ -46,7 +46,7 @@ type queue struct {
 }
 
 func newQueue(health *Health) *queue {
-	return &queue{health: health, bell: make(chan struct{}, 1), done: make(chan error, 1)}
+	return &queue{health: health, stallLimit: usualStallLimit, bell: make(chan struct{}, 1), done: make(chan error, 1)}
 }
 
 func (q *queue) run(write func(context.Context) error) {
@@ -170,7 +170,7 @@ func (q *queue) flush() error {
 		select {
 		case err := <-q.done:
 			return err
-		case <-time.After(stallLimit):
+		case <-time.After(q.stallLimit):
 		}
 		before := left
 		if left = q.waiting.Load(); left == before {

@@ -1,9 +1,11 @@
-// Package units converts between durations and the plain numbers that
-// properties, flags and records hold.
+// Package units reads the plain numbers that properties, flags and records hold,
+// and converts between them and durations.
 package units
 
 import (
 	"math"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -29,4 +31,13 @@ func nearest(nanos float64) time.Duration {
 		return 1
 	}
 	return time.Duration(math.Round(nanos))
+}
+
+// ParseDecimal reads a number such as -12, .5 or 1e3. Unlike [strconv.ParseFloat] it refuses NaN,
+// infinity, hexadecimal and underscores. A number too large gives an infinity and [strconv.ErrRange].
+func ParseDecimal(text string) (float64, error) {
+	if strings.Trim(text, "0123456789.eE+-") != "" {
+		return 0, strconv.ErrSyntax
+	}
+	return strconv.ParseFloat(text, 64)
 }

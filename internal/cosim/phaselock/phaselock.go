@@ -127,7 +127,7 @@ func (l *Lock) steer(env *feature.Env) {
 		l.report.slips.Publish(l.report.slips.Get() + 1)
 	}
 	if miss.Abs() >= deadband {
-		if err := env.Tree.Set(clockprops.FrameOffset, props.Of(float64(offset)/1e6)); err != nil {
+		if err := env.Tree.Set(clockprops.FrameOffset, props.Of(units.Millis(offset))); err != nil {
 			l.health.Set(outlet.Down, err.Error())
 			return
 		}

@@ -1,6 +1,7 @@
 package ticplay
 
 import (
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/lockstep"
 	"github.com/fgtime/fgtime/props"
@@ -88,7 +89,7 @@ func gameFields() []props.Field[gameState] {
 		props.Show(at+"joined", "", "Players that the host has admitted, itself included", func(s *state) int { return s.Joined }),
 		props.Show(at+"start-tick", "", "The agreed tick of the first realtic", func(s *state) int64 { return int64(s.StartTick) }),
 		props.Show(at+"clock-offset-ms", "ms", "How far the host's clock was ahead at the start, if the network's delay could not explain it",
-			func(s *state) float64 { return s.ClockOffset.Seconds() * 1e3 }),
+			func(s *state) float64 { return units.Millis(s.ClockOffset) }),
 		props.Show(at+"realtics", "", "Ticks since the start", func(s *state) int64 { return s.Realtics }),
 		props.Show(at+"gametics", "", "Steps of the world run", func(s *state) int64 { return s.Gametics }),
 		props.Show(at+"lost-realtics", "", "Realtics that made no command; they are never made up", func(s *state) int64 { return s.Lost }),

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -143,18 +142,17 @@ func scriptLine(text string) (Step, error) {
 
 var commentSyntax = regexp.MustCompile(`\s#`)
 
-// number takes plain decimals only: no NaN, infinity, hexadecimal or underscore.
 func number(text string) (float64, error) {
 	text = strings.Trim(strings.TrimSpace(text), `"`)
-	x, err := strconv.ParseFloat(text, 64)
-	if err != nil || strings.Trim(text, "0123456789.eE+-") != "" {
+	x, err := units.ParseDecimal(text)
+	if err != nil {
 		return 0, fmt.Errorf("%.80q %w", text, errNotNumber)
 	}
 	return x, nil
 }
 
 func workOf(ms float64) (time.Duration, error) {
-	if ms < 0 || ms > float64(maxWork/time.Millisecond) {
+	if ms < 0 || ms > units.Millis(maxWork) {
 		return 0, fmt.Errorf("%g ms is not from 0 to a year", ms)
 	}
 	return units.FromMillis(ms), nil

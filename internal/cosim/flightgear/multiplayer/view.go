@@ -3,6 +3,7 @@ package multiplayer
 import (
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/multiplayer/geo"
 	"github.com/fgtime/fgtime/mpclock"
 	"github.com/fgtime/fgtime/props"
@@ -53,7 +54,7 @@ func viewFields() []props.Field[view] {
 		props.Show("velocities/vBody-fps", "ft/s", "Its velocity to the right", func(v *view) float64 { return v.motion.velocity[1] / geo.Foot }),
 		props.Show("velocities/wBody-fps", "ft/s", "Its velocity through the floor", func(v *view) float64 { return v.motion.velocity[2] / geo.Foot }),
 
-		props.Show("lag/lag-ms", "ms", "Mean arrival by our MP clock minus the stamp, within ±30 minutes", func(v *view) float64 { return float64(v.clock.Lag) / 1e6 }),
+		props.Show("lag/lag-ms", "ms", "Mean arrival by our MP clock minus the stamp, within ±30 minutes", func(v *view) float64 { return units.Millis(v.clock.Lag) }),
 		props.Show("lag/lag-mod-averaged", "s", "The same with FlightGear's sign: negative when late", func(v *view) float64 { return (-v.clock.Lag).Seconds() }),
 		props.Show("lag/pps-averaged", "Hz", "Packets received per second of its clock", func(v *view) float64 { return v.clock.PacketRate }),
 		props.Show("clock/real-time", "", "Whether it is shown at our own MP clock, give or take whole hours", func(v *view) bool { return v.clock.RealTime }),
