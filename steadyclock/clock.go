@@ -24,7 +24,7 @@ type Clock struct {
 	cfg      Config
 	origin   Mono // where the deliberate frequency error starts to add up
 	steering sync.Mutex
-	course   atomic.Pointer[course]
+	mapping  atomic.Pointer[mapping]
 }
 
 // A Reading holds every clock at one moment.
@@ -49,9 +49,9 @@ func New(cfg Config) *Clock {
 	}
 	c := &Clock{cfg: cfg}
 	_, c.origin = cfg.Host.Now()
-	c.course.Store(&course{})
+	c.mapping.Store(&mapping{})
 	r := c.ReadClosely()
-	c.course.Store(&course{mono: r.Mono, steady: Instant(r.Wall)})
+	c.mapping.Store(&mapping{mono: r.Mono, steady: Instant(r.Wall)})
 	return c
 }
 
@@ -70,8 +70,8 @@ func (c *Clock) Read() Reading {
 		wall += Wall(gained)
 		mono += Mono(gained)
 	}
-	course := c.course.Load()
-	return Reading{Steady: course.at(mono), Wall: wall, Mono: mono, Machine: machine, Jumped: course.jumped}
+	mapping := c.mapping.Load()
+	return Reading{Steady: mapping.at(mono), Wall: wall, Mono: mono, Machine: machine, Jumped: mapping.jumped}
 }
 
 // ReadClosely is Read for callers that compare the wall clock with the others.

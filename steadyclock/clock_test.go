@@ -42,7 +42,8 @@ func TestDeliberateErrorSparesTheMachineClock(t *testing.T) {
 type interrupted struct{ calls, victim int }
 
 func (h *interrupted) Now() (steadyclock.Wall, steadyclock.Mono) {
-	if h.calls++; h.calls == h.victim {
+	h.calls++
+	if h.calls == h.victim {
 		return 0, 5e6
 	}
 	return 0, 0
@@ -73,7 +74,8 @@ func TestSteeringNeverJumpsOrGoesBack(t *testing.T) {
 		ppm := rapid.Float64Range(-1e7, 1e7)
 		for range 20 {
 			before := clock.Now()
-			clock.Steer(ppm.Draw(t, "freq"), time.Duration(rapid.Int64Range(-1e9, 1e9).Draw(t, "slew")), ppm.Draw(t, "rate"))
+			slew := time.Duration(rapid.Int64Range(-1e9, 1e9).Draw(t, "slew"))
+			clock.Steer(ppm.Draw(t, "freq"), slew, ppm.Draw(t, "rate"))
 			if clock.Now() != before {
 				t.Fatal("steering jumped")
 			}

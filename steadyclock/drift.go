@@ -31,7 +31,8 @@ type driftPoint struct {
 // stepped since the last reading, or 0. A suspend looks like a step forwards.
 func (m *DriftMeter) Observe(r Reading) (ppm float64, step time.Duration) {
 	passed := r.Mono.Sub(m.last.Mono)
-	if gap := time.Duration(r.Wall-m.last.Wall) - passed; m.started && gap.Abs() > stepFloor+passed/stepFraction {
+	gap := time.Duration(r.Wall-m.last.Wall) - passed
+	if m.started && gap.Abs() > stepFloor+passed/stepFraction {
 		step = gap
 		m.steps += step
 	}

@@ -94,7 +94,8 @@ func NearestRate(hz float64) Rate {
 			return best
 		}
 		best, before = next, best
-		if rest.Sub(rest, new(big.Rat).SetInt(whole)).Sign() == 0 {
+		rest.Sub(rest, new(big.Rat).SetInt(whole))
+		if rest.Sign() == 0 {
 			return best
 		}
 		rest.Inv(rest)

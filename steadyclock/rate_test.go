@@ -21,7 +21,8 @@ func TestParseRate(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "not a rate", "NaN": "not a rate", "0x10": "not a rate", "12abc": "not a rate", "59,94": "not a rate",
-		"1/0": "denominator", "-1": "from 0 to", "1e999": "from 0 to", "100001": "from 0 to", "59.94005994": "at most 5 decimals",
+		"1/0": "denominator", "-1": "from 0 to", "1e999": "from 0 to", "100001": "from 0 to",
+		"59.94005994": "at most 5 decimals",
 	} {
 		if _, err := steadyclock.ParseRate(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("ParseRate(%q): error %v, want %q", text, err, want)

@@ -9,9 +9,9 @@ import (
 // steered clock always runs forwards and within 1 % of its host.
 const maxSteerPPM = 5000
 
-// A course maps monotonic time to steady time: an anchor, a lasting frequency
+// A mapping maps monotonic time to steady time: an anchor, a lasting frequency
 // correction, and a slew that ends by itself.
-type course struct {
+type mapping struct {
 	mono     Mono
 	steady   Instant
 	freq     float64 // a ratio, as is slewRate
@@ -20,7 +20,7 @@ type course struct {
 	jumped   time.Duration
 }
 
-func (c *course) at(m Mono) Instant {
+func (c *mapping) at(m Mono) Instant {
 	passed := m.Sub(c.mono)
 	if c.freq == 0 && c.slew == 0 {
 		return c.steady.Add(passed)
@@ -29,7 +29,7 @@ func (c *course) at(m Mono) Instant {
 	return c.steady.Add(passed + time.Duration(math.Round(float64(passed)*c.freq+c.slewed(passed))))
 }
 
-func (c *course) slewed(passed time.Duration) float64 {
+func (c *mapping) slewed(passed time.Duration) float64 {
 	return math.Copysign(min(float64(max(passed, 0))*c.slewRate, math.Abs(c.slew)), c.slew)
 }
 
@@ -38,7 +38,7 @@ func (c *course) slewed(passed time.Duration) float64 {
 // causes no jump. A slew that nobody renews ends by itself. Each of the two
 // rates is limited to 5000 ppm either way.
 func (c *Clock) Steer(freqPPM float64, slew time.Duration, slewPPM float64) {
-	c.turn(func(next *course) {
+	c.remap(func(next *mapping) {
 		next.freq = steerRatio(freqPPM)
 		next.slew = float64(slew)
 		next.slewRate = math.Abs(steerRatio(slewPPM))
@@ -48,22 +48,22 @@ func (c *Clock) Steer(freqPPM float64, slew time.Duration, slewPPM float64) {
 // Jump moves the clock by d at once and drops any unfinished slew. It is the
 // only call that can move steady time backwards; [Reading.Jumped] reveals it.
 func (c *Clock) Jump(d time.Duration) {
-	c.turn(func(next *course) {
+	c.remap(func(next *mapping) {
 		next.steady = next.steady.Add(d)
 		next.jumped += d
 		next.slew = 0
 	})
 }
 
-// turn starts a new course from the present point of the old one.
-func (c *Clock) turn(change func(*course)) {
+// remap starts a new mapping from the present point of the old one.
+func (c *Clock) remap(change func(*mapping)) {
 	c.steering.Lock()
 	defer c.steering.Unlock()
-	next := *c.course.Load()
+	next := *c.mapping.Load()
 	now := c.Read()
 	next.mono, next.steady = now.Mono, now.Steady
 	change(&next)
-	c.course.Store(&next)
+	c.mapping.Store(&next)
 }
 
 func steerRatio(ppm float64) float64 {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"sync"
 	"text/tabwriter"
 	"time"
 
@@ -61,13 +60,11 @@ func checkCommand() *cobra.Command {
 		case limited && !(*most > 0):
 			return usagef("--max-offset-ms is %v, but must be above 0", *most)
 		}
-		sources, err := ntp.Servers(args, 0)
+		sources, err := ntp.Config{Servers: args}.Sources()
 		if err != nil {
 			return feature.BadInput(err)
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
-		defer cancel()
-		check, failure := checkClock(ctx, sources, model)
+		check, failure := measure(cmd.Context(), sources, *timeout, model)
 		if *asJSON {
 			err = json.NewEncoder(cmd.OutOrStdout()).Encode(check)
 		} else if failure == nil {
@@ -84,24 +81,21 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-func checkClock(ctx context.Context, sources []ntp.Source, model steadyclock.Rate) (clockCheck, error) {
+func measure(ctx context.Context, from []ntp.Source, wait time.Duration, model steadyclock.Rate) (clockCheck, error) {
 	clock := steadyclock.New(steadyclock.Config{})
-	engine := ntp.New(clock)
-	engine.Follow(sources...)
-	ctx, cancel := context.WithCancel(ctx)
-	var polling sync.WaitGroup
-	polling.Go(func() { engine.Run(ctx) })
-	_, err := engine.Settle(ctx)
-	cancel()
-	polling.Wait()
+	engine, stop := ntp.Start(ctx, clock)
+	_, err := engine.Acquire(ctx, from, wait)
+	stop()
 
 	status, drift := engine.Status(), clock.ReadClosely().Drift()
 	check := clockCheck{ModelHz: model.Float(), Source: status.Source, ErrorBoundMS: units.Millis(status.ErrorBound)}
 	if err == nil {
-		check.OffsetMS, check.OffsetSteps = new(units.Millis(status.Offset+drift)), (status.Offset+drift).Seconds()*model.Float()
+		offset := status.Offset + drift
+		check.OffsetMS, check.OffsetSteps = new(units.Millis(offset)), offset.Seconds()*model.Float()
 	}
 	for _, s := range status.Sources {
-		row := serverCheck{Name: s.Name, ErrorBoundMS: units.Millis(s.ErrorBound), RoundTripMS: units.Millis(s.RoundTrip), Stratum: s.Stratum}
+		row := serverCheck{Name: s.Name, Stratum: s.Stratum}
+		row.ErrorBoundMS, row.RoundTripMS = units.Millis(s.ErrorBound), units.Millis(s.RoundTrip)
 		if s.Heard {
 			row.OffsetMS = new(units.Millis(s.Offset + drift))
 		} else {

@@ -20,7 +20,7 @@ import (
 type Config struct {
 	// Servers are up to 16 NTP servers, each HOST or HOST:PORT. Three outvote a false one.
 	Servers []string
-	// Poll is the time between questions, from 1/16 s to 1024 s. 0 gives an
+	// Poll is the time between requests, from 1/16 s to 1024 s. 0 gives an
 	// opening burst and then 64 s, as public servers expect.
 	Poll time.Duration
 	// FollowSystem follows the host's wall clock, for a host under chrony or PTP.
@@ -50,7 +50,7 @@ type Status struct {
 	// FrequencyPPM is the correction to the host's rate.
 	FrequencyPPM float64
 	RoundTrip    time.Duration
-	// ErrorBound contains the clock's error however lopsided the network is, if
+	// ErrorBound contains the clock's error however asymmetric the network is, if
 	// most sources are honest and the host's rate strays by under 15 ppm.
 	ErrorBound time.Duration
 	// Problems says why each source that is of no use is so, by its name.
@@ -60,33 +60,23 @@ type Status struct {
 // A Discipline steers one clock. It is safe for concurrent use.
 type Discipline struct {
 	engine *ntp.Engine
-	cancel context.CancelFunc
-	done   chan struct{}
+	stop   func()
 }
 
 // Start steers clock until ctx ends or Stop is called. It first waits for a fix
 // and jumps to it, so call it before frame 0. Silent servers are no error: the
 // state is then Acquiring, and a later fix is slewed to.
 func Start(ctx context.Context, clock *steadyclock.Clock, cfg Config) (*Discipline, error) {
-	sources, err := ntp.Servers(cfg.Servers, cfg.Poll)
-	switch {
-	case err != nil:
+	sources, err := ntp.Config{Servers: cfg.Servers, Poll: cfg.Poll, System: cfg.FollowSystem}.Sources()
+	if err != nil {
 		return nil, err
-	case cfg.FollowSystem == (len(sources) > 0):
-		return nil, errors.New("a discipline follows either Servers or FollowSystem")
-	case cfg.FollowSystem:
-		sources = append(sources, ntp.System())
 	}
-	d := &Discipline{engine: ntp.New(clock), done: make(chan struct{})}
-	d.engine.Follow(sources...)
-	ctx, d.cancel = context.WithCancel(ctx)
-	go func() {
-		defer close(d.done)
-		d.engine.Run(ctx)
-	}()
-	waiting, cancel := context.WithTimeout(ctx, cmp.Or(cfg.Wait, 5*time.Second))
-	defer cancel()
-	_, _ = d.engine.Settle(waiting) // Status tells of a failure.
+	if len(sources) == 0 {
+		return nil, errors.New("a discipline needs either Servers or FollowSystem")
+	}
+	d := &Discipline{}
+	d.engine, d.stop = ntp.Start(ctx, clock)
+	_, _ = d.engine.Acquire(ctx, sources, cmp.Or(cfg.Wait, 5*time.Second)) // Status tells of a failure.
 	if err := ctx.Err(); err != nil {
 		d.Stop()
 		return nil, err
@@ -114,7 +104,4 @@ func (d *Discipline) Status() Status {
 func (d *Discipline) Resync() (time.Duration, error) { return d.engine.Resync() }
 
 // Stop ends the polling and waits for that. The clock keeps its learned frequency.
-func (d *Discipline) Stop() {
-	d.cancel()
-	<-d.done
-}
+func (d *Discipline) Stop() { d.stop() }

@@ -72,26 +72,31 @@ func TestSilentServerLeavesTheClockAlone(t *testing.T) {
 	}
 	defer silent.Close()
 	clock := steadyclock.New(steadyclock.Config{})
-	d, err := discipline.Start(t.Context(), clock, discipline.Config{Servers: []string{silent.LocalAddr().String()}, Wait: time.Millisecond})
+	cfg := discipline.Config{Servers: []string{silent.LocalAddr().String()}, Wait: time.Millisecond}
+	d, err := discipline.Start(t.Context(), clock, cfg)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer d.Stop()
-	if _, err := d.Resync(); err == nil || !strings.Contains(err.Error(), "no reply") || d.Status().State != discipline.Acquiring || clock.Read().Jumped != 0 {
-		t.Errorf("resync gave %v in %+v", err, d.Status())
+	if _, err := d.Resync(); err == nil || !strings.Contains(err.Error(), "no reply") {
+		t.Errorf("resync gave %v", err)
+	}
+	if d.Status().State != discipline.Acquiring || clock.Read().Jumped != 0 {
+		t.Errorf("the clock jumped by %v: %+v", clock.Read().Jumped, d.Status())
 	}
 }
 
 func TestBadConfigs(t *testing.T) {
 	for want, cfg := range map[string]discipline.Config{
 		"either":        {},
-		"Servers or":    {FollowSystem: true, Servers: []string{"127.0.0.1"}},
+		"both":          {FollowSystem: true, Servers: []string{"127.0.0.1"}},
 		"twice":         {Servers: []string{"127.0.0.1", "127.0.0.1:123"}},
 		"poll interval": {Servers: []string{"127.0.0.1"}, Poll: time.Millisecond},
 		"port":          {Servers: []string{"127.0.0.1:70000"}},
 		"limit is 16":   {Servers: make([]string, 17)},
 	} {
-		if _, err := discipline.Start(t.Context(), steadyclock.New(steadyclock.Config{}), cfg); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := discipline.Start(t.Context(), steadyclock.New(steadyclock.Config{}), cfg)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", cfg, err, want)
 		}
 	}

@@ -54,10 +54,13 @@ func TestWrongClockLocksAndThenHoldsOver(t *testing.T) {
 	s := syncrig.Start(t, syncrig.Wrong("--ntp", address, "--ntp-poll-sec", "0.0625")...)
 	s.AwaitError(0)
 	locked := s.AwaitStatus("the frequency", func(s status) bool {
-		return s.Sync.State == "locked" && s.Sync.Source == address && math.Abs(s.Sync.Frequency+100) < 10 && s.Sync.Bound < 1
+		locked := s.Sync.State == "locked" && s.Sync.Source == address
+		return locked && math.Abs(s.Sync.Frequency+100) < 10 && s.Sync.Bound < 1
 	})
 	source.Signal(os.Kill)
-	s.AwaitStatus("a growing bound", func(s status) bool { return s.Sync.State == "holdover" && s.Sync.Bound > locked.Sync.Bound })
+	s.AwaitStatus("a growing bound", func(s status) bool {
+		return s.Sync.State == "holdover" && s.Sync.Bound > locked.Sync.Bound
+	})
 	s.AwaitLog("clock in holdover")
 	s.AwaitError(0)
 	s.ExpectSmooth()
@@ -81,7 +84,8 @@ func TestLateFixTooFarOffWaitsForAResync(t *testing.T) {
 	t.Parallel()
 	port := silent(t)
 	address := port.LocalAddr().String()
-	s := syncrig.Start(t, "--clock-error-ms", "60000", "--ntp", address, "--ntp-poll-sec", "0.0625", "--sync-wait-sec", "0.1", "--serve-ntp", "0")
+	s := syncrig.Start(t, "--clock-error-ms", "60000", "--ntp", address, "--ntp-poll-sec", "0.0625",
+		"--sync-wait-sec", "0.1", "--serve-ntp", "0")
 	s.AwaitLog("starting on this host's own time")
 	s.AwaitError(time.Minute)
 	expectExit(t, s.Try("set", "/sim/time/sync/resync", "true"), 2, "no source has given a time")
@@ -94,7 +98,8 @@ func TestLateFixTooFarOffWaitsForAResync(t *testing.T) {
 	s.Do("set", "/sim/time/sync/resync", "true")
 	s.AwaitError(0)
 	s.Next()
-	if marked := slices.DeleteFunc(slices.Clone(s.Frames()), func(f syncrig.Frame) bool { return !f.Resync }); len(marked) != 1 {
+	marked := slices.DeleteFunc(slices.Clone(s.Frames()), func(f syncrig.Frame) bool { return !f.Resync })
+	if len(marked) != 1 {
 		t.Errorf("%d frames are marked as a resync", len(marked))
 	}
 	s.ExpectSmooth()
@@ -115,13 +120,15 @@ func TestCheckSaysHowFarOffThisMachineIs(t *testing.T) {
 		Steps float64 `json:"offset_steps"`
 		Bound float64 `json:"error_bound_ms"`
 	}
-	if err := json.Unmarshal([]byte(rig.Run(t, "", "check", "--timeout", "100s", "--json", "--model-hz", "200", address).Stdout()), &got); err != nil {
+	out := rig.Run(t, "", "check", "--timeout", "100s", "--json", "--model-hz", "200", address).Stdout()
+	if err := json.Unmarshal([]byte(out), &got); err != nil {
 		t.Fatal(err)
 	}
 	if math.Abs(got.MS-2500) > got.Bound+0.01 || math.Abs(got.Steps-got.MS/5) > 1e-6 {
 		t.Errorf("got %+v", got)
 	}
-	expectExit(t, rig.Run(t, "", "check", "--timeout", "100s", "--max-offset-ms", "1", address), 1, "ms behind", "steps at 120 Hz", "off by more than 1 ms")
+	expectExit(t, rig.Run(t, "", "check", "--timeout", "100s", "--max-offset-ms", "1", address),
+		1, "ms behind", "steps at 120 Hz", "off by more than 1 ms")
 	expectExit(t, rig.Run(t, "", "check", "--timeout", "100ms", silent(t).LocalAddr().String()), 1, "no reply")
 }
 

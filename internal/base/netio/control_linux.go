@@ -33,7 +33,8 @@ func readControl(control []byte) (stamp steadyclock.Wall, local netip.Addr) {
 		if err != nil {
 			break
 		}
-		switch control = rest; [2]int32{header.Level, header.Type} {
+		control = rest
+		switch [2]int32{header.Level, header.Type} {
 		case [2]int32{unix.SOL_SOCKET, unix.SCM_TIMESTAMPNS}:
 			if at, ok := decode[unix.Timespec](data); ok {
 				stamp = steadyclock.Wall(at.Nano())

@@ -21,7 +21,7 @@ const (
 	// maxServers limits the servers of one clock.
 	maxServers = 16
 	// SlowestPoll is the longest poll interval that a user may choose.
-	SlowestPoll = 1024 * time.Second
+	SlowestPoll = servo.SlowestPoll
 	fastestPoll = time.Second / 16
 
 	replyTimeout = time.Second
@@ -36,22 +36,34 @@ var (
 	errWallStepped    = errors.New("the wall clock was set during the exchange")
 )
 
-// Servers returns NTP servers, each HOST or HOST:PORT, as sources. A poll of 0
-// gives the pace that public servers expect.
-func Servers(addresses []string, poll time.Duration) ([]Source, error) {
-	if len(addresses) > maxServers {
-		return nil, fmt.Errorf("%d NTP servers, but the limit is %d", len(addresses), maxServers)
+// Config says what a clock follows: NTP servers, the system clock or nothing.
+type Config struct {
+	// Servers are each HOST or HOST:PORT.
+	Servers []string
+	// Poll is the time between requests; 0 gives the pace that public servers expect.
+	Poll   time.Duration
+	System bool
+}
+
+// Sources checks the Config and returns its sources.
+func (c Config) Sources() ([]Source, error) {
+	switch {
+	case len(c.Servers) > maxServers:
+		return nil, fmt.Errorf("%d NTP servers, but the limit is %d", len(c.Servers), maxServers)
+	case c.Poll != 0 && (c.Poll < fastestPoll || c.Poll > SlowestPoll):
+		return nil, fmt.Errorf("a poll interval must be from %g to %g s", fastestPoll.Seconds(), SlowestPoll.Seconds())
+	case c.System && len(c.Servers) > 0:
+		return nil, errors.New("the clock follows either NTP servers or the system clock, but both are set")
+	case c.System:
+		return []Source{system()}, nil
 	}
 	pace := servo.PublicPace()
-	if poll != 0 {
-		if poll < fastestPoll || poll > SlowestPoll {
-			return nil, fmt.Errorf("a poll interval must be from %g to %g seconds", fastestPoll.Seconds(), SlowestPoll.Seconds())
-		}
-		pace = servo.FixedPace(poll)
+	if c.Poll != 0 {
+		pace = servo.FixedPace(c.Poll)
 	}
 	var sources []Source
 	seen, taken := map[string]bool{}, &addressBook{byName: map[string]netip.AddrPort{}}
-	for _, address := range addresses {
+	for _, address := range c.Servers {
 		name, err := netio.Server(strings.ToLower(strings.TrimSpace(address)), Port)
 		if err != nil {
 			return nil, fmt.Errorf("NTP server %q: %w", address, err)
@@ -66,7 +78,7 @@ func Servers(addresses []string, poll time.Duration) ([]Source, error) {
 	return sources, nil
 }
 
-// Member returns a group's member as a source. Only replies that bear its seal count.
+// Member returns a group's member as a source. Only replies with its MAC count.
 func Member(source servo.Source, address netip.AddrPort, seal Seal) Source {
 	return Source{source, func(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
 		return query(ctx, clock, address, []ntp.Extension{sealer{seal}})

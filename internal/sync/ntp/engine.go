@@ -3,6 +3,7 @@
 package ntp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,8 @@ type Source struct {
 	Ask func(context.Context, *steadyclock.Clock) (servo.Sample, error)
 }
 
-// System returns the host's wall clock as a source.
-func System() Source {
+// system returns the host's wall clock as a source.
+func system() Source {
 	const every = 250 * time.Millisecond
 	return Source{
 		Source: servo.Source{Name: "system", Pace: servo.Pace{Opening: every, Usual: every, Slowest: every}},
@@ -38,11 +39,11 @@ type Engine struct {
 	clock *steadyclock.Clock
 	wake  chan struct{}
 
-	mu      sync.Mutex
-	servo   *servo.Servo
-	sources []Source
-	era     int           // counts calls of Follow, to tell stale answers
-	heard   chan struct{} // closed and replaced on each answer
+	mu         sync.Mutex
+	servo      *servo.Servo
+	sources    []Source
+	generation int           // counts calls of Follow, so that a former source's reply is dropped
+	heard      chan struct{} // closed and replaced on each answer
 }
 
 // New returns an Engine without sources.
@@ -60,11 +61,11 @@ func (e *Engine) Follow(sources ...Source) {
 	}
 	e.servo.Follow(plain)
 	e.sources = sources
-	e.era++
-	e.nudge()
+	e.generation++
+	e.wakeUp()
 }
 
-func (e *Engine) nudge() {
+func (e *Engine) wakeUp() {
 	select {
 	case e.wake <- struct{}{}:
 	default:
@@ -74,19 +75,19 @@ func (e *Engine) nudge() {
 // Run asks the sources until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
 	defer keepStamping()()
-	var questions sync.WaitGroup
-	defer questions.Wait()
+	var requests sync.WaitGroup
+	defer requests.Wait()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
 		e.mu.Lock()
 		due, wait := e.servo.Poll()
-		sources, era := e.sources, e.era
+		sources, generation := e.sources, e.generation
 		e.mu.Unlock()
 		for _, i := range due {
-			questions.Go(func() {
+			requests.Go(func() {
 				if sample, err := sources[i].Ask(ctx, e.clock); ctx.Err() == nil {
-					e.observe(era, i, sample, err)
+					e.observe(generation, i, sample, err)
 				}
 			})
 		}
@@ -99,16 +100,16 @@ func (e *Engine) Run(ctx context.Context) {
 	}
 }
 
-func (e *Engine) observe(era, i int, sample servo.Sample, err error) {
+func (e *Engine) observe(generation, i int, sample servo.Sample, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if era != e.era {
+	if generation != e.generation {
 		return
 	}
 	e.servo.Observe(i, sample, err)
 	close(e.heard)
 	e.heard = make(chan struct{})
-	e.nudge()
+	e.wakeUp()
 }
 
 // Status returns the present state of the clock and its sources.
@@ -116,6 +117,26 @@ func (e *Engine) Status() servo.Status {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.servo.Status()
+}
+
+// Start runs a new Engine in the background until ctx ends or stop is called.
+func Start(ctx context.Context, clock *steadyclock.Clock) (e *Engine, stop func()) {
+	e = New(clock)
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { e.Run(ctx) })
+	return e, func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// Acquire is the start-up of a running Engine: it follows the sources, and settles on them within wait.
+func (e *Engine) Acquire(ctx context.Context, sources []Source, wait time.Duration) (jump time.Duration, err error) {
+	e.Follow(sources...)
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	return e.Settle(ctx)
 }
 
 // Settle waits for the first fix and jumps the clock to it. When ctx ends it makes
@@ -168,11 +189,8 @@ func noFix(status servo.Status) error {
 	}
 	err := errors.New("no usable time yet")
 	for _, s := range status.Sources {
-		switch {
-		case s.Problem != nil:
-			err = fmt.Errorf("%w; %s: %w", err, s.Name, s.Problem)
-		case !s.Heard:
-			err = fmt.Errorf("%w; %s: %w", err, s.Name, errSilent)
+		if s.Problem != nil || !s.Heard {
+			err = fmt.Errorf("%w; %s: %w", err, s.Name, cmp.Or(s.Problem, errSilent))
 		}
 	}
 	return err

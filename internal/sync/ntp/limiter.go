@@ -14,24 +14,24 @@ import (
 const (
 	// maxReplies a second is the limit for all clients together.
 	maxReplies = 10_000
-	// Clients share this many rations, so that memory is fixed however many there are.
-	rationCount = 4096
+	// Clients share this many token buckets, so that memory is fixed however many there are.
+	bucketCount = 4096
 )
 
-type ration uint8
+type decision uint8
 
 const (
-	served ration = iota
-	warned        // answered with kiss-of-death RATE
+	served decision = iota
+	warned          // answered with kiss-of-death RATE
 	ignored
 )
 
-// A Limiter rations a server's replies by client address.
+// A Limiter limits a server's replies by client address.
 type Limiter struct {
 	perSecond int
 	seed      maphash.Seed
 	all       *rate.Limiter
-	clients   [rationCount]*client
+	clients   [bucketCount]*client
 	refused   atomic.Int64
 }
 
@@ -46,11 +46,11 @@ func NewLimiter(perSecond int) *Limiter {
 // Refused returns how many requests were over the limit. Any goroutine may call it.
 func (l *Limiter) Refused() int64 { return l.refused.Load() }
 
-func (l *Limiter) take(from netip.Addr, mono steadyclock.Mono) ration {
+func (l *Limiter) take(from netip.Addr, mono steadyclock.Mono) decision {
 	if l == nil {
 		return served
 	}
-	slot := &l.clients[maphash.Comparable(l.seed, from.Unmap())%rationCount]
+	slot := &l.clients[maphash.Comparable(l.seed, from.Unmap())%bucketCount]
 	if *slot == nil {
 		*slot = &client{rate.NewLimiter(rate.Limit(l.perSecond), 2*l.perSecond), rate.NewLimiter(1, 1)}
 	}

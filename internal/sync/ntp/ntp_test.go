@@ -23,7 +23,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 var loopback = netip.MustParseAddr("127.0.0.1")
 
 func newServer(host steadyclock.Host) *Server {
-	return &Server{Clock: steadyclock.New(steadyclock.Config{Host: host}), Quality: func() Quality { return Quality{Stratum: 2} }}
+	clock := steadyclock.New(steadyclock.Config{Host: host})
+	return &Server{Clock: clock, Quality: func() Quality { return Quality{Stratum: 2} }}
 }
 
 // serve runs s on loopback, and lets spoil change each reply.
@@ -53,7 +54,8 @@ func intact(reply []byte) []byte { return reply }
 // ask tries again after the failures that a busy machine can cause.
 func ask(t *testing.T, source Source, clock *steadyclock.Clock) (sample servo.Sample, err error) {
 	for range 20 {
-		if sample, err = source.Ask(t.Context(), clock); !errors.Is(err, errSilent) && !errors.Is(err, errWallStepped) {
+		sample, err = source.Ask(t.Context(), clock)
+		if !errors.Is(err, errSilent) && !errors.Is(err, errWallStepped) {
 			break
 		}
 	}
@@ -61,14 +63,14 @@ func ask(t *testing.T, source Source, clock *steadyclock.Clock) (sample servo.Sa
 }
 
 func sourceAt(t *testing.T, address netip.AddrPort) Source {
-	sources, err := Servers([]string{address.String()}, 0)
+	sources, err := Config{Servers: []string{address.String()}}.Sources()
 	if err != nil {
 		t.Fatal(err)
 	}
 	return sources[0]
 }
 
-func TestSampleFencesInTheTruthWhateverTheWallClockSays(t *testing.T) {
+func TestSampleBoundsTheTruthWhateverTheWallClockSays(t *testing.T) {
 	server := newServer(nil)
 	clock := steadyclock.New(steadyclock.Config{ErrorOffset: -time.Hour})
 	s, err := ask(t, sourceAt(t, serve(t, server, intact)), clock)
@@ -77,14 +79,16 @@ func TestSampleFencesInTheTruthWhateverTheWallClockSays(t *testing.T) {
 	}
 	before, truth, after := clock.Read().Mono, server.Clock.Now(), clock.Read().Mono
 	const slack = 5 * time.Microsecond
-	if from, to := s.Answered.Add(before.Sub(s.Received)-slack), s.Arrived.Add(after.Sub(s.Sent)+slack); truth < from || truth > to {
+	from, to := s.Answered.Add(before.Sub(s.Received)-slack), s.Arrived.Add(after.Sub(s.Sent)+slack)
+	if truth < from || truth > to {
 		t.Errorf("the server's time %d is outside %d to %d", truth, from, to)
 	}
 }
 
 func TestTwoNamesOfOneServerGetOneVote(t *testing.T) {
 	address, clock := serve(t, newServer(nil), intact), steadyclock.New(steadyclock.Config{})
-	sources, err := Servers([]string{address.String(), fmt.Sprintf("[::ffff:127.0.0.1]:%d", address.Port())}, 0)
+	mapped := fmt.Sprintf("[::ffff:127.0.0.1]:%d", address.Port())
+	sources, err := Config{Servers: []string{address.String(), mapped}}.Sources()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +96,8 @@ func TestTwoNamesOfOneServerGetOneVote(t *testing.T) {
 		if _, err := ask(t, sources[0], clock); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := ask(t, sources[1], clock); err == nil || !strings.Contains(err.Error(), "the same server as "+address.String()) {
+		_, err := ask(t, sources[1], clock)
+		if err == nil || !strings.Contains(err.Error(), "the same server as "+address.String()) {
 			t.Fatalf("the second name got %v", err)
 		}
 	}
@@ -137,7 +142,8 @@ func TestBadRepliesAreRefused(t *testing.T) {
 		{"backwards", func(r []byte) { shift(r, atReceive, 10<<32) }},
 	} {
 		address := serve(t, newServer(nil), func(r []byte) []byte { c.spoil(r); return r })
-		if _, err := ask(t, sourceAt(t, address), steadyclock.New(steadyclock.Config{})); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := ask(t, sourceAt(t, address), steadyclock.New(steadyclock.Config{}))
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -156,7 +162,8 @@ func TestSealCoversBothDirections(t *testing.T) {
 		t.Error(err)
 	}
 	altered := serve(t, sealed(), func(r []byte) []byte { r[atTransmit+7]++; return r })
-	if _, err := ask(t, Member(servo.Source{}, altered, seal), clock); err == nil || !strings.Contains(err.Error(), "key") {
+	_, err := ask(t, Member(servo.Source{}, altered, seal), clock)
+	if err == nil || !strings.Contains(err.Error(), "key") {
 		t.Errorf("an altered reply gave %v", err)
 	}
 	for name, packet := range map[string][]byte{
@@ -189,7 +196,7 @@ func TestRateLimit(t *testing.T) {
 	if answers, _ := flood(loopback, time.Second); answers != 4 {
 		t.Errorf("a second later it got %d answers", answers)
 	}
-	// Two addresses share a ration once in thousands of runs; three never do.
+	// Two addresses share a decision once in thousands of runs; three never do.
 	first, _ := flood(loopback.Next(), time.Second)
 	second, _ := flood(loopback.Next().Next(), time.Second)
 	if max(first, second) != 8 {
@@ -197,7 +204,7 @@ func TestRateLimit(t *testing.T) {
 	}
 }
 
-func TestQualityOwnsUpToTheClocksState(t *testing.T) {
+func TestQualityReportsTheClocksState(t *testing.T) {
 	for _, c := range []struct {
 		status servo.Status
 		want   Quality

@@ -16,7 +16,9 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-func query(ctx context.Context, clock *steadyclock.Clock, address netip.AddrPort, extensions []ntp.Extension) (servo.Sample, error) {
+func query(
+	ctx context.Context, clock *steadyclock.Clock, address netip.AddrPort, extensions []ntp.Extension,
+) (servo.Sample, error) {
 	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(address))
 	if err != nil {
 		return servo.Sample{}, err
@@ -24,13 +26,13 @@ func query(ctx context.Context, clock *steadyclock.Clock, address netip.AddrPort
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	before := newBridge(clock)
+	before := clock.ReadClosely()
 	// The library takes kernel stamps only from a bare UDPConn and the system's clock.
 	reply, err := ntp.QueryWithOptions(address.String(), ntp.QueryOptions{
 		Timeout: replyTimeout, Extensions: extensions,
 		Dialer: func(_, _ string) (net.Conn, error) { return conn, nil },
 	})
-	after := newBridge(clock)
+	after := clock.ReadClosely()
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return servo.Sample{}, errSilent
@@ -38,23 +40,24 @@ func query(ctx context.Context, clock *steadyclock.Clock, address netip.AddrPort
 		return servo.Sample{}, errRefused
 	case err != nil:
 		return servo.Sample{}, fmt.Errorf("no valid reply: %w", err)
-	case after.steppedSince(before):
+	case wallStepped(before, after):
 		return servo.Sample{}, errWallStepped
 	}
-	if err := vet(reply); err != nil {
+	if err := validate(reply); err != nil {
 		return servo.Sample{}, err
 	}
 	stamps := reply.Timestamps
 	sample := servo.Sample{
-		Sent: before.mono(stamps.ClientXmit), Received: after.mono(stamps.ClientRecv),
-		Arrived: steadyclock.Instant(stamps.ServerRecv.UnixNano()), Answered: steadyclock.Instant(stamps.ServerXmit.UnixNano()),
+		Sent: monoOf(stamps.ClientXmit, before), Received: monoOf(stamps.ClientRecv, after),
+		Arrived:  steadyclock.Instant(stamps.ServerRecv.UnixNano()),
+		Answered: steadyclock.Instant(stamps.ServerXmit.UnixNano()),
 		Distance: reply.RootDelay/2 + reply.RootDispersion, Stratum: int(reply.Stratum),
 	}
 	return sample, sample.Check()
 }
 
-// vet refuses a reply whose time must not be used.
-func vet(reply *ntp.Response) error {
+// validate refuses a reply whose time must not be used.
+func validate(reply *ntp.Response) error {
 	switch distance := reply.RootDelay/2 + reply.RootDispersion; {
 	case reply.KissCode == "RATE":
 		return servo.ErrSlowDown

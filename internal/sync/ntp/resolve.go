@@ -14,13 +14,11 @@ import (
 // A namedServer keeps to one address of its name while that answers. A pool's
 // name gives another machine on each look-up, and their samples do not mix.
 type namedServer struct {
-	name  string
-	taken *addressBook
-
-	mu      sync.Mutex
+	name    string
+	taken   *addressBook
 	address netip.AddrPort
 	lookups int
-	trust   int // failures that the address has left
+	retries int // failures left before the name is looked up again
 }
 
 func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
@@ -29,32 +27,34 @@ func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.
 		return servo.Sample{}, err
 	}
 	sample, err := query(ctx, clock, address, nil)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.trust--; err == nil {
-		s.trust = 4
+	s.taken.Lock()
+	defer s.taken.Unlock()
+	s.retries--
+	if err == nil {
+		s.retries = 4
 	}
 	return sample, err
 }
 
 func (s *namedServer) resolve(ctx context.Context) (netip.AddrPort, error) {
-	s.mu.Lock()
-	address, trusted := s.address, s.trust > 0
-	s.mu.Unlock()
+	s.taken.Lock()
+	address, trusted := s.address, s.retries > 0
+	s.taken.Unlock()
 	if trusted {
 		return address, nil
 	}
 	found, err := netio.Resolve(ctx, s.name)
+	s.taken.Lock()
+	defer s.taken.Unlock()
 	if err != nil {
-		s.taken.release(s.name) // Its twin may be the bare address, given for just this case.
+		delete(s.taken.byName, s.name) // The same server may also be listed by its address.
 		return netip.AddrPort{}, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for range found {
 		s.address = found[s.lookups%len(found)]
 		s.lookups++
-		if err = s.taken.claim(s.name, s.address); err == nil {
+		err = s.taken.claim(s.name, s.address)
+		if err == nil {
 			break
 		}
 	}
@@ -62,14 +62,13 @@ func (s *namedServer) resolve(ctx context.Context) (netip.AddrPort, error) {
 }
 
 // An addressBook keeps two names from one address, which would have two votes.
+// Its lock also guards the namedServers that share it.
 type addressBook struct {
-	mu     sync.Mutex
+	sync.Mutex
 	byName map[string]netip.AddrPort
 }
 
 func (b *addressBook) claim(name string, address netip.AddrPort) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	for other, held := range b.byName {
 		if held == address && other != name {
 			return fmt.Errorf("it is the same server as %s", other)
@@ -77,10 +76,4 @@ func (b *addressBook) claim(name string, address netip.AddrPort) error {
 	}
 	b.byName[name] = address
 	return nil
-}
-
-func (b *addressBook) release(name string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.byName, name)
 }

@@ -16,7 +16,7 @@ const (
 )
 
 // A Seal authenticates the time packets of one member of a group. A reply echoes
-// the question's random stamp, so an old one cannot be played again.
+// the request's random stamp, so an old one cannot be played again.
 type Seal struct{ key [sha256.Size]byte }
 
 // NewSeal returns the seal of a member. It differs for each, even without a
@@ -47,7 +47,7 @@ func (s sealer) ProcessQuery(packet *bytes.Buffer) error {
 
 func (s sealer) ProcessResponse(packet []byte) error {
 	if !s.seal.verify(packet) {
-		return errors.New("it does not bear the group's key")
+		return errors.New("it was not signed with the group's key")
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ type Server struct {
 	Quality func() Quality
 	// Seal, if set, must be on every request, and goes on every reply.
 	Seal *Seal
-	// Limit, if set, rations the replies.
+	// Limit, if set, limits the rate of replies.
 	Limit *Limiter
 
 	buffer [headerSize + sealSize]byte
@@ -88,8 +88,8 @@ func (s *Server) reply(request []byte, from netip.Addr, arrived steadyclock.Inst
 	if !IsRequest(request) || s.Seal != nil && !s.Seal.verify(request) {
 		return nil
 	}
-	ration := s.Limit.take(from, now)
-	if ration == ignored {
+	admitted := s.Limit.take(from, now)
+	if admitted == ignored {
 		return nil
 	}
 	reply := s.buffer[:headerSize]
@@ -98,14 +98,15 @@ func (s *Server) reply(request []byte, from netip.Addr, arrived steadyclock.Inst
 	reply[atPoll], reply[atPrecision] = request[atPoll], microsecondPrecision
 	copy(reply[atOrigin:], request[atTransmit:headerSize])
 	switch quality := s.Quality(); {
-	case ration == warned:
+	case admitted == warned:
 		reply[0] |= leapUnsynchronised
 		copy(reply[atSource:], "RATE")
 	case quality.Stratum == 0:
 		reply[0] |= leapUnsynchronised
 	default:
 		reply[atStratum] = byte(quality.Stratum)
-		binary.BigEndian.PutUint32(reply[atDispersion:], uint32(min(math.Ceil(quality.Distance.Seconds()*(1<<16)), math.MaxUint32)))
+		dispersion := math.Ceil(quality.Distance.Seconds() * (1 << 16))
+		binary.BigEndian.PutUint32(reply[atDispersion:], uint32(min(dispersion, math.MaxUint32)))
 		copy(reply[atSource:], []byte{127, 127, 1, 1}) // By custom, a local clock.
 		putStamp(reply[atReference:], arrived.Add(-time.Second))
 	}

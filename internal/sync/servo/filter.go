@@ -11,8 +11,8 @@ import (
 
 const (
 	maxSamples = 512
-	// A source is believed to have been stepped after this many surprises in a row.
-	surprisesToReset = 3
+	// A source is believed to have been stepped after this many outliers in a row.
+	outliersToReset = 3
 	// unknownFrequency is assumed to hold the error of a frequency not yet measured.
 	unknownFrequency = 500 * ppm
 )
@@ -22,68 +22,71 @@ type estimate struct {
 	at        steadyclock.Mono
 	time      steadyclock.Instant
 	frequency float64
-	spread    time.Duration // the likely error
+	stdErr    time.Duration // the likely error
 	roundTrip time.Duration
 	// The source's own time is surely within own, and true time within truth.
-	own, truth cone
+	own, truth errorBound
 }
 
-// A cone is a range around an estimate that widens with age.
-type cone struct{ below, above, sinking, rising float64 }
+// An errorBound is a range around an estimate that widens with age.
+type errorBound struct{ below, above, belowGrowth, aboveGrowth float64 }
 
-// A span is a closed range of instants.
-type span struct{ from, to steadyclock.Instant }
+// An interval is a closed range of instants.
+type interval struct{ from, to steadyclock.Instant }
 
-func (a span) overlaps(b span) bool { return a.from <= b.to && b.from <= a.to }
-func (a span) join(b span) span     { return span{min(a.from, b.from), max(a.to, b.to)} }
-func (a span) length() time.Duration {
-	return a.to.Sub(a.from)
-}
+func (a interval) overlaps(b interval) bool { return a.from <= b.to && b.from <= a.to }
+
+func (a interval) join(b interval) interval            { return interval{min(a.from, b.from), max(a.to, b.to)} }
+func (a interval) length() time.Duration               { return a.to.Sub(a.from) }
+func (a interval) contains(t steadyclock.Instant) bool { return a.from <= t && t <= a.to }
 
 func (e *estimate) timeAt(now steadyclock.Mono) steadyclock.Instant {
 	age := now.Sub(e.at)
 	return e.time.Add(age + time.Duration(float64(age)*e.frequency))
 }
 
-func (e *estimate) spanAt(now steadyclock.Mono, c cone) span {
+func (e *estimate) intervalAt(now steadyclock.Mono, c errorBound) interval {
 	t, age := e.timeAt(now), float64(now.Sub(e.at).Abs())
-	return span{t.Add(-time.Duration(c.below + age*c.sinking)), t.Add(time.Duration(c.above + age*c.rising))}
+	below, above := c.below+age*c.belowGrowth, c.above+age*c.aboveGrowth
+	return interval{t.Add(-time.Duration(below)), t.Add(time.Duration(above))}
 }
 
 // A filter turns one source's samples into an estimate.
 type filter struct {
-	wander    float64 // how far the frequency may stray from what was measured
-	expected  float64 // the frequency before any sample
-	samples   []Sample
-	surprises []Sample
-	estimate  estimate
+	wander   float64 // how far the frequency may stray from what was measured
+	expected float64 // the frequency before any sample
+	samples  []Sample
+	outliers []Sample
+	estimate estimate
 
-	corridor corridor
+	envelope envelope
 	trips    []time.Duration
 }
 
 func (f *filter) ready() bool { return len(f.samples) > 0 }
 
 // add takes a sample, in any order. One that contradicts the estimate is set
-// aside until others bear it out.
+// aside until others confirm it.
 func (f *filter) add(s Sample) {
-	if len(f.samples) >= surprisesToReset && !f.estimate.spanAt(s.Sent, f.estimate.own).overlaps(s.spanAt(s.Sent, 0)) {
-		if f.surprises = insert(f.surprises, s); len(f.surprises) < surprisesToReset {
+	expected := f.estimate.intervalAt(s.Sent, f.estimate.own)
+	if len(f.samples) >= outliersToReset && !expected.overlaps(s.intervalAt(s.Sent, 0)) {
+		f.outliers = insert(f.outliers, s)
+		if len(f.outliers) < outliersToReset {
 			return
 		}
-		f.samples, f.expected = append(f.samples[:0], f.surprises...), f.estimate.frequency
+		f.samples, f.expected = append(f.samples[:0], f.outliers...), f.estimate.frequency
 	} else {
 		if len(f.samples) == maxSamples {
 			f.samples = slices.Delete(f.samples, 0, 1)
 		}
 		f.samples = insert(f.samples, s)
 	}
-	f.surprises = f.surprises[:0]
+	f.outliers = f.outliers[:0]
 	f.refit()
 }
 
 func (f *filter) shift(d time.Duration) {
-	f.estimate.time, f.surprises = f.estimate.time.Add(d), f.surprises[:0]
+	f.estimate.time, f.outliers = f.estimate.time.Add(d), f.outliers[:0]
 	for i := range f.samples {
 		s := &f.samples[i]
 		s.Arrived, s.Answered = s.Arrived.Add(d), s.Answered.Add(d)
@@ -95,17 +98,17 @@ func insert(samples []Sample, s Sample) []Sample {
 	return slices.Insert(samples, i, s)
 }
 
-// spanAt returns where this sample alone puts the source's time.
-func (s Sample) spanAt(now steadyclock.Mono, slack time.Duration) span {
+// intervalAt returns where this sample alone puts the source's time.
+func (s Sample) intervalAt(now steadyclock.Mono, slack time.Duration) interval {
 	slack += resolution + time.Duration(float64(now.Sub(s.Sent).Abs())*unknownFrequency)
-	return span{s.Answered.Add(now.Sub(s.Received) - slack), s.Arrived.Add(now.Sub(s.Sent) + slack)}
+	return interval{s.Answered.Add(now.Sub(s.Received) - slack), s.Arrived.Add(now.Sub(s.Sent) + slack)}
 }
 
 // truthAt returns where true time must be, if the source is honest.
-func (f *filter) truthAt(now steadyclock.Mono) span {
-	truth := f.estimate.spanAt(now, f.estimate.truth)
-	for _, s := range f.surprises {
-		truth = truth.join(s.spanAt(now, s.Distance))
+func (f *filter) truthAt(now steadyclock.Mono) interval {
+	truth := f.estimate.intervalAt(now, f.estimate.truth)
+	for _, s := range f.outliers {
+		truth = truth.join(s.intervalAt(now, s.Distance))
 	}
 	return truth
 }
@@ -119,22 +122,22 @@ func (f *filter) refit() {
 	from, to := math.Inf(-1), math.Inf(1)
 	for n := 1; len(run) < len(f.samples); n *= 2 {
 		longer := f.samples[max(0, len(f.samples)-n):]
-		f.corridor.fence(longer, false)
-		l := f.corridor.fit(jitter/math.Pow(float64(len(longer)), 0.8), f.expected)
+		f.envelope.build(longer, false)
+		l := f.envelope.fit(jitter/math.Pow(float64(len(longer)), 0.8), f.expected)
 		if run != nil && (l.width < 0 || l.offset < from || l.offset > to) {
 			break
 		}
-		// A run of slow packets may be lopsided by all of its extra delay.
-		l.spread += max(0, l.width-quickest) / 4
+		// A run of slow packets may be asymmetric by all of its extra delay.
+		l.stdErr += max(0, l.width-quickest) / 4
 		const tolerance = 3
-		from, to = max(from, l.offset-tolerance*l.spread), min(to, l.offset+tolerance*l.spread)
+		from, to = max(from, l.offset-tolerance*l.stdErr), min(to, l.offset+tolerance*l.stdErr)
 		best, run = l, longer
 	}
 	newest := run[len(run)-1]
 	f.estimate = estimate{
 		at: newest.Sent, time: newest.Arrived.Add(time.Duration(best.offset)), frequency: best.slope,
-		spread: time.Duration(best.spread), roundTrip: max(0, newest.RoundTrip()),
-		own: f.cone(run, best, false), truth: f.cone(run, best, true),
+		stdErr: time.Duration(best.stdErr), roundTrip: max(0, newest.RoundTrip()),
+		own: f.errorBound(run, best, false), truth: f.errorBound(run, best, true),
 	}
 }
 
@@ -151,19 +154,19 @@ func (f *filter) delays() (quickest, jitter float64) {
 	}
 	slices.Sort(f.trips)
 	quickest = float64(max(0, least) + resolution)
-	// A few samples say little about the spread, so it starts as half the trip.
+	// A few samples say little about the jitter, so it starts as half the trip.
 	return quickest, float64(f.trips[len(f.trips)/2]-least+resolution) + quickest/float64(2*len(f.trips))
 }
 
-// cone bounds the error of l by causality alone. It takes in every line that fits
-// the corridor, so it holds however the delay is split between the directions.
-func (f *filter) cone(run []Sample, l line, distance bool) cone {
-	c := &f.corridor
-	c.fence(run, distance)
+// errorBound bounds the error of l by causality alone. It takes in every line that fits
+// the envelope, so it holds however the delay is split between the directions.
+func (f *filter) errorBound(run []Sample, l line, distance bool) errorBound {
+	c := &f.envelope
+	c.build(run, distance)
 	slowest := min(l.slope, edge(c.width, 0, l.likeliest, l.slope-unknownFrequency)) - f.wander
 	fastest := max(l.slope, edge(c.width, 0, l.likeliest, l.slope+unknownFrequency)) + f.wander
-	return cone{
-		below: max(0, l.offset-c.bottom(slowest)), sinking: l.slope - slowest,
-		above: max(0, c.top(fastest)-l.offset), rising: fastest - l.slope,
+	return errorBound{
+		below: max(0, l.offset-c.bottom(slowest)), belowGrowth: l.slope - slowest,
+		above: max(0, c.top(fastest)-l.offset), aboveGrowth: fastest - l.slope,
 	}
 }

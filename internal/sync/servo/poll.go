@@ -9,31 +9,32 @@ import (
 
 // A Pace says how often a source is asked.
 type Pace struct {
-	// The first Burst questions are Opening apart. The gap then grows to Usual.
+	// The first Burst requests are Opening apart. The gap then grows to Usual.
 	Burst          int
 	Opening, Usual time.Duration
 	// Silence doubles the gap, up to Slowest.
 	Slowest time.Duration
 }
 
-const slowestPoll = 1024 * time.Second
+// SlowestPoll is the longest time between requests.
+const SlowestPoll = 1024 * time.Second
 
 // PublicPace suits servers that belong to somebody else.
 func PublicPace() Pace {
-	return Pace{Burst: 6, Opening: 2 * time.Second, Usual: 64 * time.Second, Slowest: slowestPoll}
+	return Pace{Burst: 6, Opening: 2 * time.Second, Usual: 64 * time.Second, Slowest: SlowestPoll}
 }
 
 // GroupPace suits a group's reference.
 func GroupPace() Pace {
-	return Pace{Burst: 16, Opening: 10 * time.Millisecond, Usual: 250 * time.Millisecond, Slowest: 250 * time.Millisecond}
+	return Pace{Burst: 16, Opening: 10 * time.Millisecond, Usual: time.Second / 4, Slowest: time.Second / 4}
 }
 
 // FixedPace asks at the interval that a user chose.
 func FixedPace(every time.Duration) Pace {
-	return Pace{Burst: 6, Opening: min(every, 2*time.Second), Usual: every, Slowest: max(every, min(16*every, slowestPoll))}
+	return Pace{Burst: 6, Opening: min(every, 2*time.Second), Usual: every, Slowest: min(16*every, SlowestPoll)}
 }
 
-// missesAllowed questions in a row may fail before a source counts as gone. With
+// missesAllowed requests in a row may fail before a source counts as gone. With
 // 20 % loss each way, four in a row would fail about once a minute at a quick pace.
 func (p Pace) missesAllowed() int {
 	if p.Usual <= 4*time.Second {
@@ -42,7 +43,7 @@ func (p Pace) missesAllowed() int {
 	return 4
 }
 
-// A poller times the questions to one source.
+// A poller times the requests to one source.
 type poller struct {
 	pace   Pace
 	asked  int
@@ -53,7 +54,7 @@ type poller struct {
 	denied bool
 }
 
-// interval returns the time from the last question to the next.
+// interval returns the time from the last request to the next.
 func (p *poller) interval() time.Duration {
 	gap := p.gap
 	if over := p.misses - p.pace.missesAllowed(); over >= 0 {
@@ -76,13 +77,13 @@ func (p *poller) ask(now steadyclock.Mono) {
 	if p.asked < p.pace.Burst {
 		p.gap = p.pace.Opening
 	} else {
-		// Each gap stays near the span already measured, which keeps the
-		// frequency good enough to cross it.
+		// The gap grows by doubling: a frequency measured over a short time would
+		// be too rough for a much longer gap.
 		p.gap = min(max(2*p.gap, p.pace.Usual/4), p.pace.Usual)
 	}
 }
 
-// hurry shortens the gap, to settle a doubt.
+// hurry shortens the gap, to confirm or refute an outlier soon.
 func (p *poller) hurry() { p.gap = min(p.gap, max(p.pace.Opening, p.pace.Usual/4)) }
 
 func (p *poller) result(err error) {
@@ -93,7 +94,7 @@ func (p *poller) result(err error) {
 	case errors.Is(err, ErrDenied):
 		p.denied = true
 	case errors.Is(err, ErrSlowDown):
-		p.floor = min(2*max(p.floor, p.pace.Usual), max(slowestPoll, p.pace.Usual))
+		p.floor = min(2*max(p.floor, p.pace.Usual), SlowestPoll)
 	}
 	p.misses++
 }

@@ -1,9 +1,9 @@
 // Package servo decides how to steer a steady clock after its time sources.
-// It does no I/O: package timesync asks the sources and brings the answers here.
+// It does no I/O: package ntp asks the sources and brings the answers here.
 //
 // Everything is measured against the host's monotonic clock, which neither
 // steering nor a wall-clock step disturbs. A source's time is then close to a
-// straight line, and each exchange fences that line in from above and below.
+// straight line, and each exchange bounds that line from above and below.
 package servo
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// A Sample is one question to a source and its answer.
+// A Sample is one request to a source and its answer.
 type Sample struct {
 	Sent, Received    steadyclock.Mono    // on this host
 	Arrived, Answered steadyclock.Instant // by the source's clock

@@ -2,6 +2,7 @@ package servo
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/steadyclock"
@@ -23,7 +24,7 @@ const (
 type Source struct {
 	Name string
 	Pace Pace
-	// Steered says that the source slews its clock without owning up to it in
+	// Steered says that the source slews its clock without reporting that in
 	// [Sample.Distance], so that the error bound must allow for it.
 	Steered bool
 }
@@ -39,12 +40,12 @@ type source struct {
 
 // A Servo steers one clock. It is not safe for concurrent use.
 type Servo struct {
-	clock   *steadyclock.Clock
-	sources []*source
-	chosen  *source
-	course  estimate // what the clock is steered after; valid if fixed
-	leader  *source  // whose estimate course is
-	fixed   bool
+	clock    *steadyclock.Clock
+	sources  []*source
+	chosen   *source
+	target   estimate // what the clock is steered after; valid if fixed
+	targetOf *source  // whose estimate target is
+	fixed    bool
 }
 
 // New returns a Servo without sources, which leaves the clock alone.
@@ -58,10 +59,11 @@ func (s *Servo) Follow(sources []Source) {
 		if src.Steered {
 			wander += 2 * maxSlewPPM * ppm
 		}
-		s.sources = append(s.sources, &source{Source: src, poller: poller{pace: src.Pace}, filter: filter{wander: wander, expected: s.course.frequency}})
+		f := filter{wander: wander, expected: s.target.frequency}
+		s.sources = append(s.sources, &source{Source: src, poller: poller{pace: src.Pace}, filter: f})
 	}
 	if len(sources) == 0 && s.fixed {
-		s.clock.Steer(s.course.frequency/ppm, 0, 0)
+		s.clock.Steer(s.target.frequency/ppm, 0, 0)
 		s.fixed = false
 	}
 }
@@ -70,7 +72,7 @@ func (s *Servo) Follow(sources []Source) {
 // calling again. A call to Observe can shorten the wait.
 func (s *Servo) Poll() (due []int, wait time.Duration) {
 	now := s.clock.Read().Mono
-	wait = slowestPoll
+	wait = SlowestPoll
 	for i, src := range s.sources {
 		if at, ok := src.poller.next(now); ok && at <= now {
 			src.poller.ask(now)
@@ -83,7 +85,7 @@ func (s *Servo) Poll() (due []int, wait time.Duration) {
 	return due, wait
 }
 
-// Observe takes the outcome of a question to source i, and steers.
+// Observe takes the outcome of a request to source i, and steers.
 func (s *Servo) Observe(i int, sample Sample, err error) {
 	src := s.sources[i]
 	if err == nil {
@@ -94,56 +96,48 @@ func (s *Servo) Observe(i int, sample Sample, err error) {
 	src.poller.result(err)
 	if err == nil {
 		src.stratum = sample.Stratum
-		if src.filter.add(sample); len(src.filter.surprises) > 0 {
+		src.filter.add(sample)
+		if len(src.filter.outliers) > 0 {
 			src.poller.hurry()
 		}
 	}
 	// The quickest server to answer must not win before the others have voted.
-	if s.fixed || s.heardAll() {
+	if s.fixed || !slices.ContainsFunc(s.sources, func(src *source) bool { return src.results == 0 }) {
 		s.steer()
 	}
 }
 
-func (s *Servo) heardAll() bool {
-	for _, src := range s.sources {
-		if src.results == 0 {
-			return false
-		}
-	}
-	return true
-}
-
 func (s *Servo) steer() {
 	now := s.clock.Read()
-	if s.chosen = s.choose(s.vote(now.Mono), now.Mono); s.chosen == nil {
+	s.chosen = s.choose(s.vote(now.Mono), now.Mono)
+	if s.chosen == nil {
 		return
 	}
-	if next := s.chosen.filter.estimate; !s.coasts(next, now.Mono) {
-		s.course, s.leader, s.fixed = next, s.chosen, true
+	if next := s.chosen.filter.estimate; !s.keepsTarget(next, now.Mono) {
+		s.target, s.targetOf, s.fixed = next, s.chosen, true
 	}
-	offset := s.course.timeAt(now.Mono).Sub(now.Steady)
+	offset := s.target.timeAt(now.Mono).Sub(now.Steady)
 	if offset.Abs() > SlewLimit {
 		offset = 0
 	}
 	// Spreading the slew over the gap between polls keeps the rate smooth for
 	// whoever follows this clock.
 	over := min(s.chosen.poller.interval(), 4*time.Second)
-	s.clock.Steer(s.course.frequency/ppm, offset, min(maxSlewPPM, math.Abs(float64(offset))/float64(over)/ppm))
+	s.clock.Steer(s.target.frequency/ppm, offset, min(maxSlewPPM, math.Abs(float64(offset))/float64(over)/ppm))
 }
 
-// coasts reports whether the old course is still better than a new source's first
+// keepsTarget reports whether the old target is still better than a new source's first
 // noisy estimates, and agrees with them.
-func (s *Servo) coasts(next estimate, now steadyclock.Mono) bool {
-	if !s.fixed || s.leader == s.chosen {
+func (s *Servo) keepsTarget(next estimate, now steadyclock.Mono) bool {
+	if !s.fixed || s.targetOf == s.chosen {
 		return false
 	}
-	t := s.course.timeAt(now)
-	spread := s.course.spread + time.Duration(float64(now.Sub(s.course.at))*wanderPPM*ppm)
-	return spread < next.spread && next.spanAt(now, next.own).overlaps(span{t, t})
+	stdErr := s.target.stdErr + time.Duration(float64(now.Sub(s.target.at))*wanderPPM*ppm)
+	return stdErr < next.stdErr && next.intervalAt(now, next.own).contains(s.target.timeAt(now))
 }
 
 // Ready reports whether there is a fix good enough for the one step at the start:
-// every source has had its say, and a quick opening burst has had its chance.
+// every source has answered or failed, and half of a quick opening burst is in.
 func (s *Servo) Ready() bool {
 	if s.chosen == nil {
 		return false
@@ -163,7 +157,7 @@ func (s *Servo) Jump(d time.Duration) {
 
 // Shift moves the clock by d because its sources have jumped by as much.
 func (s *Servo) Shift(d time.Duration) {
-	s.course.time = s.course.time.Add(d)
+	s.target.time = s.target.time.Add(d)
 	for _, src := range s.sources {
 		src.filter.shift(d)
 	}

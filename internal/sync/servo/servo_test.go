@@ -55,7 +55,8 @@ func TestBoundContainsTheErrorOnAnyPath(t *testing.T) {
 		delay := func(name string) time.Duration {
 			return time.Duration(math.Pow(10, rapid.Float64Range(3, 7.7).Draw(t, name)))
 		}
-		return simnet.Path{Least: delay("least"), Uniform: delay("uniform"), Queue: delay("queue"), Loss: rapid.Float64Range(0, 0.3).Draw(t, "loss")}
+		loss := rapid.Float64Range(0, 0.3).Draw(t, "loss")
+		return simnet.Path{Least: delay("least"), Uniform: delay("uniform"), Queue: delay("queue"), Loss: loss}
 	})
 	proptest.Check(t, func(t *rapid.T) {
 		pace := rapid.SampledFrom([]Pace{PublicPace(), GroupPace(), FixedPace(time.Second)}).Draw(t, "pace")
@@ -146,7 +147,8 @@ func TestServerThatTurnsFalseIsDropped(t *testing.T) {
 func TestTwoServersThatDisagreeGiveNoFix(t *testing.T) {
 	c := newClient(1, FixedPace(time.Second), &server{wrong: time.Second}, serverOver(lan))
 	c.Run(10 * time.Second)
-	if status := c.servo.Status(); status.State != Acquiring || !errors.Is(status.Sources[1].Problem, errDisputed) || c.clock.Read().Jumped != 0 {
+	status := c.servo.Status()
+	if status.State != Acquiring || !errors.Is(status.Sources[1].Problem, errDisputed) || c.clock.Read().Jumped != 0 {
 		t.Errorf("got %+v", status)
 	}
 }
@@ -157,11 +159,13 @@ func TestSteppedSourceIsSlewedToAtTheStatedRate(t *testing.T) {
 	c.Run(10 * time.Second)
 	srv.wrong = 50 * ms
 	c.Run(21 * time.Second)
-	if c.expect(t, Slewing, 21*ms); c.error() < 19*ms {
+	c.expect(t, Slewing, 21*ms)
+	if c.error() < 19*ms {
 		t.Errorf("slewed only %v", c.error())
 	}
 	c.Run(40 * time.Second)
-	if c.expect(t, Locked, 51*ms); (c.error() - 50*ms).Abs() > 10*µs {
+	c.expect(t, Locked, 51*ms)
+	if (c.error() - 50*ms).Abs() > 10*µs {
 		t.Errorf("ended %v ahead", c.error())
 	}
 }
@@ -177,7 +181,8 @@ func TestErrorTooLargeToSlewWaitsForAResync(t *testing.T) {
 		t.Errorf("the bound is %v", bound)
 	}
 	c.servo.Jump(c.servo.Status().Offset)
-	if c.expect(t, Locked, time.Hour); (c.error() + time.Minute).Abs() > 10*µs {
+	c.expect(t, Locked, time.Hour)
+	if (c.error() + time.Minute).Abs() > 10*µs {
 		t.Errorf("ended %v ahead", c.error())
 	}
 }
@@ -254,7 +259,8 @@ func TestStaysLockedUnderLoss(t *testing.T) {
 		c := newClient(seed, FixedPace(time.Second), serverOver(lossy))
 		c.Run(30 * time.Second)
 		c.Every(time.Second, func() {
-			if looks++; c.servo.Status().State == Locked {
+			looks++
+			if c.servo.Status().State == Locked {
 				locked++
 			}
 		})

@@ -62,15 +62,17 @@ var (
 func (s *Servo) Status() Status {
 	now := s.clock.Read()
 	v := s.vote(now.Mono)
-	status := Status{FrequencyPPM: s.course.frequency / ppm}
+	status := Status{FrequencyPPM: s.target.frequency / ppm}
 	for _, src := range s.sources {
-		row := SourceStatus{Name: src.Name, Heard: src.filter.ready(), Stratum: src.stratum, Poll: src.poller.interval()}
-		var truth span
+		row := SourceStatus{Name: src.Name, Stratum: src.stratum, Poll: src.poller.interval()}
+		row.Heard = src.filter.ready()
+		var truth interval
 		if row.Heard {
 			truth = src.filter.truthAt(now.Mono)
 			e := &src.filter.estimate
 			t := e.timeAt(now.Mono)
-			row.Offset, row.RoundTrip, row.ErrorBound = t.Sub(now.Steady), e.roundTrip, max(t.Sub(truth.from), truth.to.Sub(t))
+			row.Offset, row.RoundTrip = t.Sub(now.Steady), e.roundTrip
+			row.ErrorBound = max(t.Sub(truth.from), truth.to.Sub(t))
 		}
 		switch {
 		case !row.Heard || !src.poller.reachable():
@@ -78,7 +80,7 @@ func (s *Servo) Status() Status {
 		case v.disputed:
 			row.Problem = errDisputed
 		case !v.truth.overlaps(truth):
-			// One that is only too vague to be chosen has done nothing wrong.
+			// A source counts as false only if its whole interval misses the majority's.
 			row.Problem = errOutvoted
 		}
 		status.Sources = append(status.Sources, row)
@@ -90,17 +92,17 @@ func (s *Servo) Status() Status {
 		return status
 	}
 	if !v.heard {
-		v.truth = s.course.spanAt(now.Mono, s.course.truth)
+		v.truth = s.target.intervalAt(now.Mono, s.target.truth)
 	}
-	status.Offset = s.course.timeAt(now.Mono).Sub(now.Steady)
+	status.Offset = s.target.timeAt(now.Mono).Sub(now.Steady)
 	status.ErrorBound = max(now.Steady.Sub(v.truth.from), v.truth.to.Sub(now.Steady))
-	status.Stratum, status.RoundTrip = s.leader.stratum, s.course.roundTrip
+	status.Stratum, status.RoundTrip = s.targetOf.stratum, s.target.roundTrip
 	switch gap := status.Offset.Abs(); {
 	case gap > SlewLimit:
 		status.State = TooFar
 	case s.chosen == nil:
 		status.State = Holdover
-	case gap > lockLimit+3*s.course.spread:
+	case gap > lockLimit+3*s.target.stdErr:
 		status.State = Slewing
 	default:
 		status.State = Locked

@@ -113,7 +113,8 @@ func (c *client) watch(t *testing.T, period time.Duration) {
 		if c.error().Abs() > status.ErrorBound {
 			t.Fatalf("at %v: error %v is outside the bound: %+v", time.Duration(now.Mono), c.error(), status)
 		}
-		if gained := now.Steady.Sub(last.Steady) - now.Mono.Sub(last.Mono); last.Mono != 0 && gained.Abs() > period*(maxSlewPPM+600)/1e6 {
+		gained := now.Steady.Sub(last.Steady) - now.Mono.Sub(last.Mono)
+		if last.Mono != 0 && gained.Abs() > period*(maxSlewPPM+600)/1e6 {
 			t.Fatalf("at %v: the clock gained %v in %v", time.Duration(now.Mono), gained, period)
 		}
 		last = now

@@ -2,7 +2,6 @@ package wiring
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
@@ -12,22 +11,12 @@ import (
 )
 
 func (f *service) sources() ([]ntp.Source, error) {
-	sources, err := ntp.Servers(f.servers.Get(), units.FromSeconds(f.poll.Get()))
-	switch {
-	case err != nil || !f.system.Get():
-		return sources, err
-	case len(sources) > 0:
-		return nil, errors.New("the clock follows either --ntp servers or, with --follow-system, the system clock")
-	}
-	return []ntp.Source{ntp.System()}, nil
+	return ntp.Config{Servers: f.servers.Get(), Poll: units.FromSeconds(f.poll.Get()), System: f.system.Get()}.Sources()
 }
 
-// settle makes the one step. Silent servers do not keep a session from running.
+// settle steps the clock before frame 0. Silent servers do not keep a session from running.
 func (f *service) settle(ctx context.Context, sources []ntp.Source) error {
-	f.engine.Follow(sources...)
-	waiting, cancel := context.WithTimeout(ctx, units.FromSeconds(f.wait.Get()))
-	defer cancel()
-	jump, err := f.engine.Settle(waiting)
+	jump, err := f.engine.Acquire(ctx, sources, units.FromSeconds(f.wait.Get()))
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -56,7 +45,8 @@ func (f *service) serveNTP() error {
 				health.Malformed.Add(1)
 				return
 			}
-			if health.Received.Add(1); server.Answer(d) {
+			health.Received.Add(1)
+			if server.Answer(d) {
 				health.Sent.Add(1)
 			}
 			health.Dropped.Store(server.Limit.Refused())

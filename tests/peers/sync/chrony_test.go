@@ -24,9 +24,10 @@ func chronyProgram(path string) string {
 	return filepath.Base(path)
 }
 
-// chronyd returns its command line. It has neither the will (-x) nor the right to set the system clock.
+// chronyd returns its command line. Both -x and the dropped capability keep it from setting the system clock.
 func chronyd(args ...string) []string {
-	return append([]string{"setpriv", "--bounding-set", "-sys_time", chronyProgram("usr/sbin/chronyd"), "-x", "-u", "root"}, args...)
+	program := chronyProgram("usr/sbin/chronyd")
+	return append([]string{"setpriv", "--bounding-set", "-sys_time", program, "-x", "-u", "root"}, args...)
 }
 
 type chrony struct {
@@ -80,10 +81,13 @@ func TestSessionFollowsChrony(t *testing.T) {
 	machine, _ := newMachine(t)
 	server := startChrony(t, machine, -3*time.Second, -50, chronyServer)
 	s := machine.Start(t, syncrig.Wrong("--ntp", "127.0.0.1")...)
-	s.AwaitStatus("chrony's frequency", func(s syncrig.Status) bool { return s.Sync.State == "locked" && math.Abs(s.Sync.Frequency+150) < 10 })
+	s.AwaitStatus("chrony's frequency", func(s syncrig.Status) bool {
+		return s.Sync.State == "locked" && math.Abs(s.Sync.Frequency+150) < 10
+	})
 	s.Await("chrony's time", func(f frame) bool { return (f.Error() - server.offset()).Abs() < 200*time.Microsecond })
 	s.ExpectSmooth()
-	if out := run(t, machine, rig.Binary(t), "check", "127.0.0.1"); !regexp.MustCompile(`is (2999|30\d\d)\.\d+ ms ahead`).MatchString(out) {
+	out := run(t, machine, rig.Binary(t), "check", "127.0.0.1")
+	if !regexp.MustCompile(`is (2999|30\d\d)\.\d+ ms ahead`).MatchString(out) {
 		t.Errorf("check says:\n%s", out)
 	}
 }
@@ -105,7 +109,9 @@ func TestChronyAcceptsTheServedClock(t *testing.T) {
 	for _, port := range []string{"123", "124"} {
 		c := chronyClient(t, machine, "127.0.0.1 minpoll -2 maxpoll -2 port "+port)
 		c.AwaitLog("Selected source")
-		rig.Eventually(t, "chrony to take the group's time", func() bool { return (c.offset() + 1500*time.Millisecond).Abs() < 200*time.Microsecond })
+		rig.Eventually(t, "chrony to take the group's time", func() bool {
+			return (c.offset() + 1500*time.Millisecond).Abs() < 200*time.Microsecond
+		})
 	}
 }
 

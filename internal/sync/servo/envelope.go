@@ -19,31 +19,30 @@ const (
 // nanoseconds from the newest sample.
 type point struct{ x, y float64 }
 
-// A corridor holds the line of a source's time. A question cannot arrive before
-// it was sent, which puts a ceiling over the line; an answer cannot either, which
-// puts a floor under it. Delay only moves these away from the line, so the
-// quickest packets in each direction decide, and slow ones do no harm.
+// An envelope bounds the line of a source's time. No packet arrives before it was
+// sent, so each request gives an upper bound and each reply a lower one. Delay only
+// loosens them: the quickest packets in each direction decide.
 //
-// Only the convex hulls are kept. The floor is stored upside down.
-type corridor struct{ ceiling, floor []point }
+// Only the convex hulls are kept. The lower one is stored negated.
+type envelope struct{ upper, lower []point }
 
-// fence rebuilds the corridor from samples, oldest first. With distance set it
-// holds true time instead of the source's.
-func (c *corridor) fence(samples []Sample, distance bool) {
-	c.ceiling, c.floor = c.ceiling[:0], c.floor[:0]
+// build fills the envelope from samples, oldest first. With distance set it bounds
+// true time instead of the source's.
+func (c *envelope) build(samples []Sample, distance bool) {
+	c.upper, c.lower = c.upper[:0], c.lower[:0]
 	newest := samples[len(samples)-1]
 	for _, s := range samples {
 		slack := resolution
 		if distance {
 			slack += s.Distance
 		}
-		// Both fences stand at the time of sending, so that they are in order. The
-		// slack allows for the clocks parting during the exchange.
+		// Both points are placed at the time of sending, so that they are in order. The
+		// slack allows for the clocks drifting apart during the exchange.
 		there, back := s.Sent.Sub(newest.Sent), s.Received.Sub(newest.Sent)
 		x := float64(there)
 		slack += time.Duration(float64(back-there) * usualFrequency)
-		c.ceiling = extend(c.ceiling, point{x, float64(s.Arrived.Sub(newest.Arrived) - there + slack)})
-		c.floor = extend(c.floor, point{x, -float64(s.Answered.Sub(newest.Arrived) - back - slack)})
+		c.upper = extend(c.upper, point{x, float64(s.Arrived.Sub(newest.Arrived) - there + slack)})
+		c.lower = extend(c.lower, point{x, -float64(s.Answered.Sub(newest.Arrived) - back - slack)})
 	}
 }
 
@@ -63,42 +62,42 @@ func extend(hull []point, p point) []point {
 func support(hull []point, slope float64) float64 {
 	least := math.Inf(1)
 	for _, p := range hull {
-		if y := p.y - slope*p.x; y < least {
-			least = y
-		}
+		least = min(least, p.y-slope*p.x)
 	}
 	return least
 }
 
-func (c *corridor) top(slope float64) float64    { return support(c.ceiling, slope) }
-func (c *corridor) bottom(slope float64) float64 { return -support(c.floor, -slope) }
+func (c *envelope) top(slope float64) float64    { return support(c.upper, slope) }
+func (c *envelope) bottom(slope float64) float64 { return -support(c.lower, -slope) }
 
 // width is the room that lines of a slope have. It is concave in the slope, and
 // negative where no such line fits.
-func (c *corridor) width(slope float64) float64 { return c.top(slope) - c.bottom(slope) }
+func (c *envelope) width(slope float64) float64 { return c.top(slope) - c.bottom(slope) }
 
-// A line is the likely course of a source.
+// A line is a fit of a source's time.
 type line struct {
 	offset, slope float64
-	spread        float64 // the standard error of offset
+	stdErr        float64 // the standard error of offset
 	width         float64 // at the likeliest slope
 	likeliest     float64
 }
 
 // fit averages the middle lines of all slopes. A slope is e times less likely for
-// each grain of width that it gives up, and unlikely if far from the expected one.
-func (c *corridor) fit(grain, expected float64) line {
+// each multiple of noise by which it narrows the envelope, and unlikely if it is far
+// from the expected slope.
+func (c *envelope) fit(noise, expected float64) line {
 	score := func(slope float64) float64 {
-		surprise := (slope - expected) / usualFrequency
-		// However surprising, a slope that fits beats one that cannot be.
+		deviation := (slope - expected) / usualFrequency
+		// A slope that breaks the bounds must lose to any that keeps them.
 		const impossible = 30
 		width := c.width(slope)
-		return min(width, impossible*width)/grain - math.Hypot(1, surprise)
+		return min(width, impossible*width)/noise - math.Hypot(1, deviation)
 	}
 	best := peak(score, -maxFrequency, maxFrequency)
 	const negligible, points = 7, 16
 	most := score(best)
-	from, to := edge(score, most-negligible, best, -maxFrequency), edge(score, most-negligible, best, maxFrequency)
+	from := edge(score, most-negligible, best, -maxFrequency)
+	to := edge(score, most-negligible, best, maxFrequency)
 	centre := (c.top(best) + c.bottom(best)) / 2
 	var total, slopes, offsets, squares float64
 	for i := range points {
@@ -113,17 +112,17 @@ func (c *corridor) fit(grain, expected float64) line {
 	mean := offsets / total
 	return line{
 		offset: centre + mean, slope: slopes / total, width: c.width(best), likeliest: best,
-		spread: math.Sqrt(max(0, squares/total-mean*mean) + grain*grain/2),
+		stdErr: math.Sqrt(max(0, squares/total-mean*mean) + noise*noise/2),
 	}
 }
 
-// slopeGrain is a frequency too small to matter: 0.1 µs in 1,000 s.
-const slopeGrain = 1e-10
+// slopeStep is a frequency too small to matter: 0.1 µs in 1,000 s.
+const slopeStep = 1e-10
 
 // peak returns where a concave function is greatest.
 func peak(f func(float64) float64, from, to float64) float64 {
-	for to-from > 2*slopeGrain {
-		if mid := (from + to) / 2; f(mid) < f(mid+slopeGrain) {
+	for to-from > 2*slopeStep {
+		if mid := (from + to) / 2; f(mid) < f(mid+slopeStep) {
 			from = mid
 		} else {
 			to = mid
@@ -135,7 +134,7 @@ func peak(f func(float64) float64, from, to float64) float64 {
 // edge returns where a concave function falls to level, between inside and
 // outside. It errs outwards.
 func edge(f func(float64) float64, level, inside, outside float64) float64 {
-	for start := inside; math.Abs(outside-inside) > slopeGrain+math.Abs(inside-start)/16; {
+	for start := inside; math.Abs(outside-inside) > slopeStep+math.Abs(inside-start)/16; {
 		if mid := (inside + outside) / 2; f(mid) >= level {
 			inside = mid
 		} else {
