@@ -72,7 +72,7 @@ func playPaced(ctx context.Context, s *session.Session, playback *ticplay.Playba
 func playFlatOut(ctx context.Context, playback *ticplay.Playback, file *ticfile.File, console *console, stdout io.WriteCloser) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	out := outlet.NewPatient(stdout, cancel)
+	out := outlet.NewBlocking(stdout, cancel)
 	playback.Open(file, console.log, out.Send)
 	stop := pollStatus(console, func() string {
 		out.Flush()

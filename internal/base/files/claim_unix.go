@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// claim reports false if another output holds the file. A file system without locks lets all through.
+// claim locks the file, and reports false if another output has locked it. Without file locks it always succeeds.
 func claim(file *os.File) bool {
 	return !errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }

@@ -9,11 +9,10 @@ import (
 	"syscall"
 )
 
-// Create opens a file for writing, and refuses one that holds anything unless
-// overwrite is set, or that another output has open. Nothing changes before the
-// first write, so a start that fails costs no file and leaves none. A named pipe
-// is opened at the first write, which waits for its reader. The result has a Sync
-// method only for a regular file.
+// Create opens a file for writing. It refuses a file that another output has open and, unless overwrite
+// is set, a file that is not empty. The file changes only at the first write, so a failed start neither
+// destroys nor leaves a file. A named pipe is opened at the first write, which waits for its reader.
+// The result has a Sync method only for a regular file.
 func Create(path string, overwrite bool) (io.WriteCloser, error) {
 	info, err := os.Stat(path)
 	if err == nil && info.Mode()&os.ModeNamedPipe != 0 {
@@ -73,7 +72,7 @@ func SameFile(a, b string) bool {
 	return a == b
 }
 
-// CheckFree returns the refusal that [Create] would give a file that holds anything.
+// CheckFree returns the error that [Create] would return because the file is not empty, or nil.
 func CheckFree(path string, overwrite bool) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !overwrite {
 		return fmt.Errorf("%s: %w: choose another name, or give --overwrite", path, os.ErrExist)
@@ -89,11 +88,13 @@ type namedPipe struct {
 // Write opens the pipe again after its reader has left, for the next one.
 func (p *namedPipe) Write(b []byte) (n int, err error) {
 	if p.file == nil {
-		if p.file, err = os.OpenFile(p.path, os.O_WRONLY, 0); err != nil {
+		p.file, err = os.OpenFile(p.path, os.O_WRONLY, 0)
+		if err != nil {
 			return 0, err
 		}
 	}
-	if n, err = p.file.Write(b); err != nil {
+	n, err = p.file.Write(b)
+	if err != nil {
 		p.Close()
 		p.file = nil
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// askForControl asks when each datagram arrived, and at which address if conn has
-// several. It may fail: arrival times are then late, and routing picks a reply's source.
+// askForControl asks the kernel for each datagram's arrival time and, if conn listens on several addresses,
+// its destination. If that fails, arrival times are taken at the read, and routing picks a reply's source.
 func askForControl(conn *net.UDPConn) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
@@ -40,7 +40,7 @@ func readControl(control []byte) (stamp steadyclock.Wall, local netip.Addr) {
 				stamp = steadyclock.Wall(at.Nano())
 			}
 		case [2]int32{unix.IPPROTO_IP, unix.IP_PKTINFO}:
-			// Spec_dst is ours even for a broadcast.
+			// Spec_dst is a local address even for a broadcast.
 			if info, ok := decode[unix.Inet4Pktinfo](data); ok {
 				local = netip.AddrFrom4(info.Spec_dst)
 			}

@@ -37,13 +37,13 @@ func Receive(conn *net.UDPConn, clock *steadyclock.Clock, use func(Datagram)) {
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
-			time.Sleep(time.Millisecond) // An error that lasts must not take a core.
+			time.Sleep(time.Millisecond) // Avoid a busy loop on a lasting error.
 			continue
 		}
 		now := clock.ReadClosely()
 		arrived := now.Steady
 		stamp, local := readControl(control[:controlLen])
-		// The stamp goes by its age, so that a wrong wall clock does not matter.
+		// The kernel stamps with the wall clock, which may be wrong, so use only the stamp's age.
 		// An absurd age means that the wall clock was stepped meanwhile.
 		if age := time.Duration(now.Machine - stamp); age >= 0 && age < 10*time.Second {
 			arrived = arrived.Add(-age)

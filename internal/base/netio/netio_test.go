@@ -14,7 +14,8 @@ import (
 
 func TestAddress(t *testing.T) {
 	for text, want := range map[string]string{
-		"5401": "127.0.0.1:5401", ":80": "127.0.0.1:80", "0.0.0.0:1": "0.0.0.0:1", "[::1]:9": "[::1]:9", "rig:0": "rig:0",
+		"5401": "127.0.0.1:5401", ":80": "127.0.0.1:80",
+		"0.0.0.0:1": "0.0.0.0:1", "[::1]:9": "[::1]:9", "rig:0": "rig:0",
 		"": "", "rig": "", "65536": "", "rig:http": "", "::1": "", "-1": "",
 	} {
 		if got, err := Address(text); got != want || (err == nil) != (want != "") {
@@ -64,7 +65,8 @@ func TestServeRefusesBeyondItsLimit(t *testing.T) {
 
 func TestAServerMayLeaveOutItsUsualPort(t *testing.T) {
 	for text, want := range map[string]string{
-		"time.example": "time.example:123", "a:5": "a:5", "12301": "127.0.0.1:12301", "::1": "[::1]:123", "[::1]": "[::1]:123",
+		"time.example": "time.example:123", "a:5": "a:5",
+		"12301": "127.0.0.1:12301", "::1": "[::1]:123", "[::1]": "[::1]:123",
 		"": "", "a:0": "", "a:b": "", "udp://a:5": "", "a,b": "",
 	} {
 		if got, err := Server(text, 123); got != want || (err == nil) != (want != "") {
@@ -82,7 +84,9 @@ func TestAMissingPortIsCalledThat(t *testing.T) {
 }
 
 func TestResolve(t *testing.T) {
-	for text, want := range map[string]string{"80": "127.0.0.1:80", "localhost:1": "127.0.0.1:1", "[::1]:9": "[::1]:9", "0.0.0.0:0": "0.0.0.0:0"} {
+	for text, want := range map[string]string{
+		"80": "127.0.0.1:80", "localhost:1": "127.0.0.1:1", "[::1]:9": "[::1]:9", "0.0.0.0:0": "0.0.0.0:0",
+	} {
 		if got, err := ResolveOne(t.Context(), text); got.String() != want {
 			t.Errorf("%q gave %v, %v", text, got, err)
 		}

@@ -23,7 +23,7 @@ func Serve(ctx context.Context, listener net.Listener, limit int, use, refuse fu
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
-			// Running out of descriptors passes.
+			// Other errors, such as running out of descriptors, are temporary.
 			if errors.Is(err, net.ErrClosed) || !Sleep(ctx, acceptRetry) {
 				return
 			}
@@ -46,7 +46,7 @@ func Serve(ctx context.Context, listener net.Listener, limit int, use, refuse fu
 
 // Linger ends our side of a TCP connection, and discards input until the peer ends
 // its own or d has passed. Closing with input unread would reset the connection,
-// which can lose our last words.
+// which can lose the last data that we sent.
 func Linger(conn net.Conn, d time.Duration) {
 	if tcp, ok := conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(d)) == nil {
 		_, _ = io.Copy(io.Discard, tcp) // However it ends, the connection is done.

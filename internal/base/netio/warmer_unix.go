@@ -28,8 +28,10 @@ func NewWarmer() (*Warmer, error) {
 		return nil, err
 	}
 	var self syscall.Sockaddr = &syscall.SockaddrInet4{Addr: [4]byte(net.IPv4(127, 0, 0, 1).To4())}
-	if err = errors.Join(syscall.SetNonblock(fd, true), syscall.Bind(fd, self)); err == nil {
-		if self, err = syscall.Getsockname(fd); err == nil {
+	err = errors.Join(syscall.SetNonblock(fd, true), syscall.Bind(fd, self))
+	if err == nil {
+		self, err = syscall.Getsockname(fd)
+		if err == nil {
 			err = syscall.Connect(fd, self)
 		}
 	}

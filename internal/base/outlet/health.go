@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// A State is how a link stands.
+// A State is the state of a link.
 type State string
 
 // A link is Waiting while its peer is absent, and Down after a fault.

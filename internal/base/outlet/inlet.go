@@ -7,27 +7,27 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// An Inlet keeps the [Health] of an input: up while sound records arrive, down
+// An Inlet keeps the [Health] of an input: up while good records arrive, down
 // while only refused ones do, and waiting when none do.
 type Inlet struct {
-	health   *Health
-	patience time.Duration
+	health  *Health
+	timeout time.Duration
 
-	mu            sync.Mutex
-	sound, faulty steadyclock.Instant // the last of each; 0 for never
-	fault         string
+	mu                sync.Mutex
+	lastGood, lastBad steadyclock.Instant // 0 for never
+	fault             string
 }
 
-// NewInlet returns an Inlet that forgets a record after that long.
-func NewInlet(health *Health, patience time.Duration) *Inlet {
-	return &Inlet{health: health, patience: patience}
+// NewInlet returns an Inlet whose state follows the records of the last timeout.
+func NewInlet(health *Health, timeout time.Duration) *Inlet {
+	return &Inlet{health: health, timeout: timeout}
 }
 
-// Received counts a sound record.
+// Received counts a good record.
 func (in *Inlet) Received(at steadyclock.Instant) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.sound = at
+	in.lastGood = at
 	in.health.Received.Add(1)
 }
 
@@ -46,7 +46,7 @@ func (in *Inlet) Dropped(at steadyclock.Instant, why error) {
 func (in *Inlet) refuse(at steadyclock.Instant, fault string) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.faulty, in.fault = at, fault
+	in.lastBad, in.fault = at, fault
 }
 
 // Check sets the state. Its detail is the last fault, for as long as the link is up.
@@ -54,11 +54,11 @@ func (in *Inlet) Check(now steadyclock.Instant) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	switch {
-	case now.Sub(in.sound) < in.patience:
+	case now.Sub(in.lastGood) < in.timeout:
 		in.health.Set(Up, in.fault)
-	case now.Sub(in.faulty) < in.patience:
+	case now.Sub(in.lastBad) < in.timeout:
 		in.health.Set(Down, in.fault)
-	case in.sound != 0 || in.faulty != 0:
-		in.health.Set(Waiting, "nothing has arrived for "+in.patience.String())
+	case in.lastGood != 0 || in.lastBad != 0:
+		in.health.Set(Waiting, "nothing has arrived for "+in.timeout.String())
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // An Outlet takes records from the frame goroutine.
 type Outlet interface {
-	// Send copies or sends one record, or counts it as dropped. Only a [Patient] waits.
+	// Send copies or sends one record, or counts it as dropped. Only a [Blocking] outlet waits.
 	Send(record []byte)
 	// Close writes what is queued, for as long as that makes progress. Its error
 	// says how many records a file or pipe lost.

@@ -28,7 +28,8 @@ func (d *disk) Write(p []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	n, _ := d.text.Write(p[:min(len(p), d.room)])
-	if d.room -= n; n < len(p) {
+	d.room -= n
+	if n < len(p) {
 		return n, syscall.ENOSPC
 	}
 	return n, nil
@@ -43,7 +44,8 @@ func TestStreamGoesOnWhereAFullDiskStopped(t *testing.T) {
 		out.Send([]byte("first\n"))
 		out.Send([]byte("second\n"))
 		synctest.Wait()
-		if state, detail := health.State(); state != Down || detail != syscall.ENOSPC.Error() || health.Sent.Load() != 1 {
+		if state, detail := health.State(); state != Down || detail != syscall.ENOSPC.Error() ||
+			health.Sent.Load() != 1 {
 			t.Errorf("full: %s, %s, %d sent", state, detail, health.Sent.Load())
 		}
 		d.mu.Lock()
@@ -66,7 +68,8 @@ func TestStreamCountsWhatAFullDiskLost(t *testing.T) {
 		for range 5 {
 			out.Send([]byte("line\n"))
 		}
-		if err := out.Close(); !errors.Is(err, syscall.ENOSPC) || !strings.HasPrefix(err.Error(), "4 records were lost") {
+		if err := out.Close(); !errors.Is(err, syscall.ENOSPC) ||
+			!strings.HasPrefix(err.Error(), "4 records were lost") {
 			t.Error(err)
 		}
 	})
@@ -87,7 +90,8 @@ func TestStalledPipeNeverBlocksAndEveryRecordIsCounted(t *testing.T) {
 		if state, _ := health.State(); health.Dropped.Load() != 7 || state != Down {
 			t.Errorf("%d dropped, state %s", health.Dropped.Load(), state)
 		}
-		if err := out.Close(); err == nil || err.Error() != fmt.Sprint(room+8, " records were lost: the reader has stalled") {
+		if err := out.Close(); err == nil ||
+			err.Error() != fmt.Sprint(room+8, " records were lost: the reader has stalled") {
 			t.Error(err)
 		}
 	})
@@ -99,7 +103,8 @@ func TestCloseWaitsForASlowReader(t *testing.T) {
 		health := &Health{}
 		out := Stream(writer, health)
 		go func() {
-			for _, err := reader.Read(make([]byte, atomicWrite)); err == nil; _, err = reader.Read(make([]byte, atomicWrite)) {
+			for _, err := reader.Read(make([]byte, atomicWrite)); err ==
+				nil; _, err = reader.Read(make([]byte, atomicWrite)) {
 				time.Sleep(time.Second)
 			}
 		}()
@@ -158,7 +163,8 @@ func TestUDPArrivesWithItsTimeAndAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations a send", n)
 	}
 	netio.Receive(conn, clock, func(d netio.Datagram) {
-		if string(d.Bytes) != "stamp" || !d.From.Addr().IsLoopback() || d.Arrived < before.Add(-time.Second) || d.Arrived > clock.Now() {
+		if string(d.Bytes) != "stamp" || !d.From.Addr().IsLoopback() || d.Arrived < before.Add(-time.Second) ||
+			d.Arrived > clock.Now() {
 			t.Errorf("%+v", d)
 		}
 		conn.Close()

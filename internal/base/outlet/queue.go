@@ -19,7 +19,7 @@ const (
 	usualStallLimit = 3 * time.Second
 )
 
-// A batch is records laid end to end.
+// A batch holds records one after another, and the offset at which each ends.
 type batch struct {
 	bytes []byte
 	ends  []int
@@ -30,7 +30,7 @@ type queue struct {
 	health     *Health
 	lossless   bool          // whether a dropped record is an error
 	stallLimit time.Duration // how long Close waits for a write that makes no progress
-	bell       chan struct{}
+	wakeup     chan struct{}
 	done       chan error
 	cancel     context.CancelFunc
 	waiting    atomic.Int64 // records in both batches
@@ -46,7 +46,9 @@ type queue struct {
 }
 
 func newQueue(health *Health) *queue {
-	return &queue{health: health, stallLimit: usualStallLimit, bell: make(chan struct{}, 1), done: make(chan error, 1)}
+	return &queue{
+		health: health, stallLimit: usualStallLimit, wakeup: make(chan struct{}, 1), done: make(chan error, 1),
+	}
 }
 
 func (q *queue) run(write func(context.Context) error) {
@@ -66,7 +68,7 @@ func (q *queue) Send(record []byte) {
 	full := q.accepting && !room
 	q.mu.Unlock()
 	if room {
-		q.ring()
+		q.wakeWriter()
 		return
 	}
 	q.health.Dropped.Add(1)
@@ -75,9 +77,9 @@ func (q *queue) Send(record []byte) {
 	}
 }
 
-func (q *queue) ring() {
+func (q *queue) wakeWriter() {
 	select {
-	case q.bell <- struct{}{}:
+	case q.wakeup <- struct{}{}:
 	default:
 	}
 }
@@ -119,7 +121,7 @@ func (q *queue) drain(ctx context.Context, w io.Writer) error {
 		}
 		q.health.Set(Up, "")
 		select {
-		case <-q.bell:
+		case <-q.wakeup:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -150,7 +152,7 @@ func (q *queue) Close() error {
 		q.cancel()
 	}
 	q.mu.Unlock()
-	q.ring()
+	q.wakeWriter()
 
 	err := q.flush()
 	lost := q.health.Dropped.Add(max(0, q.waiting.Swap(0)))
@@ -173,7 +175,8 @@ func (q *queue) flush() error {
 		case <-time.After(q.stallLimit):
 		}
 		before := left
-		if left = q.waiting.Load(); left == before {
+		left = q.waiting.Load()
+		if left == before {
 			return errors.New("the reader has stalled")
 		}
 	}

@@ -26,7 +26,8 @@ func Redial(ctx context.Context, addr string, health *Health, use func(net.Conn)
 			health.Set(Up, "")
 			since := time.Now()
 			state := Waiting
-			if err = netio.Hold(ctx, conn, use); err == nil {
+			err = netio.Hold(ctx, conn, use)
+			if err == nil {
 				err = errors.New("the connection ended")
 			} else if _, network := errors.AsType[net.Error](err); !network && !errors.Is(err, io.EOF) {
 				state = Down

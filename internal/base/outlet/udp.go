@@ -8,16 +8,16 @@ import (
 	"github.com/fgtime/fgtime/internal/base/netio"
 )
 
-// absentAfter is how many sends must pass unrefused before the peer counts as back.
-// The kernel sends at most a few refusals a second to another machine.
-const absentAfter = 200
+// sendsUntilUp is how many sends in a row must go unrefused before a remote peer counts as up.
+// It is large because another machine answers only a few sends a second with a refusal.
+const sendsUntilUp = 200
 
 type udpOutlet struct {
-	conn   *net.UDPConn
-	sender *netio.Sender
-	health *Health
-	calm   int // sends since the last refusal
-	doubt  int // how many of those it takes
+	conn     *net.UDPConn
+	sender   *netio.Sender
+	health   *Health
+	accepted int // sends since the last refusal
+	needed   int // such sends before the link is up
 }
 
 // UDP returns an Outlet that sends each record as one datagram, at once. A
@@ -31,12 +31,13 @@ func UDP(addr string, health *Health) (Outlet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", addr, netio.Cause(err))
 	}
-	o := &udpOutlet{conn: conn, health: health, doubt: absentAfter}
+	o := &udpOutlet{conn: conn, health: health, needed: sendsUntilUp}
 	if to.Addr().IsLoopback() {
-		o.doubt = 2
+		o.needed = 2
 	}
-	o.calm = o.doubt - 2
-	if o.sender, err = netio.NewSender(conn); err != nil {
+	o.accepted = o.needed - 2
+	o.sender, err = netio.NewSender(conn)
+	if err != nil {
 		conn.Close()
 		return nil, err
 	}
@@ -46,19 +47,20 @@ func UDP(addr string, health *Health) (Outlet, error) {
 func (o *udpOutlet) Send(record []byte) {
 	err := o.sender.Send(record)
 	if netio.Refused(err) {
-		// That was the answer to an earlier datagram, and this one has yet to go.
-		o.calm = 0
+		// The refusal was for an earlier datagram. This one was not sent, so send it again.
+		o.accepted = 0
 		o.health.Set(Waiting, "nothing listens there")
 		err = o.sender.Send(record)
 	}
 	if err != nil {
-		o.calm = 0
+		o.accepted = 0
 		o.health.Dropped.Add(1)
 		o.health.Set(Down, netio.Cause(err).Error())
 		return
 	}
 	o.health.Sent.Add(1)
-	if o.calm++; o.calm == o.doubt {
+	o.accepted++
+	if o.accepted == o.needed {
 		o.health.Set(Up, "")
 	}
 }

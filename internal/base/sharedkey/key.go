@@ -26,7 +26,7 @@ const (
 // A Key is a 256-bit secret. No verb of package fmt and no encoder shows it.
 // The zero Key is no key.
 type Key struct {
-	// A function, because reflection can follow a pointer but not a closure.
+	// The secret is inside a closure, where reflection cannot reach it.
 	secret func() []byte
 }
 
@@ -140,12 +140,14 @@ func parseLine(line string) (Key, error) {
 	if !ok {
 		return Key{}, errors.New("not a key from `fgtime keygen`, which starts with " + prefix)
 	}
-	if line, ok = strings.CutPrefix(line, version); !ok {
+	line, ok = strings.CutPrefix(line, version)
+	if !ok {
 		return Key{}, errors.New("a key of a version that this fgtime does not know")
 	}
 	raw, err := hex.DecodeString(line)
 	if err != nil || len(raw) != size+checkSize {
-		return Key{}, fmt.Errorf("the key is cut short or damaged: %d hexadecimal digits must follow %s", 2*(size+checkSize), prefix+version)
+		return Key{}, fmt.Errorf("the key is cut short or damaged: %d hexadecimal digits must follow %s",
+			2*(size+checkSize), prefix+version)
 	}
 	key := newKey(raw[:size])
 	if string(key.Derive("check")[:checkSize]) != string(raw[size:]) {

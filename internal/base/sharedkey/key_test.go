@@ -54,7 +54,8 @@ func TestBadFilesNameTheCauseAndNotTheSecret(t *testing.T) {
 		strings.Replace(line, "ab", "ac", 1):   "check sum",
 		strings.Replace(line, "-1-", "-2-", 1): "version",
 	} {
-		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "abab") {
+		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "abab") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -76,7 +77,9 @@ func TestKeyNeverPrints(t *testing.T) {
 
 func TestPurposesAndKeysDiffer(t *testing.T) {
 	seen := map[string]bool{}
-	for _, sub := range [][]byte{fixed.secret(), fixed.Derive("a"), fixed.Derive("b"), Generate().Derive("a"), Generate().Derive("a")} {
+	for _, sub := range [][]byte{
+		fixed.secret(), fixed.Derive("a"), fixed.Derive("b"), Generate().Derive("a"), Generate().Derive("a"),
+	} {
 		if len(sub) != size || seen[hex.EncodeToString(sub)] {
 			t.Errorf("bad or repeated sub-key %x", sub)
 		}

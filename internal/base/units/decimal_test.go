@@ -8,7 +8,9 @@ import (
 )
 
 func FuzzParseDecimal(f *testing.F) {
-	for _, text := range []string{"-12", ".5", "5.", "+1E-3", "1e999", "", ".", "1e", "1_0", "0x1p3", "nan", "Inf", " 1"} {
+	for _, text := range []string{
+		"-12", ".5", "5.", "+1E-3", "1e999", "", ".", "1e", "1_0", "0x1p3", "nan", "Inf", " 1",
+	} {
 		f.Add(text)
 	}
 	decimal := regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)

@@ -6,7 +6,9 @@ import (
 )
 
 func TestNumbersBecomeTheNearestDuration(t *testing.T) {
-	for seconds, want := range map[float64]time.Duration{0: 0, 1e-12: 1, -1e-12: 0, 1.001: 1001 * time.Millisecond, -2.5: -2500 * time.Millisecond} {
+	for seconds, want := range map[float64]time.Duration{
+		0: 0, 1e-12: 1, -1e-12: 0, 1.001: 1001 * time.Millisecond, -2.5: -2500 * time.Millisecond,
+	} {
 		if got := FromSeconds(seconds); got != want {
 			t.Errorf("%v s gave %v", seconds, got)
 		}

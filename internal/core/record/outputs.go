@@ -124,7 +124,7 @@ func (o *outputs) open(env *feature.Env, target string, format Format) (outlet.O
 	}
 	w = &headed{WriteCloser: w, header: format.Header()}
 	if _, scripted := env.Clock.Host().(steadyclock.Sleeper); scripted {
-		patient := outlet.NewPatient(w, func() { env.Stop(nil) })
+		patient := outlet.NewBlocking(w, func() { env.Stop(nil) })
 		env.OnPoll(patient.Flush) // Someone who types the input line by line should see each answer.
 		return patient, nil
 	}

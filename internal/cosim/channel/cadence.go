@@ -43,8 +43,8 @@ type runner struct {
 	last   steadyclock.Tick
 }
 
-// wakeRate returns the rate to ask of the TimeManager, which serves only rates
-// that divide the model rate. The others are picked from among all ticks.
+// wakeRate returns the rate to ask of the TimeManager, which serves only rates that divide
+// the model rate. For any other rate the runner wakes on every tick, and picks those with a beat.
 func (r *runner) wakeRate(model steadyclock.Rate) steadyclock.Rate {
 	if int64(throttle.Snap(model, r.rate)) == period(r.rate, model) {
 		return r.rate
@@ -106,7 +106,8 @@ func Caveat(rate steadyclock.Rate, cfg timemanager.Config) string {
 	case ticks == 0:
 		return fmt.Sprintf("%s Hz does not divide model-hz %s, so records are unevenly spaced", rate, cfg.ModelRate)
 	case !cfg.FrameRate.IsZero() && ticks%int64(throttle.Snap(cfg.ModelRate, cfg.FrameRate)) != 0:
-		return fmt.Sprintf("%s Hz does not divide the frame rate, so records between frames carry the last frame's sim time", rate)
+		return fmt.Sprintf(
+			"%s Hz does not divide the frame rate, so records between frames carry the last frame's sim time", rate)
 	}
 	return ""
 }

@@ -27,7 +27,9 @@ type bench struct {
 func newBench(t *testing.T, rate steadyclock.Rate) *bench {
 	b := &bench{t: t, host: scripted.New(time.Unix(start, 0))}
 	var err error
-	b.tm, err = timemanager.New(timemanager.Config{Clock: steadyclock.New(steadyclock.Config{Host: b.host}), FrameRate: steadyclock.Hz(60)})
+	b.tm, err = timemanager.New(timemanager.Config{
+		Clock: steadyclock.New(steadyclock.Config{Host: b.host}), FrameRate: steadyclock.Hz(60),
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,12 +53,14 @@ func TestChannelsKeepTheirOwnRateUnder60HzFrames(t *testing.T) {
 		500: {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
 	} {
 		b := newBench(t, steadyclock.Hz(hz))
-		if b.frames(7); !slices.Equal(b.ticks, want) {
+		b.frames(7)
+		if !slices.Equal(b.ticks, want) {
 			t.Errorf("%d Hz fires on %v, want %v", hz, b.ticks, want)
 		}
 	}
 	b := newBench(t, steadyclock.NearestRate(0.5))
-	if b.frames(300); !slices.Equal(b.ticks, []steadyclock.Tick{0, 240, 480}) {
+	b.frames(300)
+	if !slices.Equal(b.ticks, []steadyclock.Tick{0, 240, 480}) {
 		t.Errorf("0.5 Hz fires on %v", b.ticks)
 	}
 }
@@ -65,7 +69,8 @@ func TestStallFiresOnceAndCountsEveryBeat(t *testing.T) {
 	b := newBench(t, steadyclock.Hz(50))
 	b.frames(1)
 	b.host.Sleep(2 * time.Second)
-	if b.frames(1); len(b.ticks) != 2 || b.beats != 101 {
+	b.frames(1)
+	if len(b.ticks) != 2 || b.beats != 101 {
 		t.Errorf("%d beats on %v", b.beats, b.ticks)
 	}
 }
@@ -78,7 +83,8 @@ func TestRateSurvivesAChangeOfModelRate(t *testing.T) {
 	}
 	b.frames(10)
 	before := len(b.ticks)
-	if b.frames(60); len(b.ticks)-before != 40 || b.beats != int64(len(b.ticks)) {
+	b.frames(60)
+	if len(b.ticks)-before != 40 || b.beats != int64(len(b.ticks)) {
 		t.Errorf("%d beats on %v", b.beats, b.ticks)
 	}
 }

@@ -12,13 +12,13 @@ const (
 	window     = 4 * time.Second
 	minPackets = 12
 	maxPackets = 1024
-	// maxDrift is as far as a poor oscillator strays, and half of what parts 59.94 Hz from 60.
+	// maxDrift is the frequency error of a poor oscillator. It is half the difference between 59.94 Hz and 60 Hz.
 	maxDrift = 500e-6
-	// minLeap is the least change of phase that counts as a restart of the source.
-	minLeap = 200e-6
+	// minJump is the least change of phase that counts as a restart of the source.
+	minJump = 200e-6
 )
 
-// A state says how the lock stands.
+// A state is the state of the lock, as published.
 type state string
 
 const (
@@ -37,8 +37,8 @@ type measurement struct {
 	// jitter is what 95 % of packets stay within, either way.
 	jitter float64
 
-	// The rest is set only when locked. Packets repeat against frames every
-	// cycle, one was due at the anchor, and their period is too long by drift.
+	// The other fields are set only when locked. A packet was due at anchor, and the pattern of packets
+	// and frames repeats every cycle. drift is the fraction by which the source's period is too long.
 	anchor steadyclock.Instant
 	cycle  float64
 	drift  float64
@@ -71,11 +71,11 @@ func (e *estimator) span() time.Duration { return e.arrivals[len(e.arrivals)-1].
 
 func (e *estimator) silentAt(now steadyclock.Instant) bool {
 	n := len(e.arrivals)
-	patience := 10 * time.Second
+	timeout := 10 * time.Second
 	if n > 1 {
-		patience = max(time.Second, 5*e.span()/time.Duration(n-1))
+		timeout = max(time.Second, 5*e.span()/time.Duration(n-1))
 	}
-	return now.Sub(e.arrivals[n-1]) > patience
+	return now.Sub(e.arrivals[n-1]) > timeout
 }
 
 // measure compares the source with frames that are that many seconds apart.
@@ -88,25 +88,25 @@ func (e *estimator) measure(now steadyclock.Instant, frame float64) measurement 
 	case len(e.arrivals) < minPackets:
 		return measurement{state: measuring}
 	}
-	if recent := e.arrivals[len(e.arrivals)-minPackets:]; e.leapt(recent) {
+	if recent := e.arrivals[len(e.arrivals)-minPackets:]; e.jumped(recent) {
 		e.arrivals, e.last = recent, measurement{}
 	}
 	m := fit(e.arrivals, frame)
 	if m.state == locked {
 		e.last = m
 	} else if e.span() < time.Second && len(e.arrivals) < maxPackets {
-		m.state = measuring // A sender that is starting up often stumbles.
+		m.state = measuring // A sender's first packets are often irregular.
 	}
 	return m
 }
 
-// leapt reports whether packets agree on a phase other than the one last locked to.
-func (e *estimator) leapt(recent []steadyclock.Instant) bool {
+// jumped reports whether packets agree on a phase other than the one last locked to.
+func (e *estimator) jumped(recent []steadyclock.Instant) bool {
 	if e.last.state != locked {
 		return false
 	}
 	phase, deviations := phaseOf(secondsFrom(e.last.anchor, recent), e.last.period)
-	return math.Abs(phase) > max(minLeap, 4*quantile(deviations, 0.95))
+	return math.Abs(phase) > max(minJump, 4*quantile(deviations, 0.95))
 }
 
 func fit(arrivals []steadyclock.Instant, frame float64) measurement {
@@ -124,22 +124,22 @@ func fit(arrivals []steadyclock.Instant, frame float64) measurement {
 	}
 
 	// The standard error of the period as a fraction, as for a line fitted with medians.
-	doubt := 5 * sigma / (-times[0] * math.Sqrt(float64(len(times))))
+	stdErr := 5 * sigma / (-times[0] * math.Sqrt(float64(len(times))))
 	nominal := frame * math.Round(period/frame)
 	if period < frame {
 		nominal = frame / math.Round(frame/period)
 	}
 	drift := period/nominal - 1
 	switch {
-	case math.Abs(drift) > maxDrift+5*doubt:
+	case math.Abs(drift) > maxDrift+5*stdErr:
 		m.state = misfit
 		return m
-	case doubt > 2*maxDrift:
+	case stdErr > 2*maxDrift:
 		m.state = measuring
 		return m
-	case math.Abs(drift) > 2*doubt:
-		// Believe a drift only as far as it stands out from the noise, which would tilt the phase.
-		m.drift = drift - 4*doubt*doubt/drift
+	case math.Abs(drift) > 2*stdErr:
+		// Shrink a drift that is close to the noise, because a false drift would bias the phase.
+		m.drift = drift - 4*stdErr*stdErr/drift
 	}
 	m.state, m.period, m.cycle = locked, nominal*(1+m.drift), min(nominal, frame)
 	phase, _ := phaseOf(times, m.period)

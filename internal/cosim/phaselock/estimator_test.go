@@ -57,7 +57,8 @@ func (s *source) miss(m measurement) time.Duration {
 func TestLocksWithin100MicrosecondsIn2Seconds(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		hz := rapid.SampledFrom([]float64{20, 30, 60, 120, 240}).Draw(t, "hz")
-		s := newSource(hz*(1+rapid.Float64Range(-300e-6, 300e-6).Draw(t, "drift")), rapid.Float64Range(0, 0.05).Draw(t, "phase"))
+		s := newSource(hz*(1+rapid.Float64Range(-300e-6, 300e-6).Draw(t, "drift")),
+			rapid.Float64Range(0, 0.05).Draw(t, "phase"))
 		s.random = rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		s.jitter, s.loss, s.stalls = 40e-6, 0.1, 0.05
 		if m := s.run(2); m.state != locked || s.miss(m) > 100*time.Microsecond {
@@ -72,7 +73,8 @@ func TestMeasuresJitterAndFollowsDrift(t *testing.T) {
 	s.run(4)
 	for range 30 {
 		m := s.run(2)
-		if m.state != locked || s.miss(m) > 100*time.Microsecond || math.Abs(m.drift-200e-6) > 40e-6 || math.Abs(m.jitter-196e-6) > 50e-6 {
+		if m.state != locked || s.miss(m) > 100*time.Microsecond || math.Abs(m.drift-200e-6) > 40e-6 ||
+			math.Abs(m.jitter-196e-6) > 50e-6 {
 			t.Fatalf("at %.0f s, %+v misses by %v", s.clock, m, s.miss(m))
 		}
 	}

@@ -27,7 +27,7 @@ const (
 	deadband = 2 * time.Microsecond
 )
 
-// A Lock is the feature. It does nothing unless it is given an address.
+// A Lock is the phase-lock feature of a session. It does nothing unless it is given an address.
 type Lock struct {
 	listen props.Handle[string]
 	margin props.Handle[float64]
@@ -43,11 +43,13 @@ type Lock struct {
 func Declare(tree *props.Tree) *Lock {
 	return &Lock{
 		listen: props.Declare[string](tree, props.Spec{
-			Path: root + "listen", Access: props.Startup, Parse: feature.ParseAddress, Flag: "phase-lock", Metavar: "ADDR",
+			Path: root + "listen", Access: props.Startup,
+			Parse: feature.ParseAddress, Flag: "phase-lock", Metavar: "ADDR",
 			Meaning: "Start frames just after the periodic UDP packets that arrive here",
 		}),
 		margin: props.Declare[float64](tree, props.Spec{
-			Path: root + "margin-ms", Access: props.Live, Default: "1", Unit: "ms", Max: 1000, Flag: "phase-margin-ms", Metavar: "MS",
+			Path: root + "margin-ms", Access: props.Live, Default: "1",
+			Unit: "ms", Max: 1000, Flag: "phase-margin-ms", Metavar: "MS",
 			Meaning: "How long after those packets frames start",
 		}),
 		report: declareReport(tree),

@@ -65,7 +65,8 @@ func TestFramesStartTheMarginAfterThePackets(t *testing.T) {
 		if least, most := b.run(1); least < 998*time.Microsecond || most > 1002*time.Microsecond {
 			t.Errorf("phase %v: frames follow by %v to %v", phase, least, most)
 		}
-		if b.get("state").String() != "locked" || math.Abs(b.get("phase-ms").Float()-phase*1e3) > 0.002 || math.Abs(b.get("source-hz").Float()-60) > 1e-4 {
+		if b.get("state").String() != "locked" || math.Abs(b.get("phase-ms").Float()-phase*1e3) > 0.002 ||
+			math.Abs(b.get("source-hz").Float()-60) > 1e-4 {
 			t.Errorf("phase %v: %v at %v ms and %v Hz", phase, b.get("state"), b.get("phase-ms"), b.get("source-hz"))
 		}
 		b.Set(root+"margin-ms", "3")
@@ -92,7 +93,8 @@ func TestDriftIsFollowedPastTheEndOfTheOffsetsRange(t *testing.T) {
 func TestAMisfitIsReportedAndMovesNothing(t *testing.T) {
 	b := newBench(t, 50, 0.003)
 	b.run(2)
-	if b.get("state").String() != "misfit" || b.TM.Config().Offset != 0 || !strings.Contains(b.Logged(), "packets at 50 Hz do not fit frames at 60 Hz") {
+	if b.get("state").String() != "misfit" || b.TM.Config().Offset != 0 ||
+		!strings.Contains(b.Logged(), "packets at 50 Hz do not fit frames at 60 Hz") {
 		t.Fatalf("%v with offset %v: %s", b.get("state"), b.TM.Config().Offset, b.Logged())
 	}
 	b.Set(clockprops.ModelHz, "100")

@@ -25,7 +25,8 @@ func declareReport(tree *props.Tree) report {
 	}
 	return report{
 		state: props.Declare[string](tree, props.Spec{
-			Path: root + "state", Default: "off", Meaning: "off, waiting, measuring, locked, misfit, irregular or silent",
+			Path: root + "state", Default: "off",
+			Meaning: "off, waiting, measuring, locked, misfit, irregular or silent",
 		}),
 		rate:   number("source-hz", "Hz", "The source's measured rate"),
 		jitter: number("jitter-us", "µs", "95 % of its packets arrive within this of their due time"),
@@ -49,7 +50,7 @@ func (r report) show(m measurement) {
 	}
 }
 
-// showLock takes how far frames miss the margin, and the offset that would start them with the packets.
+// showLock publishes miss, by which frames miss the margin, and phase, the offset that would align them with packets.
 func (r report) showLock(m measurement, miss, phase time.Duration) {
 	r.miss.Publish(units.Micros(miss))
 	r.phase.Publish((phase.Seconds() - m.cycle*math.Floor(phase.Seconds()/m.cycle)) * 1e3)

@@ -29,7 +29,7 @@ func periodOf(times []float64) float64 {
 // phaseOf returns the median of times modulo the period, within half a period
 // of 0, and how far each time is from it.
 func phaseOf(times []float64, period float64) (phase float64, deviations []float64) {
-	// The mean direction on a circle tells where to cut it open for the median.
+	// Phases wrap around, so find their circular mean first, and take the median of the offsets from it.
 	var x, y float64
 	for _, t := range times {
 		sin, cos := math.Sincos(2 * math.Pi * t / period)
@@ -47,7 +47,7 @@ func phaseOf(times []float64, period float64) (phase float64, deviations []float
 	return math.Remainder(rough+median, period), deviations
 }
 
-// quantile sorts values.
+// quantile returns the q-quantile of values, which it sorts in place.
 func quantile(values []float64, q float64) float64 {
 	slices.Sort(values)
 	at := q * float64(len(values)-1)

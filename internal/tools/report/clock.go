@@ -6,16 +6,16 @@ import (
 	"github.com/fgtime/fgtime/internal/tools/report/trace"
 )
 
-// Rounding under minBlur is not worth a word; over maxBlur it leaves nothing to report.
+// Rounding finer than minRounding gets no warning. A figure rounded beyond maxRounding is left out.
 const (
-	minBlur = 100 * time.Nanosecond
-	maxBlur = 100 * time.Microsecond
+	minRounding = 100 * time.Nanosecond
+	maxRounding = 100 * time.Microsecond
 )
 
 // A clock places records in time, by the best column that the trace has left.
 //
-// Round numbers prove no rounding: a simulated trace at 100 Hz is full of them. So
-// it also checks the columns against each other, which rounding would upset.
+// Round values alone do not show that a column was rounded: a simulated trace at 100 Hz has only
+// round values. So the clock also checks that the columns agree, which rounded ones would not.
 type clock struct {
 	column trace.Column
 	step   time.Duration // 0 if there is no such column
@@ -39,8 +39,9 @@ func chooseClock(reader *trace.Reader) (best clock) {
 		}
 		p := reader.Precision(c)
 		step := time.Duration(p.Step)
-		stuck := values.min == values.max && step > maxBlur && (len(head) > 1 || p.Shortened())
-		if 2*values.count > int64(len(head)) && !stuck && (best.step == 0 || best.step > maxBlur && step < best.step) {
+		stuck := values.min == values.max && step > maxRounding && (len(head) > 1 || p.Shortened())
+		if 2*values.count > int64(len(head)) && !stuck &&
+			(best.step == 0 || best.step > maxRounding && step < best.step) {
 			best = clock{column: c, step: step, origin: values.min}
 		}
 	}
@@ -49,7 +50,8 @@ func chooseClock(reader *trace.Reader) (best clock) {
 
 // add moves the clock to rec, and reports whether that is backwards.
 func (c *clock) add(rec, last *trace.Record) (back bool) {
-	if !rec.Has(trace.Grid, trace.Remainder) || rec.Get(trace.Host) != rec.Get(trace.Grid)+rec.Get(trace.Remainder)-rec.Get(trace.Drift) {
+	impliedHost := rec.Get(trace.Grid) + rec.Get(trace.Remainder) - rec.Get(trace.Drift)
+	if !rec.Has(trace.Grid, trace.Remainder) || rec.Get(trace.Host) != impliedHost {
 		c.hostOff++
 	}
 	if c.step == 0 || !rec.Has(c.column) {
@@ -69,10 +71,10 @@ func (c *clock) add(rec, last *trace.Record) (back bool) {
 	return passed < 0 && c.column != trace.Host && rec.Get(trace.Resync) == 0
 }
 
-// confirmed allows for a few frames that the cap or a change of rate has altered.
+// confirmed reports whether dt_sec matches the clock in 90 % of frames. The cap or a new rate may alter the rest.
 func (c *clock) confirmed() bool { return c.agreed >= 9*c.differed }
 
-func (c *clock) coarse() bool { return c.step > maxBlur && !c.confirmed() }
+func (c *clock) coarse() bool { return c.step > maxRounding && !c.confirmed() }
 
 // resolution returns how far off the values of grid_ns or host_ns may be.
 func (s *session) resolution(c trace.Column) time.Duration {
@@ -84,8 +86,8 @@ func (s *session) resolution(c trace.Column) time.Duration {
 	return time.Duration(p.Resolution())
 }
 
-// remainderBlur is the same for remainder_sec, which a format of two decimals turns to 0.
-func (s *session) remainderBlur() time.Duration {
+// remainderResolution returns how far off remainder_sec may be. A format of two decimals rounds it to 0.
+func (s *session) remainderResolution() time.Duration {
 	step := time.Duration(s.reader.Precision(trace.Remainder).Step)
 	if late := s.reader.Precision(trace.Late).Step; s.clock.hostOff == 0 || late >= int64(step) {
 		return 1

@@ -33,7 +33,7 @@ type driftMeter struct {
 	stepped float64
 	fit     line
 	series  series
-	derived bool // whether it came from host_ns, for want of drift_ns
+	derived bool // whether it came from host_ns, because drift_ns is missing
 }
 
 func (m *driftMeter) add(rec *trace.Record, at time.Duration, reader *trace.Reader) {
@@ -44,7 +44,7 @@ func (m *driftMeter) add(rec *trace.Record, at time.Duration, reader *trace.Read
 		}
 		drift, m.derived = time.Duration(rec.Get(trace.Grid)-rec.Get(trace.Host)+rec.Get(trace.Remainder)), true
 	}
-	// The same rule as a running session's: more than any time daemon slews.
+	// As in a running session, a change faster than any time daemon slews counts as a clock step.
 	if change := drift - m.trend.Last; m.all.count == 0 {
 		m.trend.First = drift
 	} else if change.Abs() > time.Millisecond+(at-m.lastAt)/1000 {

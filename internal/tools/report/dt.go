@@ -115,7 +115,8 @@ func (m *dtMeter) result() *Dt {
 	for key := range m.values {
 		keys = append(keys, key)
 	}
-	slices.SortFunc(keys, func(a, b dtKey) int { return cmp.Or(cmp.Compare(a.dt, b.dt), cmp.Compare(a.steps, b.steps)) })
+	slices.SortFunc(keys,
+		func(a, b dtKey) int { return cmp.Or(cmp.Compare(a.dt, b.dt), cmp.Compare(a.steps, b.steps)) })
 	for _, key := range keys {
 		v := DtValue{Dt: time.Duration(key.dt), Frames: m.values[key]}
 		if key.steps >= 0 {

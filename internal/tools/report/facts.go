@@ -34,7 +34,8 @@ func newBar(label string, frames, of int64) bar {
 }
 
 func (s *Stats) words() string {
-	return fmt.Sprintf("p50 %s, p90 %s, p99 %s, p99.9 %s, max %s", brief(s.P50), brief(s.P90), brief(s.P99), brief(s.P999), brief(s.Max))
+	return fmt.Sprintf("p50 %s, p90 %s, p99 %s, p99.9 %s, max %s",
+		brief(s.P50), brief(s.P90), brief(s.P99), brief(s.P999), brief(s.Max))
 }
 
 func (s *Stats) signedWords() string {
@@ -77,7 +78,8 @@ func (t *Trace) facts() []fact {
 func (l *Lateness) facts() []fact {
 	facts := []fact{
 		{"lateness", l.words()},
-		{"late", fmt.Sprintf("%s over 1 ms (%s)", count(l.LateFrames, "frame"), newBar("", l.LateFrames, l.Frames).Percent())},
+		{"late", fmt.Sprintf("%s over 1 ms (%s)",
+			count(l.LateFrames, "frame"), newBar("", l.LateFrames, l.Frames).Percent())},
 	}
 	var worst []string
 	for _, w := range l.Worst {
@@ -114,7 +116,8 @@ func (d *Dt) facts() []fact {
 // bars gives the commonest values, from the shortest up.
 func (d *Dt) bars() (bars []bar) {
 	const most = 8
-	values := slices.SortedStableFunc(slices.Values(d.Values), func(a, b DtValue) int { return cmp.Compare(b.Frames, a.Frames) })
+	values := slices.SortedStableFunc(slices.Values(d.Values),
+		func(a, b DtValue) int { return cmp.Compare(b.Frames, a.Frames) })
 	values = values[:min(len(values), most)]
 	slices.SortStableFunc(values, func(a, b DtValue) int { return cmp.Compare(a.Dt, b.Dt) })
 	rest := d.Frames

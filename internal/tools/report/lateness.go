@@ -38,11 +38,11 @@ const worstKept = 3
 var bandLimits = [...]time.Duration{1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
 
 type latenessMeter struct {
-	spread spread
-	late   int64
-	bands  [len(bandLimits) + 1]int64
-	worst  []Worst
-	series series
+	distribution distribution
+	late         int64
+	bands        [len(bandLimits) + 1]int64
+	worst        []Worst
+	series       series
 }
 
 func (m *latenessMeter) add(rec *trace.Record, at time.Duration) {
@@ -50,7 +50,7 @@ func (m *latenessMeter) add(rec *trace.Record, at time.Duration) {
 		return
 	}
 	late := time.Duration(rec.Get(trace.Late))
-	m.spread.add(int64(late))
+	m.distribution.add(int64(late))
 	m.series.add(at, int64(late))
 	band, _ := slices.BinarySearch(bandLimits[:], late)
 	m.bands[band]++
@@ -72,12 +72,16 @@ func (m *latenessMeter) add(rec *trace.Record, at time.Duration) {
 }
 
 func (m *latenessMeter) result() *Lateness {
-	if m.spread.count == 0 {
+	if m.distribution.count == 0 {
 		return nil
 	}
-	l := &Lateness{Stats: m.spread.stats(), Frames: m.spread.count, LateFrames: m.late, Worst: append([]Worst{}, m.worst...), series: m.series}
+	l := &Lateness{
+		Stats: m.distribution.stats(), Frames: m.distribution.count,
+		LateFrames: m.late, Worst: append([]Worst{}, m.worst...), series: m.series,
+	}
 	for i, frames := range m.bands {
-		if l.Bands = append(l.Bands, Band{Frames: frames}); i < len(bandLimits) {
+		l.Bands = append(l.Bands, Band{Frames: frames})
+		if i < len(bandLimits) {
 			l.Bands[i].UpTo = new(bandLimits[i])
 		}
 	}

@@ -18,10 +18,14 @@ func (r *Report) sections() (sections []section) {
 	for _, t := range r.Traces {
 		s := section{printable(t.Name), t.Warnings, []block{{Facts: t.facts()}}}
 		if l := t.Lateness; l != nil {
-			s.Blocks = append(s.Blocks, block{l.facts(), l.bars(), newPlot("Lateness", l.series, t.timed, l.Min >= 0 && l.Max > 0)})
+			s.Blocks = append(s.Blocks, block{
+				l.facts(), l.bars(), newPlot("Lateness", l.series, t.timed, l.Min >= 0 && l.Max > 0),
+			})
 		}
 		if d := t.Dt; d != nil {
-			s.Blocks = append(s.Blocks, block{d.facts(), d.bars(), newPlot("dt", d.series, t.timed, d.Min > 0 && d.Max > 20*d.Min)})
+			s.Blocks = append(s.Blocks, block{
+				d.facts(), d.bars(), newPlot("dt", d.series, t.timed, d.Min > 0 && d.Max > 20*d.Min),
+			})
 		}
 		if d := t.Drift; d != nil {
 			s.Blocks = append(s.Blocks, block{d.facts(), nil, newPlot("Drift", d.series, t.timed, false)})

@@ -9,7 +9,8 @@ import (
 
 func TestBrief(t *testing.T) {
 	for d, want := range map[time.Duration]string{
-		0: "0 ns", 999: "999 ns", -1500: "-1.5 µs", 999_960: "1 ms", 16666667: "16.67 ms", time.Hour: "3600 s", 36 * time.Hour: "36 h",
+		0: "0 ns", 999: "999 ns", -1500: "-1.5 µs", 999_960: "1 ms",
+		16666667: "16.67 ms", time.Hour: "3600 s", 36 * time.Hour: "36 h",
 	} {
 		if got := brief(d); got != want {
 			t.Errorf("brief(%d) = %q, want %q", d, got, want)
@@ -24,10 +25,12 @@ func TestNamesAndCellsStayText(t *testing.T) {
 		t.Fatal(err)
 	}
 	var text, page strings.Builder
-	if err := r.WriteText(&text); err != nil || strings.Contains(text.String(), "\x1b") || strings.Count(text.String(), `<img src=x>\x1b`) != 2 {
+	if err := r.WriteText(&text); err != nil || strings.Contains(text.String(), "\x1b") ||
+		strings.Count(text.String(), `<img src=x>\x1b`) != 2 {
 		t.Errorf("%q, %v", text.String(), err)
 	}
-	if err := r.WriteHTML(&page); err != nil || strings.Contains(page.String(), "<img") || strings.Count(page.String(), "&lt;img") != 3 {
+	if err := r.WriteHTML(&page); err != nil || strings.Contains(page.String(), "<img") ||
+		strings.Count(page.String(), "&lt;img") != 3 {
 		t.Errorf("markup got into the page: %v", err)
 	}
 }

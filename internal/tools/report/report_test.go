@@ -30,18 +30,28 @@ func TestFigures(t *testing.T) {
 		}
 	}
 	got := read(t, (&run{frames: 1000, change: change}).text()).Traces[0]
-	if inJSON := read(t, (&run{frames: 1000, change: change, format: record.JSONL}).text()).Traces[0]; !reflect.DeepEqual(got.facts(), inJSON.facts()) || got.Lateness.Stats != inJSON.Lateness.Stats {
+	if inJSON := read(t, (&run{
+		frames: 1000, change: change, format: record.JSONL,
+	}).text()).Traces[0]; !reflect.DeepEqual(got.facts(), inJSON.facts()) ||
+		got.Lateness.Stats != inJSON.Lateness.Stats {
 		t.Errorf("the formats differ: %v and %v", got, inJSON)
 	}
 	for name, pair := range map[string][2]any{
-		"totals":   {[]int64{got.Frames, *got.MissingFrames, *got.PausedFrames, *got.LostSteps, *got.Resyncs}, []int64{1000, 0, 10, 60, 0}},
-		"start":    {got.Start.Unix(), int64(startSec)},
-		"rates":    {[]float64{*got.DurationSec, *got.SimSec, *got.FrameHz, got.ModelHz[0]}, []float64{16.65, 16.65, 60, 120}},
+		"totals": {[]int64{
+			got.Frames, *got.MissingFrames, *got.PausedFrames, *got.LostSteps, *got.Resyncs,
+		}, []int64{1000, 0, 10, 60, 0}},
+		"start": {got.Start.Unix(), int64(startSec)},
+		"rates": {[]float64{*got.DurationSec, *got.SimSec, *got.FrameHz, got.ModelHz[0]},
+			[]float64{16.65, 16.65, 60, 120}},
 		"lateness": {got.Lateness.Stats, Stats{Min: 1, P50: 500, P90: 900, P99: 990, P999: 999, Max: 5e6, Mean: 5500}},
-		"late":     {[]int64{got.Lateness.LateFrames, got.Lateness.Bands[0].Frames, got.Lateness.Bands[4].Frames}, []int64{1, 999, 1}},
-		"worst":    {got.Lateness.Worst[:2], []Worst{{1001, new(int64(999)), 5e6}, {1000, new(int64(998)), 999}}},
-		"dt":       {got.Dt.Values, []DtValue{{16666667, new(int64(2)), 998}, {25e6, new(int64(3)), 1}}},
-		"drift":    {[]int64{int64(got.Drift.Last), got.Drift.Steps, int64(math.Round(*got.Drift.PPM))}, []int64{499500 - 1e9, 1, 30}},
+		"late": {[]int64{
+			got.Lateness.LateFrames, got.Lateness.Bands[0].Frames, got.Lateness.Bands[4].Frames,
+		}, []int64{1, 999, 1}},
+		"worst": {got.Lateness.Worst[:2], []Worst{{1001, new(int64(999)), 5e6}, {1000, new(int64(998)), 999}}},
+		"dt":    {got.Dt.Values, []DtValue{{16666667, new(int64(2)), 998}, {25e6, new(int64(3)), 1}}},
+		"drift": {[]int64{
+			int64(got.Drift.Last), got.Drift.Steps, int64(math.Round(*got.Drift.PPM)),
+		}, []int64{499500 - 1e9, 1, 30}},
 		"warnings": {got.Warnings, []string{}},
 	} {
 		if !reflect.DeepEqual(pair[0], pair[1]) {
@@ -53,7 +63,7 @@ func TestFigures(t *testing.T) {
 func TestPercentilesAgreeWithSorting(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Int64Range(-1e15, 1e15), 1, 300).Draw(t, "values")
-		var s spread
+		var s distribution
 		for _, v := range values {
 			s.add(v)
 		}
@@ -71,7 +81,8 @@ func TestThinningKeepsOneBadFrame(t *testing.T) {
 	var s series
 	const frames, bad = 100_000, 54_321
 	for n := range time.Duration(frames) {
-		if s.add(n, 0); n == bad {
+		s.add(n, 0)
+		if n == bad {
 			s.add(n, 9)
 		}
 	}
@@ -82,7 +93,8 @@ func TestThinningKeepsOneBadFrame(t *testing.T) {
 }
 
 func TestDtValuesBeyondTheLimitAreCounted(t *testing.T) {
-	got := read(t, (&run{frames: maxDtValues + 2, change: func(f *timemanager.Frame) { f.Steps = f.Number }}).text()).Traces[0].Dt
+	got := read(t,
+		(&run{frames: maxDtValues + 2, change: func(f *timemanager.Frame) { f.Steps = f.Number }}).text()).Traces[0].Dt
 	if len(got.Values) != maxDtValues || got.OtherFrames != 1 || got.Max != 8541666667 {
 		t.Errorf("%d values, %d others, up to %v", len(got.Values), got.OtherFrames, got.Max)
 	}
@@ -105,7 +117,8 @@ func TestSortedRowsKeepOnlyWhatIgnoresOrder(t *testing.T) {
 		slices.Reverse(lines[1:])
 		r := read(t, strings.Join(lines, ""), clean)
 		got := r.Traces[0]
-		if got.Lateness.Stats != r.Traces[1].Lateness.Stats || got.FrameHz != nil || got.Drift.Trend != nil || r.Skew[0].Start != nil {
+		if got.Lateness.Stats != r.Traces[1].Lateness.Stats || got.FrameHz != nil || got.Drift.Trend != nil ||
+			r.Skew[0].Start != nil {
 			t.Errorf("without %q: %+v", without, got)
 		}
 		warns(t, got.Warnings, "line 3 goes back in time")
@@ -130,7 +143,8 @@ func TestSpreadsheetDefaultsKeepAllButSkew(t *testing.T) {
 	clean := (&run{frames: 601}).text()
 	r := read(t, clean, resave(clean, general))
 	want, got := r.Traces[0], r.Traces[1]
-	if got.Lateness.Stats != want.Lateness.Stats || !reflect.DeepEqual(got.Dt.Values, want.Dt.Values) || *got.FrameHz != 60 || got.Start != nil || r.Skew[0].Start != nil {
+	if got.Lateness.Stats != want.Lateness.Stats || !reflect.DeepEqual(got.Dt.Values, want.Dt.Values) ||
+		*got.FrameHz != 60 || got.Start != nil || r.Skew[0].Start != nil {
 		t.Errorf("%+v, %+v", got, r.Skew[0])
 	}
 	warns(t, r.Skew[0].Warnings, "host_ns in b is rounded to 2.778 h")
@@ -142,9 +156,12 @@ func TestRealSpreadsheet(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, text := range []string{string(text), strings.NewReplacer("grid_ns", "a", "host_ns", "b").Replace(string(text))} {
+	for _, text := range []string{
+		string(text), strings.NewReplacer("grid_ns", "a", "host_ns", "b").Replace(string(text)),
+	} {
 		got := read(t, text).Traces[0]
-		if got.Frames != 12 || got.Lateness.Max != 4852 || got.Dt.Mean != 16666667 || math.Abs(*got.DurationSec-0.175) > 0.01 {
+		if got.Frames != 12 || got.Lateness.Max != 4852 || got.Dt.Mean != 16666667 ||
+			math.Abs(*got.DurationSec-0.175) > 0.01 {
 			t.Errorf("%v, %v, %v", got.facts(), got.Lateness.facts(), got.Dt.facts())
 		}
 		warns(t, got.Warnings, `"29257802" is far too large`)
@@ -153,7 +170,8 @@ func TestRealSpreadsheet(t *testing.T) {
 
 func TestSimTimeThatGoesBackIsLeftOut(t *testing.T) {
 	got := read(t, "frame;sim_sec\n0;0.5\n1;10.125\n2;1.025\n").Traces[0]
-	if warns(t, got.Warnings, "sim_sec goes back at line 4"); got.SimSec != nil {
+	warns(t, got.Warnings, "sim_sec goes back at line 4")
+	if got.SimSec != nil {
 		t.Errorf("%v s of sim time", *got.SimSec)
 	}
 }
@@ -197,7 +215,8 @@ func TestNoFigureIsSilentlyWrong(t *testing.T) {
 		return f
 	}
 	excuse := map[string]string{
-		"rate": "so is the duration", "lateness": "late_ns is in sci", "dt": "dt_sec may be", "drift": "drift is good|drift_ns is in sci",
+		"rate": "so is the duration", "lateness": "late_ns is in sci",
+		"dt": "dt_sec may be", "drift": "drift is good|drift_ns is in sci",
 		"skew": "skew is good", "skew of grids": "skew is good",
 	}
 	want := figures(read(t, a, b))
@@ -216,7 +235,8 @@ func TestNoFigureIsSilentlyWrong(t *testing.T) {
 		}
 		warnings := strings.Join(slices.Concat(r.Traces[1].Warnings, r.Skew[0].Warnings), "\n")
 		for name, got := range figures(r) {
-			excused := slices.ContainsFunc(strings.Split(excuse[name], "|"), func(e string) bool { return strings.Contains(warnings, e) })
+			excused := slices.ContainsFunc(strings.Split(excuse[name], "|"),
+				func(e string) bool { return strings.Contains(warnings, e) })
 			if math.Abs(got/want[name]-1) > 1e-3 && !excused {
 				t.Fatalf("%s is %v and not %v, with the warnings %q\n%.400s", name, got, want[name], warnings, text)
 			}
@@ -248,7 +268,8 @@ func TestLimitAndCancelling(t *testing.T) {
 
 func FuzzReport(f *testing.F) {
 	f.Add((&run{frames: 3}).text(), resave((&run{frames: 3}).text(), general))
-	f.Add("tick,host_ns,late_ns,drift_ns\n1,-4e18,-4e18,4e18\n2,4e18,4e18,-4e18\n", `{"tick":1,"host_ns":4e18,"dt_sec":-1,"steps":1}`)
+	f.Add("tick,host_ns,late_ns,drift_ns\n1,-4e18,-4e18,4e18\n2,4e18,4e18,-4e18\n",
+		`{"tick":1,"host_ns":4e18,"dt_sec":-1,"steps":1}`)
 	f.Fuzz(func(t *testing.T, a, b string) {
 		r, err := Read(t.Context(), Source{"a", strings.NewReader(a)}, Source{"b", strings.NewReader(b)})
 		if err != nil {

@@ -17,10 +17,10 @@ type session struct {
 	clock     clock
 
 	frames, repeats, missing int64
-	disorder, simBack        int // the first lines that go back
+	disorder, simBack        int // the first line at which time goes back, and sim time
 	numbers, sim, lost       span
 	paused, resyncs, grid    span
-	timedSpan                span // the places, gaps included, of the frames that have a time
+	timedSpan                span // the positions of the frames that have a time, counting missing frames
 	lateness                 latenessMeter
 	dt                       dtMeter
 	drift                    driftMeter
@@ -33,14 +33,16 @@ func newSession(name string, reader *trace.Reader) *session {
 // advance takes the next record into rec, or sets err.
 func (s *session) advance(ctx context.Context) {
 	for s.last = s.rec; ; s.repeats++ {
-		if s.err = ctx.Err(); s.err == nil {
+		s.err = ctx.Err()
+		if s.err == nil {
 			s.err = s.reader.Next(&s.rec)
 		}
 		if s.err != nil {
 			return
 		}
 		same := s.rec
-		if same.Line = s.last.Line; same != s.last || !s.numbered() {
+		same.Line = s.last.Line
+		if same != s.last || !s.numbered() {
 			s.add(&s.rec)
 			return
 		}
@@ -84,7 +86,8 @@ func (s *session) add(rec *trace.Record) {
 	s.lateness.add(rec, s.clock.now)
 	s.drift.add(rec, s.clock.now, s.reader)
 	// Frame 0 has no frame before it, and so no dt.
-	if first := rec.Get(trace.Frame) == 0 && (rec.Has(trace.Frame) || s.frames == 1); !first || rec.Get(trace.Dt)+rec.Get(trace.Steps) != 0 {
+	first := rec.Get(trace.Frame) == 0 && (rec.Has(trace.Frame) || s.frames == 1)
+	if !first || rec.Get(trace.Dt)+rec.Get(trace.Steps) != 0 {
 		s.dt.add(rec, s.clock.now, s.reader)
 	}
 }
@@ -109,7 +112,8 @@ func (s *session) result() *Trace {
 	if ordered {
 		s.fillSequence(t)
 	} else {
-		t.warn("line %d goes back in time, as if rows were sorted or runs joined: figures that depend on order are left out", s.disorder)
+		t.warn("line %d goes back in time, as if rows were sorted or runs joined: "+
+			"figures that depend on order are left out", s.disorder)
 	}
 	s.explain(t)
 	return t
@@ -121,7 +125,8 @@ func (s *session) fillSequence(t *Trace) {
 		t.MissingFrames = new(s.missing)
 	}
 	if s.simBack != 0 {
-		t.warn("no sim time: sim_sec goes back at line %d, so a saved state was loaded or the column is damaged", s.simBack)
+		t.warn("no sim time: sim_sec goes back at line %d, so a saved state was loaded or the column is damaged",
+			s.simBack)
 	} else if s.sim.count > 0 {
 		t.SimSec = new(time.Duration(s.sim.max - s.sim.min).Seconds())
 	}
@@ -133,7 +138,8 @@ func (s *session) fillSequence(t *Trace) {
 		return
 	}
 	seconds := time.Duration(s.clock.times.max - s.clock.times.min).Seconds()
-	if t.DurationSec = &seconds; seconds > 0 {
+	t.DurationSec = &seconds
+	if seconds > 0 {
 		t.FrameHz = new(significant(float64(s.timedSpan.max-s.timedSpan.min)/seconds, 6))
 	}
 	if s.clock.coarse() {
@@ -151,7 +157,8 @@ func (s *session) explain(t *Trace) {
 	}
 	for _, c := range []trace.Column{trace.Frame, trace.Late, trace.Steps, trace.Drift, trace.LostSteps} {
 		if p := s.reader.Precision(c); p.Shortened() {
-			t.warn("%s is in scientific notation: figures from it are good to %s only", c, count(int64(p.Digits), "digit"))
+			t.warn("%s is in scientific notation: figures from it are good to %s only",
+				c, count(int64(p.Digits), "digit"))
 		}
 	}
 	if t.Lateness == nil {
@@ -162,17 +169,20 @@ func (s *session) explain(t *Trace) {
 		t.warn("dt_sec is rounded to %s, so dt is worked out from steps and the model rate", brief(step))
 	case t.Dt == nil && s.frames > 1:
 		t.warn("no dt: there is no dt_sec")
-	case t.Dt != nil && step >= 10*time.Microsecond && (s.clock.agreed == 0 || s.clock.step >= step && !s.clock.confirmed()):
+	case t.Dt != nil && step >= 10*time.Microsecond &&
+		(s.clock.agreed == 0 || s.clock.step >= step && !s.clock.confirmed()):
 		t.warn("dt_sec may be rounded to %s, and then dt and the model rate are off", brief(min(step, time.Second)))
 	}
-	switch blur := max(s.resolution(trace.Host), s.resolution(trace.Grid), s.remainderBlur()); {
+	switch rounding := max(s.resolution(trace.Host), s.resolution(trace.Grid), s.remainderResolution()); {
 	case t.Drift == nil:
 		t.warn("no drift: there is no drift_ns")
-	case s.drift.derived && blur > maxBlur:
+	case s.drift.derived && rounding > maxRounding:
 		t.Drift = nil
-		t.warn("no drift: there is no drift_ns, and the columns that it follows from are rounded to %s", brief(blur))
-	case s.drift.derived && blur >= minBlur:
-		t.warn("drift is good to %s only: there is no drift_ns, and the columns that it follows from are no finer", brief(blur))
+		t.warn("no drift: there is no drift_ns, and the columns that it follows from are rounded to %s",
+			brief(rounding))
+	case s.drift.derived && rounding >= minRounding:
+		t.warn("drift is good to %s only: there is no drift_ns, and the columns that it follows from are no finer",
+			brief(rounding))
 	}
 }
 

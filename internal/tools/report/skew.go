@@ -31,11 +31,11 @@ type Skew struct {
 // A pair joins two sessions, each in the order of time.
 type pair struct {
 	a, b                  *session
-	start, absolute, grid spread
+	start, absolute, grid distribution
 	series                series
 }
 
-// catchUp reads b up to the record that a is at.
+// catchUp reads session b up to session a's current record, and measures the skew if both have that tick.
 func (p *pair) catchUp(ctx context.Context) {
 	a, b := &p.a.rec, &p.b.rec
 	if !placed(a) {
@@ -63,8 +63,8 @@ func placed(rec *trace.Record) bool {
 	return rec.Has(trace.Host) && (rec.Has(trace.Tick) || rec.Has(trace.Grid))
 }
 
-// compare goes by tick at one model rate, so that a frame offset shows as skew,
-// and otherwise by instant.
+// compare orders the two current records. At equal model rates it compares ticks, so that a frame
+// offset shows as skew. Otherwise it compares instants.
 func (p *pair) compare() int {
 	a, b := &p.a.rec, &p.b.rec
 	byTick := a.Has(trace.Tick) && b.Has(trace.Tick) && p.a.wholeTicks() && p.b.wholeTicks()
@@ -80,7 +80,7 @@ func (p *pair) compare() int {
 		return cmp.Compare(a.Get(trace.Tick), b.Get(trace.Tick))
 	}
 	gap := time.Duration(a.Get(trace.Grid) - b.Get(trace.Grid))
-	if gap.Abs() < min(max(p.a.resolution(trace.Grid), p.b.resolution(trace.Grid)), maxBlur) {
+	if gap.Abs() < min(max(p.a.resolution(trace.Grid), p.b.resolution(trace.Grid)), maxRounding) {
 		return 0
 	}
 	return cmp.Compare(gap, 0)
@@ -95,9 +95,10 @@ func (s *session) unfitForSkew() string {
 	switch {
 	case !has(trace.Host):
 		return name + " has no host_ns"
-	case s.resolution(trace.Host) > maxBlur:
-		return fmt.Sprintf("host_ns in %s is rounded to %s, as a spreadsheet does; use the file that fgtime wrote", name, brief(s.resolution(trace.Host)))
-	case (!has(trace.Tick) || !s.wholeTicks()) && (!has(trace.Grid) || s.resolution(trace.Grid) > maxBlur):
+	case s.resolution(trace.Host) > maxRounding:
+		return fmt.Sprintf("host_ns in %s is rounded to %s, as a spreadsheet does; use the file that fgtime wrote",
+			name, brief(s.resolution(trace.Host)))
+	case (!has(trace.Tick) || !s.wholeTicks()) && (!has(trace.Grid) || s.resolution(trace.Grid) > maxRounding):
 		return name + " has neither tick nor grid_ns with enough digits"
 	case s.disorder != 0:
 		return name + " is out of order"
@@ -120,10 +121,13 @@ func (p *pair) result() *Skew {
 	}
 	s.Frames, s.Start, s.Absolute = p.start.count, new(p.start.stats()), new(p.absolute.stats())
 	s.series, s.timed = p.series, p.a.clock.times.count > 0
-	if s.Resolution = max(p.a.resolution(trace.Host), p.b.resolution(trace.Host)); s.Resolution >= minBlur {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("skew is good to %s only: host_ns is no finer", brief(s.Resolution)))
+	s.Resolution = max(p.a.resolution(trace.Host), p.b.resolution(trace.Host))
+	if s.Resolution >= minRounding {
+		s.Warnings = append(s.Warnings,
+			fmt.Sprintf("skew is good to %s only: host_ns is no finer", brief(s.Resolution)))
 	}
-	if blur := max(p.a.remainderBlur(), p.b.remainderBlur()); p.grid.count == 0 || blur > max(s.Resolution, minBlur) {
+	if rounding := max(p.a.remainderResolution(), p.b.remainderResolution()); p.grid.count == 0 ||
+		rounding > max(s.Resolution, minRounding) {
 		s.Warnings = append(s.Warnings, "no skew of the grids: remainder_sec is missing or rounded")
 	} else {
 		s.Grid = new(p.grid.stats())

@@ -25,7 +25,8 @@ func TestSkew(t *testing.T) {
 		"at another model rate": {&run{frames: 900, hz: 240, change: lateBy(108, 0)}, 600, 7, 0},
 	} {
 		s := read(t, a, c.b.text()).Skew[0]
-		if s.Frames != c.frames || s.Start.P50 != c.start || s.Absolute.Max != c.start.Abs() || s.Grid.Mean != c.grid || len(s.Warnings) > 0 {
+		if s.Frames != c.frames || s.Start.P50 != c.start || s.Absolute.Max != c.start.Abs() || s.Grid.Mean != c.grid ||
+			len(s.Warnings) > 0 {
 			t.Errorf("%s: %d frames, start %v, grid %v, %q", name, s.Frames, s.Start, s.Grid, s.Warnings)
 		}
 	}
@@ -33,7 +34,9 @@ func TestSkew(t *testing.T) {
 
 func TestSkewSaysHowGoodItIs(t *testing.T) {
 	a, b := (&run{frames: 100}).text(), (&run{frames: 100, offset: 2e6}).text()
-	for resolution, text := range map[time.Duration]string{10_000: resave(b, formatted('G', 15)), 256: resave(b, formatted('f', 9))} {
+	for resolution, text := range map[time.Duration]string{
+		10_000: resave(b, formatted('G', 15)), 256: resave(b, formatted('f', 9)),
+	} {
 		s := read(t, a, text).Skew[0]
 		if s.Resolution != resolution || s.Frames != 100 || (s.Start.Max-2e6).Abs() > resolution {
 			t.Errorf("%+v, %+v; want a resolution of %v", s, s.Start, resolution)
@@ -51,7 +54,8 @@ func TestNoSkewSaysWhy(t *testing.T) {
 		"b has neither tick nor grid_ns": resave(a, nil, "tick", "grid_ns"),
 	} {
 		r := read(t, a, b)
-		if warns(t, r.Skew[0].Warnings, why); r.Skew[0].Start != nil || r.Traces[1].Frames != 100 {
+		warns(t, r.Skew[0].Warnings, why)
+		if r.Skew[0].Start != nil || r.Traces[1].Frames != 100 {
 			t.Errorf("%s: %+v", why, r.Skew[0])
 		}
 	}

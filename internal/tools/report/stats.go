@@ -36,13 +36,13 @@ func (s *span) join(other span) {
 
 func (s *span) mean() time.Duration { return time.Duration(math.Round(s.sum / float64(s.count))) }
 
-// A spread gathers durations of either sign.
-type spread struct {
+// A distribution gathers durations of either sign.
+type distribution struct {
 	span
 	below, above *hdr.Histogram
 }
 
-func (s *spread) add(v int64) {
+func (s *distribution) add(v int64) {
 	s.span.add(v)
 	const highest = math.MaxInt64 / 2
 	side := &s.above
@@ -55,14 +55,14 @@ func (s *spread) add(v int64) {
 	_ = (*side).RecordValue(min(v, highest)) // It is in range.
 }
 
-func (s *spread) stats() Stats {
+func (s *distribution) stats() Stats {
 	return Stats{
 		Min: time.Duration(s.min), Max: time.Duration(s.max), Mean: s.mean(),
 		P50: s.at(500), P90: s.at(900), P99: s.at(990), P999: s.at(999),
 	}
 }
 
-func (s *spread) at(perMille int64) time.Duration {
+func (s *distribution) at(perMille int64) time.Duration {
 	rank, negatives := (s.count*perMille+999)/1000, int64(0)
 	if s.below != nil {
 		negatives = s.below.TotalCount()
@@ -77,7 +77,7 @@ func (s *spread) at(perMille int64) time.Duration {
 }
 
 func atRank(h *hdr.Histogram, rank int64) int64 {
-	// A quarter short gives this rank whether the library rounds up or to the nearest.
+	// Aiming a quarter of a rank low gives this rank whether the library rounds up or to the nearest.
 	return h.ValueAtPercentile(100 * (float64(rank) - 0.25) / float64(h.TotalCount()))
 }
 

@@ -25,7 +25,8 @@ func (r *Report) WriteText(w io.Writer) error {
 				fmt.Fprintf(out, "  %-9s %s\n", f.Label, f.Text)
 			}
 			for _, bar := range b.Bars {
-				line := fmt.Sprintf("%12s%-20s %8d %8s  %s", "", bar.Label, bar.Frames, bar.Percent(), strings.Repeat("#", int(math.Ceil(bar.Share/4))))
+				line := fmt.Sprintf("%12s%-20s %8d %8s  %s", "",
+					bar.Label, bar.Frames, bar.Percent(), strings.Repeat("#", int(math.Ceil(bar.Share/4))))
 				fmt.Fprintln(out, strings.TrimRight(line, " "))
 			}
 		}

@@ -47,7 +47,9 @@ func (r *run) Read(p []byte) (int, error) {
 func (r *run) frame(n int64) timemanager.Frame {
 	hz := max(r.hz, 120)
 	grid := steadyclock.Grid{Rate: steadyclock.Hz(hz), Offset: r.offset}
-	f := timemanager.Frame{Number: n, Tick: steadyclock.Tick(startSec*hz + (r.first+n)*hz/60), Late: time.Duration(1 + n%1000)}
+	f := timemanager.Frame{
+		Number: n, Tick: steadyclock.Tick(startSec*hz + (r.first+n)*hz/60), Late: time.Duration(1 + n%1000),
+	}
 	f.Steps, f.Instant, f.Sim = min(n, 1)*hz/60, grid.Instant(f.Tick), timemanager.SimTime(n)/60
 	if r.change != nil {
 		r.change(&f)

@@ -9,8 +9,8 @@ import (
 	"github.com/fgtime/fgtime/props/load"
 )
 
-// A binding finds a chunk's node. The frame goroutine cannot search the tree, so
-// each poll does: a client may delete a node, and a table's row may come late.
+// A binding holds a chunk's node. The node is looked up again at each poll, because a client may delete it
+// or a table's row may appear late, and the frame goroutine must not search the tree.
 type binding struct{ node atomic.Pointer[props.Node] }
 
 func bind(env *feature.Env, path string) (*binding, error) {

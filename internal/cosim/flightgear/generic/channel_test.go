@@ -53,7 +53,8 @@ func open(t *testing.T, settings ...string) (*session, error) {
 			settings[i] = fmt.Sprintf("/sim/time/generic/channel[%d]=%s", i, s)
 		}
 	}
-	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), append(settings, "/sim/fg-root=testdata"), both, record.Declare)
+	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)),
+		append(settings, "/sim/fg-root=testdata"), both, record.Declare)
 	return &session{s, t}, err
 }
 
@@ -78,7 +79,8 @@ func (s *session) await(what string, done func() bool) {
 	s.t.Helper()
 	deadline := time.Now().Add(time.Minute)
 	for s.Poll(); !done(); s.Poll() {
-		if time.Sleep(100 * time.Microsecond); time.Now().After(deadline) {
+		time.Sleep(100 * time.Microsecond)
+		if time.Now().After(deadline) {
 			s.t.Fatalf("gave up waiting for %s: %v", what, s.link("detail"))
 		}
 	}
@@ -194,7 +196,8 @@ func TestPreambleAndPostambleAreDatagramsOfTheirOwn(t *testing.T) {
 	if err := s.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if got := []string{next(), next(), next()}; got[0] != "begin\n" || !strings.HasPrefix(got[1], "0.000000,") || got[2] != "end\n" {
+	if got := []string{next(), next(), next()}; got[0] != "begin\n" || !strings.HasPrefix(got[1], "0.000000,") ||
+		got[2] != "end\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -211,7 +214,8 @@ func TestTheWayToTheSocketAllocatesNothing(t *testing.T) {
 
 func TestOutputFindsANodeThatWasDeletedAndMadeAgain(t *testing.T) {
 	port, next := sink(t)
-	s := start(t, "socket,out,60,,"+port+",udp,"+definitionFile(t, commas+"<chunk><node>/a</node></chunk><chunk><node>/sim/time/links/link[9]/sent</node></chunk>"), "/a=1")
+	s := start(t, "socket,out,60,,"+port+",udp,"+definitionFile(t,
+		commas+"<chunk><node>/a</node></chunk><chunk><node>/sim/time/links/link[9]/sent</node></chunk>"), "/a=1")
 	s.Frame()
 	if err := s.Tree.Apply(props.Write{Path: "/a", Remove: true}); err != nil {
 		t.Fatal(err)
@@ -276,14 +280,17 @@ func TestInputMatchesFlightGear(t *testing.T) {
 }
 
 func TestAMalformedRecordIsCountedAndChangesNothing(t *testing.T) {
-	s := start(t, "socket,in,60,,0,udp,"+definitionFile(t, commas+`<chunk><node>/a</node><type>float</type></chunk><chunk><node>/b</node></chunk>
+	s := start(t, "socket,in,60,,0,udp,"+definitionFile(t,
+		commas+`<chunk><node>/a</node><type>float</type></chunk><chunk><node>/b</node></chunk>
 		<chunk><node>/sim/speed-up</node><type>double</type></chunk><chunk><node>/s</node><type>string</type></chunk>
 		<chunk><node>/sim/time/elapsed-sec</node></chunk>`))
 	conn := s.dial()
 	s.send(conn, " 1.5, +7 ,2,ok,0,\r\n")
 	for i, c := range [][2]string{
-		{"9,9,3,x", "4 fields where the definition has 5"}, {"9,9,3,x,0,0", "6 fields"}, {"9,9x,3,x,0", `field 2 is "9x"`},
-		{"9,,3,x,0", `field 2 is ""`}, {"nan,9,3,x,0", "not a finite number"}, {"1e39,9,3,x,0", "field 1: not a finite"},
+		{"9,9,3,x", "4 fields where the definition has 5"},
+		{"9,9,3,x,0,0", "6 fields"}, {"9,9x,3,x,0", `field 2 is "9x"`},
+		{"9,,3,x,0", `field 2 is ""`}, {"nan,9,3,x,0", "not a finite number"},
+		{"1e39,9,3,x,0", "field 1: not a finite"},
 		{"9,2147483648,3,x,0", "too large for the type int"}, {"9,9,-3,x,0", "/sim/speed-up: refused"},
 		{"9,9,3," + strings.Repeat("x", 4097) + ",0", "limit of 4096 bytes"}, {"\x1b[2J", `"\x1b[2J"`},
 	} {
@@ -302,12 +309,14 @@ func TestAMalformedRecordIsCountedAndChangesNothing(t *testing.T) {
 }
 
 func TestBinaryInputChecksSizeAndFooterAndReportsItsState(t *testing.T) {
-	s := start(t, "socket,in,60,,0,udp,"+definitionFile(t, `<binary_mode>true</binary_mode><record_length>6</record_length>
+	s := start(t,
+		"socket,in,60,,0,udp,"+definitionFile(t, `<binary_mode>true</binary_mode><record_length>6</record_length>
 		<binary_footer>magic,0x41424344</binary_footer><chunk><node>/a</node><type>byte</type></chunk>`))
 	conn := s.dial()
 	state := func(want outlet.State) {
 		t.Helper()
-		if s.Poll(); s.link("state").String() != string(want) {
+		s.Poll()
+		if s.link("state").String() != string(want) {
 			t.Errorf("the link is %v, want %v", s.link("state"), want)
 		}
 	}
@@ -328,7 +337,8 @@ func TestBinaryInputChecksSizeAndFooterAndReportsItsState(t *testing.T) {
 }
 
 func TestInputWaitsForItsBeatAndLosesNoRelativeStep(t *testing.T) {
-	s := start(t, "socket,in,10,,0,tcp,"+definitionFile(t, commas+`<chunk><node>/sum</node><relative>true</relative></chunk>
+	s := start(t,
+		"socket,in,10,,0,tcp,"+definitionFile(t, commas+`<chunk><node>/sum</node><relative>true</relative></chunk>
 		<chunk><node>/flip</node><type>bool</type><relative>true</relative></chunk><chunk/>`), "/sum=100")
 	s.Frame()
 	conn := s.dial()
@@ -355,16 +365,22 @@ func TestTCPInputRefusesSendersOverTheLimit(t *testing.T) {
 
 func TestPartOfALineIsNotJoinedToALateOrForeignDatagram(t *testing.T) {
 	var got []string
-	g := &datagrams{cutter: newCutter(define(t, commas+"<chunk/>").input, func(record []byte, err error) {
+	g := &datagrams{splitter: newSplitter(define(t, commas+"<chunk/>").input, func(record []byte, err error) {
 		got = append(got, fmt.Sprint(string(record), " ", err))
 	})}
 	for _, d := range []struct {
 		text     string
 		port, ms int
 	}{{"1", 1, 0}, {"2\n3", 1, 900}, {"4\n5", 1, 1800}, {"6\n7", 2, 1801}, {"8", 2, 2500}, {"9\n", 2, 2900}} {
-		g.take(netio.Datagram{Bytes: []byte(d.text), From: netip.AddrPortFrom(netip.IPv6Loopback(), uint16(d.port)), Arrived: steadyclock.Instant(d.ms) * 1e6})
+		g.take(netio.Datagram{
+			Bytes: []byte(d.text), From: netip.AddrPortFrom(netip.IPv6Loopback(), uint16(d.port)),
+			Arrived: steadyclock.Instant(d.ms) * 1e6,
+		})
 	}
-	want := []string{"12 <nil>", "34 <nil>", ` "5" never got its line end "\n"`, "6 <nil>", ` "78" never got its line end "\n"`, "9 <nil>"}
+	want := []string{
+		"12 <nil>", "34 <nil>", ` "5" never got its line end "\n"`,
+		"6 <nil>", ` "78" never got its line end "\n"`, "9 <nil>",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -372,8 +388,10 @@ func TestPartOfALineIsNotJoinedToALateOrForeignDatagram(t *testing.T) {
 
 func TestFilePlaysOneRecordABeatIntoThatBeatsOutput(t *testing.T) {
 	dir := t.TempDir()
-	def := definitionFile(t, commas+`<preamble>a,b\n</preamble><chunk><node>/a</node></chunk><chunk><node>/b</node><type>double</type></chunk>`)
-	in, out := write(t, filepath.Join(dir, "in.csv"), "\ufeffa,b\r\n1,0.5\r\n\r\n,\r\n2,oops\r\n3,1.5"), filepath.Join(dir, "out.csv")
+	def := definitionFile(t, commas+
+		`<preamble>a,b\n</preamble><chunk><node>/a</node></chunk><chunk><node>/b</node><type>double</type></chunk>`)
+	in, out := write(t, filepath.Join(dir, "in.csv"),
+		"\ufeffa,b\r\n1,0.5\r\n\r\n,\r\n2,oops\r\n3,1.5"), filepath.Join(dir, "out.csv")
 	s := start(t, "file,in,30,"+in+","+def+",repeat,2", "file,out,30,"+out+","+def)
 	for _, counts := range [][2]int{{1, 0}, {1, 1}, {2, 1}, {3, 1}, {3, 2}, {4, 2}, {4, 2}} {
 		s.awaitCounts(counts[0], counts[1])
@@ -394,20 +412,25 @@ func TestAMistakeCostsNoFile(t *testing.T) {
 	stamps := write(t, filepath.Join(dir, "stamps.csv"), "1,2,3,4,5,0\n")
 	out, overwrite := "file,out,60,"+kept+",timestamp", record.OverwritePath+"=true"
 	for want, settings := range map[string][]string{
-		"give --overwrite":       {out},
-		"an input and an output": {"file,out,60," + stamps + ",timestamp", "file,in,60," + stamps + ",timestamp", overwrite},
-		"another output":         {out, out, overwrite},
-		`no definition "nope"`:   {out, "socket,in,60,,0,udp,nope", overwrite},
-		"line 1: 1 fields where": {out, "file,in,60," + write(t, filepath.Join(dir, "semicolons.csv"), "1;2;3;4;5;0\n") + ",timestamp", overwrite},
-		"line 2: over the limit": {out, "file,in,60," + write(t, filepath.Join(dir, "endless.csv"), "\n"+strings.Repeat("1", 3*maxRecord)) + ",timestamp", overwrite},
-		"has no records":         {out, "file,in,60," + write(t, filepath.Join(dir, "empty.csv"), "\n") + ",timestamp", overwrite},
-		"has no <input>":         {out, "socket,in,60,,0,udp,text-out", overwrite},
-		"not a regular file":     {out, "file,in,60," + dir + ",timestamp", overwrite},
-		"absent.csv: ":           {out, "file,in,60," + filepath.Join(dir, "absent.csv") + ",timestamp", overwrite},
-		"no such definition fi":  {"file,out,60," + kept + "," + filepath.Join(dir, "absent"), overwrite},
+		"give --overwrite": {out},
+		"an input and an output": {"file,out,60," + stamps + ",timestamp",
+			"file,in,60," + stamps + ",timestamp", overwrite},
+		"another output":       {out, out, overwrite},
+		`no definition "nope"`: {out, "socket,in,60,,0,udp,nope", overwrite},
+		"line 1: 1 fields where": {out,
+			"file,in,60," + write(t, filepath.Join(dir, "semicolons.csv"), "1;2;3;4;5;0\n") + ",timestamp", overwrite},
+		"line 2: over the limit": {out, "file,in,60," + write(t, filepath.Join(dir, "endless.csv"),
+			"\n"+strings.Repeat("1", 3*maxRecord)) + ",timestamp", overwrite},
+		"has no records": {out,
+			"file,in,60," + write(t, filepath.Join(dir, "empty.csv"), "\n") + ",timestamp", overwrite},
+		"has no <input>":        {out, "socket,in,60,,0,udp,text-out", overwrite},
+		"not a regular file":    {out, "file,in,60," + dir + ",timestamp", overwrite},
+		"absent.csv: ":          {out, "file,in,60," + filepath.Join(dir, "absent.csv") + ",timestamp", overwrite},
+		"no such definition fi": {"file,out,60," + kept + "," + filepath.Join(dir, "absent"), overwrite},
 	} {
 		_, err := open(t, settings...)
-		if text, _ := os.ReadFile(kept); err == nil || !strings.Contains(err.Error(), want) || string(text) != "precious" {
+		if text, _ := os.ReadFile(kept); err == nil || !strings.Contains(err.Error(), want) ||
+			string(text) != "precious" {
 			t.Errorf("%v gave %v and left %q", settings, err, text)
 		}
 	}

@@ -39,7 +39,8 @@ func readCapture(t *testing.T) (c capture) {
 }
 
 func xmlOf(body string) string {
-	return "<PropertyList><generic>\n<output>" + body + "</output>\n<input>" + body + "</input></generic></PropertyList>"
+	return "<PropertyList><generic>\n<output>" + body + "</output>\n<input>" + body +
+		"</input></generic></PropertyList>"
 }
 
 type fataler interface{ Fatal(...any) }
@@ -55,7 +56,8 @@ func define(t fataler, body string) *Definition {
 func TestOutputIsFlightGearsButForIntegerPrecision(t *testing.T) {
 	c := readCapture(t)
 	// FlightGear rounds 16777217 to a float32.
-	exact := strings.NewReplacer("16777216", "16777217", "c0a0000001000000", "c0a0000001000001", "0000a0c000000001", "0000a0c001000001")
+	exact := strings.NewReplacer("16777216", "16777217", "c0a0000001000000",
+		"c0a0000001000001", "0000a0c000000001", "0000a0c001000001")
 	for name, sent := range c.Output {
 		def, err := Load(name, "testdata", "")
 		if err != nil {
@@ -101,7 +103,8 @@ func TestTextOfOneValue(t *testing.T) {
 		{"<format>%s</format>", props.Of("abc"), "abc"},
 		{`<format>\x41\101\t%d\q</format>`, props.Value{}, "AA\t0\\q"},
 	} {
-		if got := define(t, "<chunk><node>/a</node>"+c.chunk+"</chunk>").output.appendRecord(nil, []props.Value{c.value}); string(got) != c.want {
+		if got := define(t, "<chunk><node>/a</node>"+c.chunk+"</chunk>").output.appendRecord(nil,
+			[]props.Value{c.value}); string(got) != c.want {
 			t.Errorf("%v in %s is %q, want %q", c.value, c.chunk, got, c.want)
 		}
 	}
@@ -147,22 +150,24 @@ func TestRecordsSurviveAnyLayoutAndAnyCutsInTheStream(t *testing.T) {
 			}
 			stream = def.output.appendRecord(stream, sent[len(sent)-len(def.output.chunks):])
 		}
-		c := newCutter(def.input, func(record []byte, err error) {
+		c := newSplitter(def.input, func(record []byte, err error) {
 			var values []props.Value
 			if err == nil {
 				values, err = def.input.decode(record)
 			}
 			for i := 0; i < len(values) && err == nil; i++ {
-				values[i], err = def.input.chunks[i].settle(values[i], props.Value{})
+				values[i], err = def.input.chunks[i].toStore(values[i], props.Value{})
 			}
-			if got = append(got, values...); err != nil {
+			got = append(got, values...)
+			if err != nil {
 				t.Fatal(err)
 			}
 		})
 		for piece := range slices.Chunk(stream, rapid.IntRange(1, 40).Draw(t, "piece")) {
 			_, _ = c.Write(piece)
 		}
-		if !slices.EqualFunc(got, sent, func(a, b props.Value) bool { return a.Int() == b.Int() && a.Float() == b.Float() }) {
+		if !slices.EqualFunc(got, sent,
+			func(a, b props.Value) bool { return a.Int() == b.Int() && a.Float() == b.Float() }) {
 			t.Fatalf("sent %v, got %v", sent, got)
 		}
 	})
@@ -171,25 +176,32 @@ func TestRecordsSurviveAnyLayoutAndAnyCutsInTheStream(t *testing.T) {
 func TestALineOverTheLimitIsOneFaultAndTheNextIsRead(t *testing.T) {
 	for _, piece := range []int{1000, 1 << 20} {
 		var got []string
-		c := newCutter(define(t, "<chunk/>").input, func(record []byte, err error) { got = append(got, fmt.Sprint(len(record), err)) })
-		lines := strings.Repeat("1", maxRecord-1) + "\n" + strings.Repeat("2", maxRecord) + "\n" + strings.Repeat("3", 3*maxRecord) + "\n45\n"
+		c := newSplitter(define(t, "<chunk/>").input,
+			func(record []byte, err error) { got = append(got, fmt.Sprint(len(record), err)) })
+		lines := strings.Repeat("1", maxRecord-1) + "\n" + strings.Repeat("2", maxRecord) + "\n" + strings.Repeat("3",
+			3*maxRecord) + "\n45\n"
 		for p := range slices.Chunk([]byte(lines), piece) {
-			if _, _ = c.Write(p); len(c.pending) > maxRecord {
+			_, _ = c.Write(p)
+			if len(c.pending) > maxRecord {
 				t.Fatalf("it holds %d bytes", len(c.pending))
 			}
 		}
-		if want := []string{"65506 <nil>", "0 " + errTooLong.Error(), "0 " + errTooLong.Error(), "2 <nil>"}; !slices.Equal(got, want) {
+		if want := []string{
+			"65506 <nil>", "0 " + errTooLong.Error(), "0 " + errTooLong.Error(), "2 <nil>",
+		}; !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
 		}
 	}
 }
 
 func FuzzRecords(f *testing.F) {
-	const chunks = `<var_separator>,</var_separator><chunk><node>/a</node><type>float</type><factor>1e30</factor></chunk>
+	const chunks = `<var_separator>,</var_separator>
+		<chunk><node>/a</node><type>float</type><factor>1e30</factor></chunk>
 		<chunk><node>/b</node><min>-5</min><max>5</max><wrap>1</wrap><relative>1</relative></chunk>`
 	var layouts []*layout
 	for _, wrapper := range []string{"none", "kiss", "stxetx"} {
-		layouts = append(layouts, define(f, chunks+"<binary_mode>true</binary_mode><wrapper>"+wrapper+"</wrapper>").input)
+		layouts = append(layouts,
+			define(f, chunks+"<binary_mode>true</binary_mode><wrapper>"+wrapper+"</wrapper>").input)
 		f.Add(layouts[len(layouts)-1].appendRecord(nil, []props.Value{props.Of(-5.0), props.Of(3)}))
 	}
 	layouts = append(layouts, define(f, chunks).input)
@@ -199,13 +211,14 @@ func FuzzRecords(f *testing.F) {
 			check := func(record []byte, _ error) {
 				values, _ := l.decode(record)
 				for i, sent := range values {
-					if v, err := l.chunks[i].settle(sent, props.Of(1)); err == nil && !(math.Abs(v.Float()) <= math.MaxFloat32*1.001) {
+					if v, err := l.chunks[i].toStore(sent, props.Of(1)); err == nil &&
+						!(math.Abs(v.Float()) <= math.MaxFloat32*1.001) {
 						t.Errorf("%q would store %v", record, v)
 					}
 				}
 			}
 			check(stream, nil)
-			c := newCutter(l, check)
+			c := newSplitter(l, check)
 			_, _ = c.Write(stream)
 			c.finish()
 		}

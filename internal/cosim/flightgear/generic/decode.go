@@ -15,6 +15,7 @@ var errNotFinite = errors.New("not a finite number")
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
+// parseNumber also takes C's hexadecimal form (%a).
 func parseNumber(text string) (float64, error) {
 	x, err := strconv.ParseFloat(text, 64)
 	if err != nil || !finite(x) || strings.Contains(text, "_") {
@@ -36,7 +37,8 @@ func (l *layout) decode(record []byte) ([]props.Value, error) {
 	values := make([]props.Value, len(fields))
 	for i, field := range fields {
 		var err error
-		if values[i], err = l.chunks[i].parse(field); err != nil {
+		values[i], err = l.chunks[i].parse(field)
+		if err != nil {
 			return nil, fmt.Errorf("field %d is %.40q: %w", i+1, field, err)
 		}
 	}
@@ -108,8 +110,9 @@ func (l *layout) decodeBinary(wrapped []byte) ([]props.Value, error) {
 		case kindInt:
 			values[i] = props.Of(int32(order.Uint32(b)))
 		case kindWord:
-			// As in FlightGear, a word is signed in host order alone.
-			if values[i] = props.Of(int(order.Uint16(b))); l.hostOrder {
+			// As in FlightGear, a word is signed in host order and unsigned in network order.
+			values[i] = props.Of(int(order.Uint16(b)))
+			if l.hostOrder {
 				values[i] = props.Of(int(int16(order.Uint16(b))))
 			}
 		default:
@@ -120,8 +123,8 @@ func (l *layout) decodeBinary(wrapped []byte) ([]props.Value, error) {
 	return values, nil
 }
 
-// settle returns what to store for a value as sent, where the property holds now.
-func (c *chunk) settle(sent, now props.Value) (props.Value, error) {
+// toStore applies the chunk's scaling and limits to a received value. now is the property's current value.
+func (c *chunk) toStore(sent, now props.Value) (props.Value, error) {
 	switch {
 	case c.kind == kindString:
 		return sent, nil

@@ -52,7 +52,8 @@ func Load(name, fgRoot, config string) (*Definition, error) {
 	if filepath.IsAbs(name) {
 		return nil, fmt.Errorf("%s: no such definition file", name)
 	}
-	return nil, fmt.Errorf("no definition %q in %s; timestamp and timestamp-binary are built in", name, strings.Join(folders, " or "))
+	return nil, fmt.Errorf("no definition %q in %s; timestamp and timestamp-binary are built in",
+		name, strings.Join(folders, " or "))
 }
 
 func parseDefinition(file string, text []byte) (*Definition, error) {

@@ -40,22 +40,26 @@ func TestBadDefinitionsNameTheCauseAndThePlace(t *testing.T) {
 		binary + "<record_length>65508</record_length><chunk/>": "to 65507",
 		binary + strings.Repeat("<chunk/>", maxChunks+1):        "over the limit of 1024 chunks",
 	} {
-		if _, err := parseDefinition("test.xml", []byte(xmlOf(body))); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseDefinition("test.xml", []byte(xmlOf(body))); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s gave %v, want %s", body, err, want)
 		}
 	}
 }
 
 func TestUntidyDefinitionReadsLikeACleanOne(t *testing.T) {
-	clean := define(t, "<var_separator>tab</var_separator><chunk><node>/a</node><type>float</type><factor>2</factor></chunk>")
+	clean := define(t,
+		"<var_separator>tab</var_separator><chunk><node>/a</node><type>float</type><factor>2</factor></chunk>")
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "part.xml"), "<PropertyList><Node> a </Node><type>\r\nFLOAT\r\n</type></PropertyList>")
-	write(t, filepath.Join(dir, "mine.xml"), "\ufeff"+xmlOf(`<Var_Separator> TAB </Var_Separator><chunk include="part.xml"><factor> 2 </factor><ofset>1</ofset></chunk>`))
+	write(t, filepath.Join(dir, "mine.xml"), "\ufeff"+xmlOf(
+		`<Var_Separator> TAB </Var_Separator><chunk include="part.xml"><factor> 2 </factor><ofset>1</ofset></chunk>`))
 	def, err := Load("mine", "", filepath.Join(dir, "rig.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !reflect.DeepEqual(def.output, clean.output) || len(def.Warnings) != 2 || !strings.Contains(def.Warnings[0], "<ofset> means nothing in <chunk>") {
+	if !reflect.DeepEqual(def.output, clean.output) || len(def.Warnings) != 2 ||
+		!strings.Contains(def.Warnings[0], "<ofset> means nothing in <chunk>") {
 		t.Errorf("%+v with warnings %q", def.output, def.Warnings)
 	}
 }
@@ -80,7 +84,8 @@ func TestBadOptionsAreNamed(t *testing.T) {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}
-	if o, err := parseOption("Socket, OUT, 59.94, ::1, 5500, UDP, Name"); err != nil || o.name() != "udp://[::1]:5500" || !o.out || o.definition != "Name" {
+	if o, err := parseOption("Socket, OUT, 59.94, ::1, 5500, UDP, Name"); err != nil ||
+		o.name() != "udp://[::1]:5500" || !o.out || o.definition != "Name" {
 		t.Errorf("%+v, %v", o, err)
 	}
 }

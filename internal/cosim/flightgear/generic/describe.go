@@ -55,7 +55,8 @@ func (l *layout) describeChunks(w io.Writer) {
 		if l.binary {
 			at = strconv.Itoa(offset) + more
 		}
-		if offset += c.kind.size(); c.kind == kindString {
+		offset += c.kind.size()
+		if c.kind == kindString {
 			more = "+"
 		}
 		value := cmp.Or(c.path, "-")

@@ -39,7 +39,7 @@ func readDocument(file string, text []byte) (*document, error) {
 	return d, nil
 }
 
-// An element is a node's children by lower-case name. Reading one takes it out.
+// An element is a node's children by lower-case name. Reading a child removes it from unread.
 type element struct {
 	*document
 	node   *props.Node
@@ -86,7 +86,7 @@ func (e *element) one(name string) *props.Node {
 	return nodes[0]
 }
 
-// raw passes use the text of a child, unless that is absent or empty.
+// raw calls use with the text of a child, unless the child is absent or empty.
 func (e *element) raw(name string, use func(string) error) {
 	if n := e.one(name); n != nil && n.Value().String() != "" {
 		if err := use(n.Value().String()); err != nil {
@@ -95,10 +95,11 @@ func (e *element) raw(name string, use func(string) error) {
 	}
 }
 
-// word is raw for text in which surrounding blanks mean nothing.
+// word is like raw, but trims the text first.
 func (e *element) word(name string, use func(string) error) {
 	e.raw(name, func(text string) error {
-		if text = strings.TrimSpace(text); text == "" {
+		text = strings.TrimSpace(text)
+		if text == "" {
 			return nil
 		}
 		return use(text)
@@ -142,7 +143,9 @@ func (e *element) escaped(name string) (text string) {
 
 func (e *element) separator(name string) string {
 	text := e.escaped(name)
-	named := map[string]string{"newline": "\n", "tab": "\t", "space": " ", "carriagereturn": "\r", "formfeed": "\f", "verticaltab": "\v"}
+	named := map[string]string{
+		"newline": "\n", "tab": "\t", "space": " ", "carriagereturn": "\r", "formfeed": "\f", "verticaltab": "\v",
+	}
 	if character, ok := named[strings.ToLower(strings.TrimSpace(text))]; ok {
 		return character
 	}
@@ -155,7 +158,8 @@ func (e *element) finish() {
 	e.all("name")
 	for _, name := range slices.Sorted(maps.Keys(e.unread)) {
 		n := e.unread[name][0]
-		e.warnings = append(e.warnings, fmt.Sprintf("%s: <%s> means nothing in <%s>", e.place(n), n.Name(), e.node.Name()))
+		e.warnings = append(e.warnings,
+			fmt.Sprintf("%s: <%s> means nothing in <%s>", e.place(n), n.Name(), e.node.Name()))
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// A Tap is asked about each UDP address that an input binds. If it returns a
-// function, that gets the arrival of every datagram there.
+// A Tap is called with each UDP address that an input binds. If it returns a function,
+// that function is called with the arrival time of every datagram at the address.
 type Tap func(addr string) func(steadyclock.Instant)
 
 type service struct {
@@ -22,19 +22,20 @@ type service struct {
 	channels []link
 }
 
-// A channel is an option with its definition.
+// A link is one channel: an option with its definition.
 type link struct {
 	option
 	*layout
 }
 
-// Declare declares the generic channels. The two directions start apart, inputs
-// first, so that each frame can serve all inputs before any output.
+// Declare declares the generic channels. Inputs and outputs have separate start
+// functions, so that each frame can serve all inputs before any output.
 func Declare(tree *props.Tree, tap Tap) (in, out feature.Start) {
 	g := &service{
 		tap: tap,
 		options: props.DeclareList(tree, props.Spec{
-			Path: "/sim/time/generic/channel[N]", Flag: "generic", Metavar: "CHANNEL", Parse: channel.Checker(parseOption),
+			Path: "/sim/time/generic/channel[N]", Flag: "generic",
+			Metavar: "CHANNEL", Parse: channel.Checker(parseOption),
 			Meaning: "A generic protocol channel, such as socket,out,60,HOST,PORT,udp,timestamp",
 		}),
 		fgRoot: props.Declare[string](tree, props.Spec{
@@ -60,7 +61,7 @@ func (g *service) startIn(ctx context.Context, env *feature.Env) error {
 }
 
 func (g *service) startOut(_ context.Context, env *feature.Env) error {
-	// Datagrams go first: someone is waiting for them.
+	// UDP outputs start first, so that each frame sends them first: their delay matters most.
 	for _, datagrams := range []bool{true, false} {
 		for _, c := range g.channels {
 			if c.out && (c.medium == udp) == datagrams {
@@ -73,7 +74,7 @@ func (g *service) startOut(_ context.Context, env *feature.Env) error {
 	return nil
 }
 
-// load reads every definition before anything is opened, so that a mistake costs no file.
+// load reads every definition before anything is opened, so that a mistake leaves all files untouched.
 func (g *service) load(env *feature.Env) error {
 	for _, text := range g.options.Get() {
 		o, _ := parseOption(text) // The tree has checked it.
@@ -89,7 +90,8 @@ func (g *service) load(env *feature.Env) error {
 			env.Log.Warn().Msg(warning)
 		}
 		g.channels = append(g.channels, link{o, l})
-		if env.Reads(def.File); o.medium == file && !o.out {
+		env.Reads(def.File)
+		if o.medium == file && !o.out {
 			env.Reads(o.target)
 		}
 	}

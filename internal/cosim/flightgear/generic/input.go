@@ -18,12 +18,15 @@ type input struct {
 
 	taking sync.Mutex // one record at a time
 
-	mu     sync.Mutex // The frame goroutine takes it, so hold it for copies alone.
+	mu     sync.Mutex // The frame goroutine locks it too, so hold it only to copy values.
 	staged []props.Value
 }
 
 func newInput(env *feature.Env, c link) (*input, error) {
-	in := &input{layout: c.layout, tree: env.Tree, targets: make([]*binding, len(c.chunks)), staged: make([]props.Value, len(c.chunks))}
+	in := &input{
+		layout: c.layout, tree: env.Tree, targets: make([]*binding, len(c.chunks)),
+		staged: make([]props.Value, len(c.chunks)),
+	}
 	for i, chunk := range c.chunks {
 		if chunk.path == "" {
 			continue
@@ -49,8 +52,8 @@ func writable(n *props.Node) bool {
 	return !declared || spec.Access == props.Live
 }
 
-// take accepts all of a record or none of it. Its settings are written at once,
-// since guards and hooks may block; they too take hold at the next frame.
+// take accepts all of a record or none of it. Plain values are staged for store. Settings are written
+// here, because their guards and hooks may block; they also take effect at the next frame.
 func (in *input) take(record []byte) error {
 	values, err := in.layout.decode(record)
 	if err != nil {
@@ -65,7 +68,7 @@ func (in *input) take(record []byte) error {
 		if n == nil {
 			continue
 		}
-		v, err := in.layout.chunks[i].settle(sent, in.newest(i, n))
+		v, err := in.layout.chunks[i].toStore(sent, in.newest(i, n))
 		if err == nil {
 			v, err = n.Check(v)
 		}
@@ -106,13 +109,13 @@ func (in *input) newest(i int, n *props.Node) props.Value {
 	return n.Value()
 }
 
-// store is for the frame goroutine.
+// store writes the staged values to their nodes, on the frame goroutine.
 func (in *input) store() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for i, v := range in.staged {
 		if n := in.node(i); n != nil && v.Type() != props.None {
-			_ = n.Set(v) // It was checked, and a plain node takes anything that it took then.
+			_ = n.Set(v) // take has checked the value.
 		}
 	}
 	clear(in.staged)

@@ -33,7 +33,7 @@ func (k kind) String() string {
 	return [kinds]string{"int", "long", "word", "byte", "bool", "float", "double", "fixed", "string"}[k]
 }
 
-// size is in bytes; for a string it is that of the length before the text.
+// size returns the bytes that a value takes. For a string it counts only the length prefix.
 func (k kind) size() int { return [kinds]int{4, 8, 2, 1, 1, 4, 8, 4, 4}[k] }
 
 func (k kind) whole() bool { return k <= kindByte }
@@ -82,7 +82,7 @@ type layout struct {
 	footer    footer
 	magic     uint32
 	wrapper   wrapper
-	// length is that of an input record with its padding and footer, before wrapping.
+	// length is the size of an input record with its padding and footer, before wrapping.
 	length int
 }
 
@@ -98,7 +98,7 @@ func (l *layout) order() byteOrder {
 	return binary.BigEndian
 }
 
-// packedSize is that of a binary record whose strings are empty.
+// packedSize returns the size of a binary record whose strings are empty.
 func (l *layout) packedSize() (size int) {
 	for i := range l.chunks {
 		size += l.chunks[i].kind.size()
@@ -109,7 +109,7 @@ func (l *layout) packedSize() (size int) {
 	return size
 }
 
-// footerFor returns the word that follows that many bytes.
+// footerFor returns the footer of a record whose values take size bytes.
 func (l *layout) footerFor(size int) uint32 {
 	if l.footer == magicFooter {
 		return l.magic

@@ -17,7 +17,7 @@ const (
 	file medium = "file"
 )
 
-// forever is the passes of a file that repeats without a count.
+// forever is the number of passes over a file that repeats without a count.
 const forever = -1
 
 // An option is one --generic.
@@ -50,10 +50,12 @@ func parseOption(text string) (o option, err error) {
 	default:
 		return o, errors.New("not socket,in|out,HZ,HOST,PORT,udp|tcp,NAME or file,in|out,HZ,PATH,NAME[,repeat[,N]]")
 	}
-	if o.out = strings.EqualFold(f[1], "out"); !o.out && !strings.EqualFold(f[1], "in") {
+	o.out = strings.EqualFold(f[1], "out")
+	if !o.out && !strings.EqualFold(f[1], "in") {
 		return o, errors.New("the direction is not in or out; for both, give two channels")
 	}
-	if o.rate, err = channel.ParseRate(f[2]); err != nil {
+	o.rate, err = channel.ParseRate(f[2])
+	if err != nil {
 		return o, err
 	}
 	switch {
@@ -70,7 +72,8 @@ func parseOption(text string) (o option, err error) {
 }
 
 func (o *option) parseFile(rest []string) (err error) {
-	switch o.passes = 1; {
+	o.passes = 1
+	switch {
 	case o.target == "":
 		return errors.New("no file is named")
 	case len(rest) == 0:
@@ -81,7 +84,8 @@ func (o *option) parseFile(rest []string) (err error) {
 		o.passes = forever
 		return nil
 	}
-	if o.passes, err = strconv.Atoi(rest[1]); err != nil || o.passes < 1 {
+	o.passes, err = strconv.Atoi(rest[1])
+	if err != nil || o.passes < 1 {
 		return errors.New("the count after repeat is not a whole number from 1 up")
 	}
 	return nil

@@ -23,8 +23,8 @@ type beat struct {
 // A source gives one chunk's value.
 type source func(*beat) props.Value
 
-// beatSource returns the source of a path whose value is the record's own, or nil.
-// The tree's clocks would be those of the last frame, for a record between frames.
+// beatSource returns the source of a clock or channel property, or nil for any other path. These values
+// come from the record's own tick: between frames, the tree still holds the last frame's clocks.
 func beatSource(path string) source {
 	return map[string]source{
 		"/sim/time/channel/sequence":   func(b *beat) props.Value { return props.Of(b.sequence) },
@@ -62,7 +62,8 @@ func startOutput(env *feature.Env, c link) (err error) {
 		}
 		o.sources = append(o.sources, s)
 	}
-	if o.outlet, err = openOutlet(env, c); err != nil {
+	o.outlet, err = openOutlet(env, c)
+	if err != nil {
 		return err
 	}
 	if c.medium != tcp {
@@ -114,8 +115,7 @@ func openOutlet(env *feature.Env, c link) (outlet.Outlet, error) {
 	return outlet.Stream(w, health), nil
 }
 
-// send makes one record, however many beats a stall has swallowed: a burst of
-// copies would tell the receiver nothing that the stamps do not.
+// send sends one record, even if a stall has skipped several beats. The stamps show the gap.
 func (o *output) send(f *timemanager.Frame, _ int64) {
 	b := &o.beat
 	if b.sequence > 0 {

@@ -31,7 +31,7 @@ type playback struct {
 	log    zerolog.Logger
 
 	beats atomic.Int64
-	bell  chan struct{}
+	wake  chan struct{}
 	ready func() // ends the start's wait for the first record
 	taken int64
 }
@@ -42,7 +42,10 @@ func startPlayback(ctx context.Context, env *feature.Env, c link, in *input) err
 		return fmt.Errorf("%s: %w", c.target, err)
 	}
 	ready := make(chan struct{})
-	p := &playback{link: c, in: in, file: f, log: env.Log, bell: make(chan struct{}, 1), ready: sync.OnceFunc(func() { close(ready) })}
+	p := &playback{
+		link: c, in: in, file: f, log: env.Log, wake: make(chan struct{}, 1),
+		ready: sync.OnceFunc(func() { close(ready) }),
+	}
 	if err := p.sample(ctx); err != nil {
 		f.Close()
 		return fmt.Errorf("%s: %w", c.target, netio.Cause(err))
@@ -70,7 +73,8 @@ func (p *playback) sample(ctx context.Context) error {
 		if err == nil {
 			_, err = p.decode(record)
 		}
-		if seen++; err == nil {
+		seen++
+		if err == nil {
 			fault = nil
 		} else if seen == 1 {
 			fault = p.at(line, err)
@@ -95,7 +99,7 @@ func (p *playback) beat(_ *timemanager.Frame, beats int64) {
 	p.in.store()
 	p.beats.Add(beats)
 	select {
-	case p.bell <- struct{}{}:
+	case p.wake <- struct{}{}:
 	default:
 	}
 }
@@ -137,8 +141,8 @@ func (p *playback) scan(ctx context.Context, use func(line int, record []byte, e
 		lineEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n") // as that reader leaves them
 		l.lineEnd = lineEnds.Replace(l.lineEnd)
 	}
-	var c *cutter
-	c = newCutter(&l, func(record []byte, err error) {
+	var c *splitter
+	c = newSplitter(&l, func(record []byte, err error) {
 		if ctx.Err() == nil {
 			use(c.lines, record, err)
 		}
@@ -154,18 +158,18 @@ func (p *playback) scan(ctx context.Context, use func(line int, record []byte, e
 	return nil
 }
 
-// await waits until the next record's turn, and reports whether that came.
+// await waits until the next record may be staged. It reports false if ctx ended first.
 func (p *playback) await(ctx context.Context) bool {
 	for p.taken > p.beats.Load() && ctx.Err() == nil {
 		select {
-		case <-p.bell:
+		case <-p.wake:
 		case <-ctx.Done():
 		}
 	}
 	return ctx.Err() == nil
 }
 
-// take spends a beat on a malformed record too, so that the rest keep their times.
+// take stages a record. A malformed one also uses up a beat, so that later records keep their times.
 func (p *playback) take(line int, record []byte, err error) {
 	defer p.ready()
 	p.taken++

@@ -55,7 +55,8 @@ func readLayout(top *element, out bool) *layout {
 func (l *layout) readFooter(text string) error {
 	name, value, _ := strings.Cut(strings.ToLower(text), ",")
 	magic, err := strconv.ParseUint(strings.TrimSpace(value), 0, 32)
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case name == "none":
 	case name == "length":
 		l.footer = lengthFooter
@@ -87,7 +88,7 @@ func readChunk(e *element, binary, out bool) chunk {
 		c.kind, err = parseKind(text)
 		return err
 	})
-	c.format, _ = printf.Parse("%s") // That shows any type in full.
+	c.format, _ = printf.Parse("%s") // By default, a value of any type is printed in full.
 	e.raw("format", func(text string) (err error) {
 		if !binary && out {
 			err = c.readFormat(text, typed)
@@ -102,7 +103,8 @@ func readChunk(e *element, binary, out bool) chunk {
 }
 
 func (c *chunk) readFormat(text string, typed bool) (err error) {
-	if c.format, err = printf.Parse(unescape(text)); err != nil {
+	c.format, err = printf.Parse(unescape(text))
+	if err != nil {
 		return err
 	}
 	switch {

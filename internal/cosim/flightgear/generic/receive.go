@@ -22,8 +22,8 @@ const (
 	// maxSenders is the connections that a TCP input takes at once. It is more than
 	// one so that a peer which vanished without closing cannot shut out its restart.
 	maxSenders = 8
-	// linePatience is how long part of a line waits for the datagram with its end.
-	linePatience = time.Second
+	// lineTimeout is how long part of a line waits for the datagram with its end.
+	lineTimeout = time.Second
 )
 
 func startInput(ctx context.Context, env *feature.Env, c link, tap Tap) error {
@@ -34,7 +34,7 @@ func startInput(ctx context.Context, env *feature.Env, c link, tap Tap) error {
 	if c.medium == file {
 		return feature.BadInput(startPlayback(ctx, env, c, in))
 	}
-	r := &receiver{env: env, in: in, patience: max(2*time.Second, units.FromSeconds(c.rate.Seconds(3)))}
+	r := &receiver{env: env, in: in, timeout: max(2*time.Second, units.FromSeconds(c.rate.Seconds(3)))}
 	if c.medium == udp {
 		err = r.listenUDP(c.target, tap(c.target))
 	} else {
@@ -48,14 +48,14 @@ func startInput(ctx context.Context, env *feature.Env, c link, tap Tap) error {
 
 // A receiver feeds an input from a socket.
 type receiver struct {
-	env      *feature.Env
-	in       *input
-	patience time.Duration
-	inlet    *outlet.Inlet
+	env     *feature.Env
+	in      *input
+	timeout time.Duration
+	inlet   *outlet.Inlet
 }
 
 func (r *receiver) addLink(addr net.Addr) {
-	r.inlet = outlet.NewInlet(r.env.Link("generic-in", addr.Network()+"://"+addr.String()), r.patience)
+	r.inlet = outlet.NewInlet(r.env.Link("generic-in", addr.Network()+"://"+addr.String()), r.timeout)
 	r.env.OnPoll(func() { r.inlet.Check(r.env.Clock.Now()) })
 }
 
@@ -76,10 +76,11 @@ func (r *receiver) listenUDP(addr string, tap func(steadyclock.Instant)) error {
 		return err
 	}
 	r.addLink(conn.LocalAddr())
-	lines := &datagrams{cutter: newCutter(r.in.layout, r.take)}
+	lines := &datagrams{splitter: newSplitter(r.in.layout, r.take)}
 	r.env.Go(func(context.Context) {
 		netio.Receive(conn, r.env.Clock, func(d netio.Datagram) {
-			if lines.take(d); tap != nil {
+			lines.take(d)
+			if tap != nil {
 				tap(d.Arrived)
 			}
 		})
@@ -94,7 +95,7 @@ func (r *receiver) listenTCP(addr string) error {
 	}
 	r.addLink(listener.Addr())
 	read := func(conn net.Conn) {
-		c := newCutter(r.in.layout, r.take)
+		c := newSplitter(r.in.layout, r.take)
 		_, _ = io.Copy(c, conn) // However it ends, the sender may connect again.
 		c.abandon()
 	}
@@ -105,10 +106,10 @@ func (r *receiver) listenTCP(addr string) error {
 	return nil
 }
 
-// datagrams cuts records from UDP. A line may span datagrams, as in FlightGear,
+// datagrams splits records from UDP. A line may span datagrams, as in FlightGear,
 // but only if they come from one sender in quick succession.
 type datagrams struct {
-	*cutter
+	*splitter
 	from  netip.AddrPort
 	since steadyclock.Instant // when the unfinished line began
 }
@@ -118,7 +119,7 @@ func (g *datagrams) take(d netio.Datagram) {
 		g.use(d.Bytes, nil)
 		return
 	}
-	if d.From != g.from || d.Arrived.Sub(g.since) > linePatience {
+	if d.From != g.from || d.Arrived.Sub(g.since) > lineTimeout {
 		g.abandon()
 	}
 	lines, waiting := g.lines, len(g.pending) > 0 || g.skipping
@@ -126,7 +127,8 @@ func (g *datagrams) take(d netio.Datagram) {
 	if g.layout.lineEnd == "" {
 		g.finish()
 	}
-	if g.from = d.From; !waiting || g.lines > lines {
+	g.from = d.From
+	if !waiting || g.lines > lines {
 		g.since = d.Arrived
 	}
 }

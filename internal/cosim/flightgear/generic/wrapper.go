@@ -57,7 +57,7 @@ func (w wrapper) wrap(b []byte, start int) []byte {
 	return slices.Delete(b, start, end)
 }
 
-// size returns that of the first wrapped record in b, with any noise before it,
+// size returns the length of the first wrapped record in b, with any noise before it,
 // or 0 if its end has yet to come.
 func (w wrapper) size(b []byte) int {
 	for i := 1; i < len(b); i++ {
@@ -100,7 +100,8 @@ func (w wrapper) unwrap(b []byte) (record []byte, err error) {
 		c := b[i]
 		if c == escape {
 			i++
-			switch c = b[i]; {
+			c = b[i]
+			switch {
 			case w == stxetx && c == stxEscape:
 			case w == kiss && c == kissEscapedEnd:
 				c = kissEnd

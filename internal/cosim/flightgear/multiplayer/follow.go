@@ -37,23 +37,27 @@ func declareFollower(tree *props.Tree) *follower {
 				return checkCallsign(v)
 			},
 		}),
-		following: props.Declare[bool](tree, props.Spec{Path: root + "following", Meaning: "Whether that aircraft is heard and followed"}),
+		following: props.Declare[bool](tree, props.Spec{
+			Path: root + "following", Meaning: "Whether that aircraft is heard and followed",
+		}),
 	}
 }
 
-func (f *follower) steer(env *feature.Env, s *sky) {
+func (f *follower) steer(env *feature.Env, t *traffic) {
 	callsign := f.callsign.Get()
-	wanted, following := s.offsetFor(callsign)
+	wanted, following := t.offsetFor(callsign)
 	if following {
 		err := moveOffset(env, wanted, !f.following.Get())
-		if following = err == nil; !following && !f.refused {
+		following = err == nil
+		if !following && !f.refused {
 			env.Log.Warn().Err(err).Str("callsign", callsign).Msg("cannot follow that aircraft's clock")
 		}
 		f.refused = !following
 	} else if callsign != "" && callsign != f.missed {
 		// Others are heard, so the name may be misspelt.
-		if heard := s.callsigns(); len(heard) > 0 && !slices.Contains(heard, callsign) {
-			env.Log.Warn().Str("callsign", callsign).Strs("heard", heard).Msg("the aircraft to follow is not among those heard")
+		if heard := t.callsigns(); len(heard) > 0 && !slices.Contains(heard, callsign) {
+			env.Log.Warn().Str("callsign", callsign).Strs("heard", heard).
+				Msg("the aircraft to follow is not among those heard")
 			f.missed = callsign
 		}
 	}

@@ -27,19 +27,21 @@ type service struct {
 	callsign, model props.Handle[string]
 	maxPeers        props.Handle[int]
 	follower        *follower
-	sky             *sky
+	traffic         *traffic
 }
 
-// Declare declares the multiplayer links and the table of other aircraft. The two
-// directions start apart, so that each frame can serve all inputs before any output.
+// Declare declares the multiplayer links and the table of other aircraft. Inputs and
+// outputs have separate start functions, so that each frame can serve all inputs before any output.
 func Declare(tree *props.Tree) (in, out feature.Start) {
 	m := &service{
 		links: props.DeclareList(tree, props.Spec{
-			Path: root + "link[N]", Flag: "multiplay", Metavar: "in|out,HZ,HOST,PORT", Parse: channel.Checker(parseOption),
+			Path: root + "link[N]", Flag: "multiplay",
+			Metavar: "in|out,HZ,HOST,PORT", Parse: channel.Checker(parseOption),
 			Meaning: "Receive or send FlightGear multiplayer positions",
 		}),
 		callsign: props.Declare[string](tree, props.Spec{
-			Path: "/sim/multiplay/callsign", Access: props.Startup, Default: defaultCallsign, Parse: checkCallsign, Flag: "callsign", Metavar: "NAME",
+			Path: "/sim/multiplay/callsign", Access: props.Startup, Default: defaultCallsign,
+			Parse: checkCallsign, Flag: "callsign", Metavar: "NAME",
 			Meaning: "Our multiplayer callsign, of up to 7 characters",
 		}),
 		model: props.Declare[string](tree, props.Spec{
@@ -51,7 +53,7 @@ func Declare(tree *props.Tree) (in, out feature.Start) {
 			Meaning: "Other aircraft to keep track of; further ones are counted as dropped",
 		}),
 		follower: declareFollower(tree),
-		sky:      declareSky(tree),
+		traffic:  declareTraffic(tree),
 	}
 	return m.startIn, m.startOut
 }
@@ -61,7 +63,7 @@ func checkCallsign(v props.Value) (props.Value, error) {
 	if name == "callsign" { // The placeholder in FlightGear's defaults.xml.
 		name = defaultCallsign
 	}
-	if name == "" || len(name) > wire.MaxCallsign || tame(name, "") != name {
+	if name == "" || len(name) > wire.MaxCallsign || sanitize(name, "") != name {
 		return v, fmt.Errorf("a callsign has 1 to %d letters, digits, - or _", wire.MaxCallsign)
 	}
 	return props.Of(name), nil
@@ -84,10 +86,12 @@ type option struct {
 
 func parseOption(text string) (o option, err error) {
 	fields := channel.Split(text)
-	if o.out = strings.EqualFold(fields[0], "out"); len(fields) != 4 || !o.out && !strings.EqualFold(fields[0], "in") {
+	o.out = strings.EqualFold(fields[0], "out")
+	if len(fields) != 4 || !o.out && !strings.EqualFold(fields[0], "in") {
 		return o, errors.New("not in,HZ,HOST,PORT or out,HZ,HOST,PORT")
 	}
-	if o.rate, err = channel.ParseRate(fields[1]); err != nil {
+	o.rate, err = channel.ParseRate(fields[1])
+	if err != nil {
 		return o, err
 	}
 	o.addr, err = channel.Address(fields[2], fields[3], o.out)
@@ -115,19 +119,19 @@ func (m *service) startIn(_ context.Context, env *feature.Env) error {
 		env.Tree.Guard(refuse, m.follower.callsign.Node)
 		return feature.BadInput(refuse(props.Pending{}))
 	}
-	m.sky.start(env, m.maxPeers.Get())
+	m.traffic.start(env, m.maxPeers.Get())
 	for _, o := range options {
 		conn, err := env.ListenUDP("multiplay", o.addr)
 		if err != nil {
 			return err
 		}
-		inlet := outlet.NewInlet(env.Link("multiplay-in", conn.LocalAddr().String()), silence)
+		inlet := outlet.NewInlet(env.Link("multiplay-in", conn.LocalAddr().String()), peerTimeout)
 		env.OnPoll(func() { inlet.Check(env.Clock.Now()) })
 		env.Go(func(context.Context) {
-			netio.Receive(conn, env.Clock, func(d netio.Datagram) { m.sky.receive(d, inlet) })
+			netio.Receive(conn, env.Clock, func(d netio.Datagram) { m.traffic.receive(d, inlet) })
 		})
 	}
-	env.OnPoll(func() { m.follower.steer(env, m.sky) })
+	env.OnPoll(func() { m.follower.steer(env, m.traffic) })
 	return nil
 }
 
@@ -143,7 +147,8 @@ func (m *service) startOut(_ context.Context, env *feature.Env) error {
 	for _, o := range options {
 		s := &sender{own: own, health: env.Link("multiplay-out", o.addr), buffer: make([]byte, 0, 256)}
 		s.packet = wire.Packet{Callsign: m.callsign.Get(), Model: m.model.Get(), Interval: o.rate.Seconds(1)}
-		if s.outlet, err = env.DialUDP(o.addr, s.health); err != nil {
+		s.outlet, err = env.DialUDP(o.addr, s.health)
+		if err != nil {
 			return feature.BadInput(fmt.Errorf("multiplay: %w", err))
 		}
 		env.Defer(s.outlet.Close)

@@ -62,8 +62,10 @@ func (s *station) feed(datagram []byte) {
 		s.t.Fatal(err)
 	}
 	s.sent++
-	for deadline := time.Now().Add(time.Minute); s.count("received")+s.count("dropped")+s.count("malformed") < s.sent; s.Poll() {
-		if time.Sleep(100 * time.Microsecond); time.Now().After(deadline) {
+	for deadline := time.Now().
+		Add(time.Minute); s.count("received")+s.count("dropped")+s.count("malformed") < s.sent; s.Poll() {
+		time.Sleep(100 * time.Microsecond)
+		if time.Now().After(deadline) {
 			s.t.Fatal("the datagram was not counted")
 		}
 	}
@@ -89,11 +91,18 @@ func TestPeerIsShownAtOurClockOrFollowsItsOwn(t *testing.T) {
 	for _, c := range []struct {
 		lead, shown, lagMS float64
 		realTime           bool
-	}{{-0.05, 0, 50, true}, {7200 - 0.2, 7200, 200, true}, {86400, 86400, 0, true}, {-0.5, -0.5, 500, false}, {-123, -123, 123_000, false}} {
+	}{
+		{-0.05, 0, 50, true}, {7200 - 0.2, 7200, 200, true}, {86400, 86400, 0, true},
+		{-0.5, -0.5, 500, false}, {-123, -123, 123_000, false},
+	} {
 		s := listening(t)
 		f := s.fly("D-EFGH", c.lead, 8)
-		at := geo.Vector{s.peer("position/global-x").Float(), s.peer("position/global-y").Float(), s.peer("position/global-z").Float()}
-		if miss := at.Plus(-1, circling("", f.Steady+c.shown).Position).Length(); miss > 0.01 || s.peer("clock/real-time").Bool() != c.realTime {
+		at := geo.Vector{
+			s.peer("position/global-x").Float(), s.peer("position/global-y").Float(),
+			s.peer("position/global-z").Float(),
+		}
+		if miss := at.Plus(-1, circling("", f.Steady+c.shown).Position).Length(); miss > 0.01 ||
+			s.peer("clock/real-time").Bool() != c.realTime {
 			t.Errorf("lead %v: %v m off, real time %v", c.lead, miss, s.peer("clock/real-time"))
 		}
 		for name, want := range map[string]float64{
@@ -112,19 +121,22 @@ func TestPeersAreLimitedAndSilenceFreesTheirPlace(t *testing.T) {
 	s.fly("A", 0, 1)
 	s.fly("B", 0, 1)
 	s.feed([]byte("hello"))
-	if s.count("dropped") != 1 || s.count("malformed") != 1 || s.peer("callsign").String() != "A" || s.Tree.Get("/ai/models/num-players").Int() != 1 {
+	if s.count("dropped") != 1 || s.count("malformed") != 1 || s.peer("callsign").String() != "A" ||
+		s.Tree.Get("/ai/models/num-players").Int() != 1 {
 		t.Fatalf("%d dropped, %d malformed, showing %v", s.count("dropped"), s.count("malformed"), s.peer("callsign"))
 	}
 	for range 600 {
 		s.Frame()
 	}
 	s.Poll()
-	if s.peer("valid").Bool() || s.Tree.Get("/ai/models/num-players").Int() != 0 || s.Tree.Get("/sim/time/links/link/state").String() != "waiting" {
+	if s.peer("valid").Bool() || s.Tree.Get("/ai/models/num-players").Int() != 0 ||
+		s.Tree.Get("/sim/time/links/link/state").String() != "waiting" {
 		t.Fatal("after 10 s of silence it is still there")
 	}
 	s.fly("B", 0, 1)
 	_, gone := s.Tree.Find("/ai/models/callsigns/A")
-	if !s.peer("valid").Bool() || s.peer("callsign").String() != "B" || gone == nil || s.Tree.Get("/ai/models/callsigns/B") != props.Of(0) {
+	if !s.peer("valid").Bool() || s.peer("callsign").String() != "B" || gone == nil ||
+		s.Tree.Get("/ai/models/callsigns/B") != props.Of(0) {
 		t.Errorf("showing %v", s.peer("callsign"))
 	}
 }
@@ -137,7 +149,8 @@ func TestFollowingACallsignSetsTheOffset(t *testing.T) {
 	}
 	check := func(want float64) {
 		t.Helper()
-		if got := s.Tree.Get(clockprops.MPOffset).Float(); math.Abs(got-want) > 1e-4 || !s.Tree.Get(root+"following").Bool() {
+		if got := s.Tree.Get(clockprops.MPOffset).Float(); math.Abs(got-want) > 1e-4 ||
+			!s.Tree.Get(root+"following").Bool() {
 			t.Errorf("the offset is %v, want %v", got, want)
 		}
 	}
@@ -148,7 +161,8 @@ func TestFollowingACallsignSetsTheOffset(t *testing.T) {
 	}
 
 	s.fly("LEAD", -321.49, 1)
-	if s.Poll(); s.Tree.Get(clockprops.MPOffset).Float() > -321.498 {
+	s.Poll()
+	if s.Tree.Get(clockprops.MPOffset).Float() > -321.498 {
 		t.Error("a small change was not slewed")
 	}
 	s.fly("LEAD", -321.49, 12)
@@ -163,18 +177,22 @@ func TestAnAbsentCallsignIsNamedOnceWithThoseHeard(t *testing.T) {
 		s.Poll()
 		return strings.Count(s.Logged(), `"heard":["LEAD"]`)
 	}
-	if s.Poll(); strings.Contains(s.Logged(), "heard") {
-		t.Fatalf("warned of an empty sky: %s", s.Logged())
+	s.Poll()
+	if strings.Contains(s.Logged(), "heard") {
+		t.Fatalf("warned of an empty traffic: %s", s.Logged())
 	}
-	if s.fly("LEAD", 5, 8); warnings() != 1 {
+	s.fly("LEAD", 5, 8)
+	if warnings() != 1 {
 		t.Fatalf("want one warning: %s", s.Logged())
 	}
 	s.Set(root+"follow", "LEAD")
-	if s.fly("LEAD", 5, 2); warnings() != 1 {
+	s.fly("LEAD", 5, 2)
+	if warnings() != 1 {
 		t.Fatalf("warned of the right callsign: %s", s.Logged())
 	}
 	s.Set(root+"follow", "LEED")
-	if s.fly("LEAD", 5, 2); warnings() != 2 {
+	s.fly("LEAD", 5, 2)
+	if warnings() != 2 {
 		t.Fatalf("want a second warning: %s", s.Logged())
 	}
 }
@@ -210,7 +228,8 @@ func sending(t *testing.T, settings ...string) (*featuretest.Session, func() wir
 func near(got, want geo.Vector) bool { return got.Plus(-1, want).Length() < 1e-3 }
 
 func TestSendsTheTreesStateStampedWithTheMPClock(t *testing.T) {
-	s, next := sending(t, "/sim/multiplay/callsign=ME", clockprops.MPOffset+"=5", "/position/longitude-deg=90", "/position/altitude-ft=1000",
+	s, next := sending(t, "/sim/multiplay/callsign=ME",
+		clockprops.MPOffset+"=5", "/position/longitude-deg=90", "/position/altitude-ft=1000",
 		"/orientation/heading-deg=90", "/velocities/speed-east-fps=100", "/orientation/yaw-rate-degps=3")
 	start := geo.Vector{1: 6378137 + 304.8}
 	p := next()
@@ -227,12 +246,15 @@ func TestSendsTheTreesStateStampedWithTheMPClock(t *testing.T) {
 	s.Set("/orientation/yaw-rate-degps", "0")
 	s.Set(clockprops.SpeedUp, "4")
 	s.Set("/position/mp-time-sec", "1005")
-	if p = next(); p.Time != 1005.1 || !near(p.Velocity, geo.Vector{0: 60.96}) || !near(p.Position, start.Plus(1, geo.Vector{0: -6.096})) {
+	p = next()
+	if p.Time != 1005.1 || !near(p.Velocity, geo.Vector{0: 60.96}) ||
+		!near(p.Position, start.Plus(1, geo.Vector{0: -6.096})) {
 		t.Errorf("at 4 times the speed, from a state 0.1 s old: %+v", p)
 	}
 	s.Set("/orientation/q-body", "1")
 	s.Set(clockprops.Freeze, "true")
-	if p = next(); p.Time != 1005.2 || p.Velocity != [3]float64{} || p.Spin != [3]float64{} || !near(p.Position, start) {
+	p = next()
+	if p.Time != 1005.2 || p.Velocity != [3]float64{} || p.Spin != [3]float64{} || !near(p.Position, start) {
 		t.Errorf("paused: %+v", p)
 	}
 }
@@ -241,7 +263,8 @@ func TestAStateThatIsNoNumberIsNotSent(t *testing.T) {
 	s, next := sending(t)
 	s.Set("/orientation/roll-deg", "nan")
 	s.Frame()
-	if s.Poll(); s.Tree.Get("/sim/time/links/link/state").String() != "down" {
+	s.Poll()
+	if s.Tree.Get("/sim/time/links/link/state").String() != "down" {
 		t.Error("the link is not down")
 	}
 	s.Set("/orientation/roll-deg", "0")

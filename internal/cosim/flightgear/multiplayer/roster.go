@@ -12,8 +12,8 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// silence is how long a peer stays valid without a packet, as in FlightGear.
-const silence = 10 * time.Second
+// peerTimeout is how long a peer stays valid without a packet, as in FlightGear.
+const peerTimeout = 10 * time.Second
 
 var errFull = errors.New("there are already max-peers aircraft")
 
@@ -26,14 +26,14 @@ type peer struct {
 	heard steadyclock.Instant
 }
 
-// A summary is what is shown of a peer as it stands.
+// A summary is the part of a peer that is published unchanged.
 type summary struct {
 	callsign, model                         string // Safe to show.
 	packets, reordered, discarded, restarts int64
 }
 
 func (p *peer) valid(now steadyclock.Instant) bool {
-	return len(p.track) > 0 && now.Sub(p.heard) < silence
+	return len(p.track) > 0 && now.Sub(p.heard) < peerTimeout
 }
 
 // A roster gives each aircraft an index, which it keeps until it has fallen
@@ -44,9 +44,12 @@ type roster struct {
 	index map[string]int
 }
 
-// hear takes a packet and returns its sender's index.
-func (r *roster) hear(packet wire.Packet, arrival steadyclock.Instant) (int, error) {
-	m := motion{position: packet.Position, orientation: geo.About(packet.Orientation), velocity: packet.Velocity, spin: packet.Spin}
+// observe takes a packet and returns its sender's index.
+func (r *roster) observe(packet wire.Packet, arrival steadyclock.Instant) (int, error) {
+	m := motion{
+		position: packet.Position, orientation: geo.About(packet.Orientation),
+		velocity: packet.Velocity, spin: packet.Spin,
+	}
 	switch {
 	case packet.Callsign == "":
 		return 0, errors.New("a position has no callsign")
@@ -55,14 +58,18 @@ func (r *roster) hear(packet wire.Packet, arrival steadyclock.Instant) (int, err
 	}
 	i, known := r.index[packet.Callsign]
 	var p *peer
-	if !known {
-		p = &peer{key: packet.Callsign, summary: summary{callsign: tame(packet.Callsign, "")}}
-	} else if p = r.peers[i]; !p.valid(arrival) {
+	if known {
+		p = r.peers[i]
+	} else {
+		p = &peer{key: packet.Callsign, summary: summary{callsign: sanitize(packet.Callsign, "")}}
+	}
+	if !p.valid(arrival) {
 		p.clock = mpclock.Peer{}
 	}
 
 	var verdict mpclock.Verdict
-	switch m.time, verdict = p.clock.Observe(packet.Time, arrival); verdict {
+	m.time, verdict = p.clock.Observe(packet.Time, arrival)
+	switch verdict {
 	case mpclock.Discard:
 		if !known {
 			return 0, fmt.Errorf("%q has the impossible time %g", packet.Callsign, packet.Time)
@@ -72,10 +79,12 @@ func (r *roster) hear(packet wire.Packet, arrival steadyclock.Instant) (int, err
 	case mpclock.Reordered:
 		p.reordered++
 	case mpclock.Restart:
-		p.track, p.restarts = p.track[:0], p.restarts+min(p.packets, 1)
+		p.track = p.track[:0]
+		p.restarts += min(p.packets, 1) // The first packet is not a restart.
 	}
-	p.track, p.heard, p.packets = p.track.with(m), arrival, p.packets+1
-	p.model = tame(packet.Model, "./ ")
+	p.track, p.heard = p.track.with(m), arrival
+	p.packets++
+	p.model = sanitize(packet.Model, "./ ")
 	if known {
 		return i, nil
 	}
@@ -100,9 +109,9 @@ func (r *roster) admit(p *peer) (int, error) {
 	return len(r.peers) - 1, nil
 }
 
-// tame replaces every byte but letters, digits, '-', '_' and those allowed with
+// sanitize replaces every byte but letters, digits, '-', '_' and those allowed with
 // '_', so that a stranger's text is inert in logs, pages, CSV and telnet.
-func tame(s, allowed string) string {
+func sanitize(s, allowed string) string {
 	b := []byte(s)
 	for i, c := range b {
 		letter := 'a' <= c|0x20 && c|0x20 <= 'z'

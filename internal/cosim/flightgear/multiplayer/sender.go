@@ -27,7 +27,7 @@ type aircraft struct {
 	place, attitude            triple
 	bodyVelocity, overTheEarth triple
 	bodyRates, angleRates      triple
-	// stateTime is the MP time at which all that held, or 0 for now.
+	// stateTime is the MP time that the values above are for. 0 means the current frame.
 	stateTime *props.Node
 }
 
@@ -70,7 +70,8 @@ func bindNumber(tree *props.Tree, path string) (*props.Node, error) {
 	}
 	var number float64
 	if text := strings.TrimSpace(n.Value().String()); text != "" {
-		if number, err = strconv.ParseFloat(text, 64); err != nil || !(math.Abs(number) <= math.MaxFloat64) {
+		number, err = strconv.ParseFloat(text, 64)
+		if err != nil || !(math.Abs(number) <= math.MaxFloat64) {
 			return nil, fmt.Errorf("%s is %.40q, which is not a finite number", path, text)
 		}
 	}
@@ -89,10 +90,12 @@ func (a *aircraft) motion(f *timemanager.Frame) motion {
 	}
 
 	speed := f.Speed.Float()
-	if m.velocity = a.bodyVelocity.get(geo.Foot * speed); m.velocity == (geo.Vector{}) {
+	m.velocity = a.bodyVelocity.get(geo.Foot * speed)
+	if m.velocity == (geo.Vector{}) {
 		m.velocity = local.Inverse().Apply(a.overTheEarth.get(geo.Foot * speed))
 	}
-	if m.spin = a.bodyRates.get(speed); m.spin == (geo.Vector{}) {
+	m.spin = a.bodyRates.get(speed)
+	if m.spin == (geo.Vector{}) {
 		m.spin = attitude.Spin(a.angleRates.get(geo.Degree * speed))
 	}
 	if then := mpclock.Time(a.stateTime.Value().Float()); then != 0 {

@@ -21,7 +21,9 @@ type table struct {
 // swallow the rest of the file.
 func (t *table) split(line string) []string {
 	// A spreadsheet that expected another separator saves each line as one quoted cell.
-	if inner := strings.TrimRight(line, ",;\t"); len(inner) > 2 && inner[0] == '"' && strings.IndexByte(inner[1:], '"') == len(inner)-2 && len(t.columns) != 1 {
+	inner := strings.TrimRight(line, ",;\t")
+	oneCell := len(inner) > 2 && inner[0] == '"' && strings.IndexByte(inner[1:], '"') == len(inner)-2
+	if oneCell && len(t.columns) != 1 {
 		line = inner[1 : len(inner)-1]
 	}
 	t.cells = t.cells[:0]
@@ -34,7 +36,8 @@ func (t *table) split(line string) []string {
 		if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
 			cell = strings.TrimSpace(strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`))
 		}
-		if start = i + 1; cell != "" || t.separator != ' ' {
+		start = i + 1
+		if cell != "" || t.separator != ' ' {
 			t.cells = append(t.cells, cell)
 		}
 	}
@@ -62,7 +65,8 @@ func (t *table) name(names []string) (known int, err error) {
 	for i, name := range names {
 		c := columnOf(name)
 		if c != unread {
-			if known++; slices.Contains(t.columns, c) {
+			known++
+			if slices.Contains(t.columns, c) {
 				err = fmt.Errorf("two columns are named %s", c)
 			}
 		}
@@ -87,16 +91,16 @@ func (t *table) lastRead() (last int) {
 	return last
 }
 
-// headless returns the table of a line just as fgtime writes it, or nil. Records
-// that were sent by UDP have no header.
+// headless returns the table for a line that has exactly fgtime's own columns, or nil.
+// Records that were sent by UDP have no header.
 func headless(line string) *table {
 	t := &table{separator: ','}
-	_, _ = t.name(record.Fields()) // Our own names differ.
+	_, _ = t.name(record.Fields()) // It fails only for a repeated name.
 	var r row
 	if t.read(line, &r) != nil || strings.Trim(line, "0123456789,.-") != "" {
 		return nil
 	}
-	if grid, host := r.cells[Grid], r.cells[Host]; len(grid) != 19 || len(host) != 19 || len(r.cells[Tick]) < 10 || len(r.cells[Frame]) >= 10 {
+	if len(r.cells[Grid]) != 19 || len(r.cells[Host]) != 19 || len(r.cells[Tick]) < 10 || len(r.cells[Frame]) >= 10 {
 		return nil
 	}
 	return t

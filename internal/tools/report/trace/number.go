@@ -56,7 +56,8 @@ func parseNumber(text string, mark byte, whole bool) (n number, err error) {
 		return n, err
 	}
 	integer, fraction := ungroup(text[:point], mark), text[min(point+1, len(text)):]
-	if integer == "" && fraction == "" || integer != "" && !n.push(integer, false) || fraction != "" && !n.push(fraction, true) {
+	if integer == "" && fraction == "" || integer != "" && !n.push(integer, false) ||
+		fraction != "" && !n.push(fraction, true) {
 		return n, errNumber
 	}
 	return n, nil
@@ -69,7 +70,8 @@ func (n *number) push(digits string, fraction bool) bool {
 		case c < '0' || c > '9':
 			return false
 		case n.count < 19:
-			if n.digits = n.digits*10 + uint64(c-'0'); n.digits != 0 {
+			n.digits = n.digits*10 + uint64(c-'0')
+			if n.digits != 0 {
 				n.count++
 			}
 			if fraction {
@@ -133,7 +135,7 @@ func shownMark(text string) byte {
 	return text[last]
 }
 
-// scaled returns n x 10^shift, rounded, and whether that lost nothing.
+// scaled returns n x 10^shift, rounded, and whether the result is exact.
 func (n number) scaled(shift int) (v int64, exact bool, err error) {
 	digits, exp := n.digits, n.exp+shift
 	for ; exp > 0 && digits != 0; exp-- {
@@ -148,7 +150,8 @@ func (n number) scaled(shift int) (v int64, exact bool, err error) {
 		digits, dropped = digits/10, digits%10
 		exact = exact && dropped == 0
 	}
-	if digits += dropped / 5; digits > maxValue {
+	digits += dropped / 5
+	if digits > maxValue {
 		return 0, false, errRange
 	}
 	if n.negative {

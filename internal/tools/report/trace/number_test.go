@@ -67,7 +67,8 @@ func TestNumbers(t *testing.T) {
 func TestEveryLocaleSpellsTheSameNumber(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		ns := rapid.Int64Range(0, maxValue).Draw(t, "ns")
-		marks := rapid.SampledFrom([][2]string{{".", ""}, {".", ","}, {",", "."}, {",", "\u00a0"}, {".", "'"}}).Draw(t, "marks")
+		marks := rapid.SampledFrom([][2]string{{".", ""}, {".", ","}, {",", "."}, {",", "\u00a0"}, {".", "'"}}).
+			Draw(t, "marks")
 		text := strconv.FormatInt(ns/1e9, 10)
 		for i := len(text) - 3; i > 0; i -= 3 {
 			text = text[:i] + marks[1] + text[i:]

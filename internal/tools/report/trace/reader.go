@@ -15,7 +15,7 @@ const headRows = 256
 type Reader struct {
 	rows    *rows
 	mark    byte
-	anchor  Column // a row without it is no record, but a total or a remark
+	anchor  Column // a row without this column is a total or a remark, not a record
 	head    []Record
 	given   int
 	columns [numColumns]column
@@ -91,7 +91,8 @@ func (r *Reader) learn(head []row) {
 	r.anchor = unread
 	for i := range head {
 		for c, cell := range head[i].cells {
-			if votes[shownMark(cell)]++; cell != "" && Column(c) <= Steady {
+			votes[shownMark(cell)]++
+			if cell != "" && Column(c) <= Steady {
 				r.anchor = min(r.anchor, Column(c))
 			}
 		}
@@ -102,7 +103,7 @@ func (r *Reader) learn(head []row) {
 	case votes[','] > 0:
 		r.mark = ','
 	}
-	// The first value has none before it to be held against.
+	// lostMark compares each value with the one before it. Give it a sound value to compare the first with.
 	for i := range head {
 		if v, _, err := parseCell(head[i].cells[Steady], Steady, r.mark); err == nil && v%1e9 != 0 {
 			r.columns[Steady].last = v
@@ -182,7 +183,8 @@ func (r *Reader) cell(from *row, c Column, rec *Record) error {
 	if n.scientific && !c.inSeconds() && v != 0 {
 		seen.Digits, seen.Longest = max(seen.Digits, n.count), max(seen.Longest, n.count+n.exp)
 	}
-	if seen.bits |= v; seen.Step == 0 {
+	seen.bits |= v
+	if seen.Step == 0 {
 		seen.Step = 1e18
 	}
 	for v%seen.Step != 0 {

@@ -21,8 +21,10 @@ func written(format record.Format, frames int64) string {
 	text := format.Header()
 	for n := range frames {
 		text = format.Append(text, &timemanager.Frame{
-			Number: n, Tick: 215782326932, Instant: 1798186057768666667, Host: 1798186057768666804, Late: 1127, Remainder: 127,
-			Steps: 3, Dt: 0.025, Sim: 1.025, Steady: 29257.768666667, Drift: -10, Paused: true, Totals: timemanager.Totals{LostSteps: 7},
+			Number: n, Tick: 215782326932, Instant: 1798186057768666667,
+			Host: 1798186057768666804, Late: 1127, Remainder: 127,
+			Steps: 3, Dt: 0.025, Sim: 1.025, Steady: 29257.768666667, Drift: -10,
+			Paused: true, Totals: timemanager.Totals{LostSteps: 7},
 		})
 	}
 	return string(text)
@@ -31,7 +33,8 @@ func written(format record.Format, frames int64) string {
 func wanted(frames int64) (records []Record) {
 	for n := range frames {
 		records = append(records, Record{has: 1<<numColumns - 1, values: [numColumns]int64{
-			Frame: n, Tick: 215782326932, Grid: 1798186057768666667, Host: 1798186057768666804, Late: 1127, Remainder: 127,
+			Frame: n, Tick: 215782326932, Grid: 1798186057768666667,
+			Host: 1798186057768666804, Late: 1127, Remainder: 127,
 			Steps: 3, Dt: 25e6, Sim: 1025e6, Steady: 29257768666667, Drift: -10, Paused: 1, LostSteps: 7,
 		}})
 	}
@@ -71,7 +74,8 @@ func eachLine(text string, change func(string) string) string {
 func TestSavedAgainReadsLikeTheOriginal(t *testing.T) {
 	const frames = headRows + 3
 	csv, jsonl := written(record.CSV, frames), written(record.JSONL, frames)
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(csv, ",", "\t"))
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
+		String(strings.ReplaceAll(csv, ",", "\t"))
 	quoted := eachLine(csv, func(l string) string { return `"` + strings.ReplaceAll(l, ",", `","`) + `"` })
 	for name, text := range map[string]string{
 		"csv":                   csv,
@@ -89,8 +93,10 @@ func TestSavedAgainReadsLikeTheOriginal(t *testing.T) {
 		"header repeated":       strings.Replace(csv, "\n5,", "\n"+string(record.CSV.Header())+"5,", 1),
 		"no last line end":      strings.TrimSpace(csv),
 		"zeros after a crash":   csv + strings.Repeat("\x00", 4096),
-		"a column of notes":     strings.Replace(strings.Replace(csv, "render\n", "render,note\n", 1), "\n2,", `,"a, ""b"""`+"\n2,", 1),
-		"json with spaces":      strings.NewReplacer(":", ": ", "1127", `"1127"`, "}", `, "more": {"late_ns": 1}}`).Replace(jsonl),
+		"a column of notes": strings.Replace(strings.Replace(csv, "render\n", "render,note\n", 1), "\n2,",
+			`,"a, ""b"""`+"\n2,", 1),
+		"json with spaces": strings.NewReplacer(":", ": ", "1127", `"1127"`, "}", `, "more": {"late_ns": 1}}`).
+			Replace(jsonl),
 		"a stream's gap marker": `{"missed":3}` + "\n" + jsonl,
 		"reversed columns": eachLine(csv, func(l string) string {
 			cells := strings.Split(l, ",")
@@ -130,19 +136,24 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	}{
 		{strings.Replace(csv, "0.025", "0,025", 1), 2, "line 2 is left out: it has 19 cells where the header has 18"},
 		{strings.Replace(csv, "\n1,", "\n\"1,", 1), 2, "line 3 is left out"},
-		{strings.Replace(csv, "1127", "n/a", 2), 3, `2 values of late_ns are left out, the first at line 2: "n/a" is not a number`},
+		{strings.Replace(csv, "1127", "n/a", 2), 3,
+			`2 values of late_ns are left out, the first at line 2: "n/a" is not a number`},
 		{strings.Replace(csv, "1127", "", 1), 3, "the late_ns of line 2 is left out: it is empty"},
-		{csv + "mean,,,,1127" + strings.Repeat(",", 13) + "\n", 3, `line 5 is left out: its frame: "mean" is not a number`},
+		{csv + "mean,,,,1127" + strings.Repeat(",", 13) + "\n", 3,
+			`line 5 is left out: its frame: "mean" is not a number`},
 		{"frame,late_ns\n0,12\n1,3", 2, "line 3 has no line end: if the file was cut there, its late_ns is wrong"},
-		{"frame;steady_sec\n0;29257802\n1;29257.8187\n", 2, `steady_sec of line 2 is left out: "29257802" is far too large`},
+		{"frame;steady_sec\n0;29257802\n1;29257.8187\n", 2,
+			`steady_sec of line 2 is left out: "29257802" is far too large`},
 		{"frame;steps;dt_sec\n0;123;1025\n", 1, `dt_sec of line 2 is left out: "1025" is far too large`},
 		{"frame,late_ns\n0,1.000\n1,3\n", 2, `"1.000" is ambiguous`},
 		{strings.TrimPrefix(csv, string(record.CSV.Header())), 3, "there is no header"},
 		{written(record.JSONL, 2) + `{"level":"info"}` + "\n", 2, "line 3 is left out"},
-		{"frame,late_ns,note\n" + longest + "\n" + longest + "x\n2,1,\n", 2, "line 3 is left out: it is longer than the limit of 65536 bytes"},
+		{"frame,late_ns,note\n" + longest + "\n" + longest + "x\n2,1,\n", 2,
+			"line 3 is left out: it is longer than the limit of 65536 bytes"},
 		{big[:len(big)-4], 20_000, "the compressed data is cut short"},
 	} {
-		if got, warnings, err := readAll(c.text); err != nil || len(got) != c.records || !strings.Contains(warnings, c.warning) {
+		if got, warnings, err := readAll(c.text); err != nil || len(got) != c.records ||
+			!strings.Contains(warnings, c.warning) {
 			t.Errorf("%.60q: %d records, %q, %v; want %d, %q", c.text, len(got), warnings, err, c.records, c.warning)
 		}
 	}

@@ -39,7 +39,8 @@ func openRows(in io.Reader) (*rows, error) {
 	switch magic, _ := raw.Peek(4); {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		var err error
-		if in, err = gzip.NewReader(raw); err != nil {
+		in, err = gzip.NewReader(raw)
+		if err != nil {
 			return nil, err
 		}
 	case string(magic) == "PK\x03\x04", string(magic) == "\xd0\xcf\x11\xe0":
@@ -67,20 +68,24 @@ func (r *rows) start() error {
 			return errors.New("a JSON array, not one record a line: convert it with jq -c '.[]'")
 		}
 		blank = blank && line == ""
-		if r.table, err = findHeader(line); err != nil {
+		r.table, err = findHeader(line)
+		if err != nil {
 			return fmt.Errorf("line %d: %w", r.line, err)
 		} else if r.table != nil {
 			return nil
 		}
-		if r.table = headless(line); r.table != nil {
-			r.held, r.notes = line, append(r.notes, "there is no header, so the columns are taken in the order in which fgtime writes them")
+		r.table = headless(line)
+		if r.table != nil {
+			r.held, r.notes = line, append(r.notes,
+				"there is no header, so the columns are taken in the order in which fgtime writes them")
 			return nil
 		}
 	}
 	return errNotATrace
 }
 
-var errNotATrace = fmt.Errorf("not a trace: no JSON record, and no header with columns such as frame and late_ns, within %d lines", maxPreamble+1)
+var errNotATrace = fmt.Errorf(
+	"not a trace: no JSON record, and no header with columns such as frame and late_ns, within %d lines", maxPreamble+1)
 
 func (r *rows) readLine() (string, error) {
 	line, err := r.in.ReadSlice('\n')
@@ -92,7 +97,8 @@ func (r *rows) readLine() (string, error) {
 		return "", err
 	}
 	r.line++
-	if r.ended = err == nil; errors.Is(err, bufio.ErrBufferFull) {
+	r.ended = err == nil
+	if errors.Is(err, bufio.ErrBufferFull) {
 		return "", errLong
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
@@ -106,7 +112,8 @@ func (r *rows) next(into *row) error {
 	for {
 		line := r.held
 		var err error
-		if r.held = ""; line == "" {
+		r.held = ""
+		if line == "" {
 			line, err = r.readLine()
 		}
 		*into = row{line: r.line}
@@ -126,8 +133,11 @@ func (r *rows) next(into *row) error {
 		}
 		switch {
 		case err == nil:
-			if t := r.table; t != nil && !r.ended && len(t.cells) == t.lastRead()+1 && !t.columns[t.lastRead()].isFlag() {
-				r.notes = append(r.notes, fmt.Sprintf("line %d has no line end: if the file was cut there, its %s is wrong", r.line, t.columns[t.lastRead()]))
+			if t := r.table; t != nil && !r.ended && len(t.cells) == t.lastRead()+1 &&
+				!t.columns[t.lastRead()].isFlag() {
+				r.notes = append(r.notes,
+					fmt.Sprintf("line %d has no line end: if the file was cut there, its %s is wrong",
+						r.line, t.columns[t.lastRead()]))
 			}
 			return nil
 		case errors.Is(err, errBlank):
@@ -146,7 +156,8 @@ type tally struct {
 }
 
 func (t *tally) add(line int, reason error) {
-	if t.count++; t.count == 1 || line < t.line {
+	t.count++
+	if t.count == 1 || line < t.line {
 		t.line, t.reason = line, reason
 	}
 }

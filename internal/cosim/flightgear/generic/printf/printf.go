@@ -45,14 +45,16 @@ func Parse(text string) (Format, error) {
 			*literal += "%"
 			continue
 		case len(m[5]) != 1 || !strings.ContainsAny(m[5], "diuoxXcfFeEgGs"):
-			return f, fmt.Errorf("%q is not a conversion such as %%d, %%.3f or %%s; write %%%% for a percent sign", m[0])
+			return f, fmt.Errorf("%q is not a conversion such as %%d, %%.3f or %%s; write %%%% for a percent sign",
+				m[0])
 		case f.verb != 0:
 			return f, errors.New("more than one conversion for one value")
 		}
 		f.verb, f.flags, f.long = m[5][0], m[1], m[4] != "" && m[4][0] != 'h'
 		// Too many digits read as the largest int.
 		f.width, _ = strconv.Atoi("0" + m[2])
-		if f.precision = -1; m[3] != "" {
+		f.precision = -1
+		if m[3] != "" {
 			f.precision, _ = strconv.Atoi("0" + m[3][1:])
 		}
 		if max(f.width, f.precision) > maxDigits {
@@ -99,13 +101,15 @@ func (f *Format) AppendInt(b []byte, v int64) []byte {
 	case 'c':
 		return f.finish(append(append(b, f.before...), byte(v)), len(b)+len(f.before), -1)
 	case 'd', 'i', 's':
-		if magnitude, prefix = uint64(v), f.sign(v < 0); v < 0 {
+		magnitude, prefix = uint64(v), f.sign(v < 0)
+		if v < 0 {
 			magnitude = -magnitude
 		}
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; f.has('#') && v != 0 {
+		base = 16
+		if f.has('#') && v != 0 {
 			prefix = "0x"
 		}
 	}
@@ -139,7 +143,8 @@ func (f *Format) AppendFloat(b []byte, v float64, bits int) []byte {
 	if precision < 0 {
 		precision = 6
 	}
-	switch v = math.Abs(v); {
+	v = math.Abs(v)
+	switch {
 	case math.IsNaN(v):
 		return f.finish(append(b, "nan"...), start, -1)
 	case math.IsInf(v, 0):

@@ -43,7 +43,9 @@ func (p Place) Centred() Vector {
 	sinLat, cosLat := math.Sincos(p.Lat)
 	sinLon, cosLon := math.Sincos(p.Lon)
 	n := equator / math.Sqrt(1-eccentric2*sinLat*sinLat)
-	return Vector{(n + p.Height) * cosLat * cosLon, (n + p.Height) * cosLat * sinLon, (n*(1-eccentric2) + p.Height) * sinLat}
+	return Vector{
+		(n + p.Height) * cosLat * cosLon, (n + p.Height) * cosLat * sinLon, (n*(1-eccentric2) + p.Height) * sinLat,
+	}
 }
 
 // PlaceOf undoes [Place.Centred].

@@ -14,7 +14,8 @@ func apart(r, s Rotation) float64 { return r.Inverse().Then(s).Axis().Length() }
 // The vectors are from a packet that FlightGear showed at this place and attitude.
 func TestAgreesWithFlightGear(t *testing.T) {
 	place := Place{20.01 * Degree, -30.02 * Degree, 2000}
-	if d := place.Centred().Plus(-1, Vector{5192799.085334551, -3000481.2754734936, 2169421.403685227}).Length(); d > 1e-3 {
+	if d := place.Centred().Plus(-1, Vector{5192799.085334551, -3000481.2754734936, 2169421.403685227}).
+		Length(); d > 1e-3 {
 		t.Errorf("the position is %v m off", d)
 	}
 	got := place.Horizon().Then(Attitude{135 * Degree, 10 * Degree, -20 * Degree}.Rotation())
@@ -28,12 +29,17 @@ func TestConversionsUndoEachOther(t *testing.T) {
 		return rapid.OneOf(rapid.Float64Range(-limit, limit), rapid.SampledFrom([]float64{-limit, 0, limit}))
 	}
 	proptest.Check(t, func(t *rapid.T) {
-		p := Place{angle(math.Pi/2).Draw(t, "lat"), angle(math.Pi).Draw(t, "lon"), rapid.Float64Range(-1e4, 4e7).Draw(t, "height")}
+		p := Place{
+			angle(math.Pi/2).Draw(t, "lat"), angle(math.Pi).Draw(t, "lon"),
+			rapid.Float64Range(-1e4, 4e7).Draw(t, "height"),
+		}
 		back := PlaceOf(p.Centred())
 		if d := back.Centred().Plus(-1, p.Centred()).Length(); !(d < 1e-3 && math.Abs(back.Height-p.Height) < 1e-3) {
 			t.Fatalf("%v came back as %v", p, back)
 		}
-		r := Attitude{angle(math.Pi).Draw(t, "heading"), angle(math.Pi/2).Draw(t, "pitch"), angle(math.Pi).Draw(t, "roll")}.Rotation()
+		r := Attitude{
+			angle(math.Pi).Draw(t, "heading"), angle(math.Pi/2).Draw(t, "pitch"), angle(math.Pi).Draw(t, "roll"),
+		}.Rotation()
 		if a := r.Attitude(); !(apart(a.Rotation(), r) < 1e-5 && a.Heading >= 0 && a.Heading < 2*math.Pi) {
 			t.Fatalf("%v came back as %v", r, a)
 		}

@@ -72,5 +72,7 @@ func (a Attitude) Spin(rates Vector) Vector {
 	sinRoll, cosRoll := math.Sincos(a.Roll)
 	sinPitch, cosPitch := math.Sincos(a.Pitch)
 	roll, pitch, heading := rates[0], rates[1], rates[2]
-	return Vector{roll - heading*sinPitch, pitch*cosRoll + heading*cosPitch*sinRoll, heading*cosPitch*cosRoll - pitch*sinRoll}
+	return Vector{
+		roll - heading*sinPitch, pitch*cosRoll + heading*cosPitch*sinRoll, heading*cosPitch*cosRoll - pitch*sinRoll,
+	}
 }

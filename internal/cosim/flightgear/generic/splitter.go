@@ -8,23 +8,23 @@ import (
 	"strings"
 )
 
-// A cutter cuts a stream of bytes into records.
-type cutter struct {
+// A splitter splits a stream of bytes into records.
+type splitter struct {
 	layout *layout
-	// use gets each record, or why there is none where one should be.
+	// use is called with each record, or with the error that took its place.
 	use func(record []byte, err error)
 
 	end     []byte
-	ends    int // how many of those make a record
+	ends    int // line ends in one record
 	pending []byte
 	// skipping is set within a record that was too long.
 	skipping bool
-	// lines counts those of the records so far, the one given to use included.
+	// lines is the number of lines read, up to the end of the record that use is given.
 	lines int
 }
 
-func newCutter(l *layout, use func([]byte, error)) *cutter {
-	c := &cutter{layout: l, use: use, end: []byte(cmp.Or(l.lineEnd, "\n")), ends: 1}
+func newSplitter(l *layout, use func([]byte, error)) *splitter {
+	c := &splitter{layout: l, use: use, end: []byte(cmp.Or(l.lineEnd, "\n")), ends: 1}
 	if l.lineEnd == "\r\n" {
 		c.end = []byte("\n")
 	}
@@ -35,7 +35,7 @@ func newCutter(l *layout, use func([]byte, error)) *cutter {
 }
 
 // Write takes the next bytes. It never fails.
-func (c *cutter) Write(p []byte) (int, error) {
+func (c *splitter) Write(p []byte) (int, error) {
 	c.pending = append(c.pending, p...)
 	rest := c.pending
 	for size := c.size(rest); size > 0; size = c.size(rest) {
@@ -55,15 +55,15 @@ func (c *cutter) Write(p []byte) (int, error) {
 
 var errTooLong = fmt.Errorf("over the limit of %d bytes", maxRecord)
 
-func (c *cutter) limit() int {
+func (c *splitter) limit() int {
 	if c.layout.binary {
 		return 2*maxRecord + 4 // Every byte escaped.
 	}
 	return maxRecord
 }
 
-// size returns that of the first record in b, or 0 if it is not all there.
-func (c *cutter) size(b []byte) (size int) {
+// size returns the length of the first record in b, or 0 if that record is incomplete.
+func (c *splitter) size(b []byte) (size int) {
 	switch l := c.layout; {
 	case l.binary && l.wrapper != unwrapped:
 		return l.wrapper.size(b)
@@ -82,7 +82,7 @@ func (c *cutter) size(b []byte) (size int) {
 	return size
 }
 
-func (c *cutter) emit(record []byte) {
+func (c *splitter) emit(record []byte) {
 	if c.skipping {
 		c.skipping = false
 		return
@@ -96,7 +96,8 @@ func (c *cutter) emit(record []byte) {
 	default:
 		record = bytes.Trim(bytes.TrimSuffix(record, c.end), "\r\n")
 		line := string(bytes.TrimSpace(record))
-		blank := strings.TrimSpace(strings.ReplaceAll(line, l.separator, "")) == "" // A spreadsheet's empty row keeps its commas.
+		// A spreadsheet's empty row keeps its commas.
+		blank := strings.TrimSpace(strings.ReplaceAll(line, l.separator, "")) == ""
 		if !blank && !isLineOf(l.preamble, line) && !isLineOf(l.postamble, line) {
 			c.use(record, nil)
 		}
@@ -113,7 +114,7 @@ func isLineOf(text, line string) bool {
 }
 
 // finish takes what is left as the last record.
-func (c *cutter) finish() {
+func (c *splitter) finish() {
 	if len(c.pending) > 0 {
 		c.emit(c.pending)
 	}
@@ -121,7 +122,7 @@ func (c *cutter) finish() {
 }
 
 // abandon counts what is left as a record that was cut short.
-func (c *cutter) abandon() {
+func (c *splitter) abandon() {
 	rest := bytes.TrimSpace(c.pending)
 	switch l := c.layout; {
 	case c.skipping || len(c.pending) == 0:
