@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,8 @@ const (
 )
 
 func main() {
+	// A panic would exit with 2, which means bad usage here. This makes it end by SIGABRT.
+	debug.SetTraceback("crash")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean end; a second one kills.
 	context.AfterFunc(ctx, stop)
@@ -43,8 +46,10 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetErr(stderr)
 	addLogFlags(root)
 	addCommands(root, "Running:", runCommand(), simulateCommand(), lockstepCommand(), demoCommand())
-	addCommands(root, "Inspecting:", getCommand(), setCommand(), lsCommand(), watchCommand(), statusCommand(), reportCommand())
-	addCommands(root, "Setting up:", configCommand(), propsCommand(), ratesCommand(), protocolCommand(), keygenCommand())
+	addCommands(root, "Inspecting:",
+		getCommand(), setCommand(), lsCommand(), watchCommand(), statusCommand(), reportCommand())
+	addCommands(root, "Setting up:",
+		configCommand(), propsCommand(), ratesCommand(), protocolCommand(), keygenCommand())
 	addCommands(root, "Measuring this machine:", doctorCommand(), benchCommand(), checkCommand())
 	root.AddCommand(versionCommand())
 	// Whatever cobra refuses before a command runs is bad usage.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/fgtime/fgtime/internal/base/oserr"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -28,10 +29,12 @@ type inputError struct{ error }
 
 func (e inputError) Unwrap() []error { return []error{e.error, ErrInput} }
 
-// BadInput marks err with [ErrInput], and leaves its text as it is.
+// BadInput marks err with [ErrInput], and leaves its text as it is. It does not mark
+// a failure that may pass, such as a failed look-up or a full disk, because a
+// service is never restarted after bad input.
 func BadInput(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || oserr.Transient(err) {
+		return err
 	}
 	return inputError{err}
 }

@@ -3,7 +3,6 @@ package lockstep_test
 import (
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -89,9 +88,6 @@ func TestPlayObeysPauseAndSingleStepAndPublishesEachCommand(t *testing.T) {
 
 func TestAGameEndsQuietlyWhenItsReaderLeaves(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows has no EPIPE")
-	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)

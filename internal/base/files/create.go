@@ -1,12 +1,12 @@
 package files
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/fgtime/fgtime/internal/base/oserr"
 )
 
 // Create opens a file for writing. It refuses a file that another output has open and, unless overwrite
@@ -126,7 +126,7 @@ type untilUnread struct {
 
 func (u untilUnread) Write(p []byte) (int, error) {
 	n, err := u.w.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
+	if oserr.BrokenPipe(err) {
 		u.stop()
 		return len(p), nil
 	}

@@ -9,12 +9,12 @@ import (
 	"io"
 	"iter"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/coder/websocket"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/oserr"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -81,7 +81,8 @@ func (t Target) failure(ctx context.Context, err error) error {
 		return ctx.Err()
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s: no answer in %v", t, t.Timeout)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), websocket.CloseStatus(err) == websocket.StatusGoingAway:
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), oserr.Reset(err),
+		websocket.CloseStatus(err) == websocket.StatusGoingAway:
 		return fmt.Errorf("%s: the server closed the connection", t)
 	}
 	return fmt.Errorf("%s: %w", t, netio.Cause(err))

@@ -11,14 +11,14 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// Settings are the three options.
+// Settings are --cpu, --rt-priority and --lock-memory.
 type Settings struct {
 	cpu, priority props.Handle[int]
 	lockMemory    props.Handle[bool]
 	env           *feature.Env // nil unless the frame goroutine needs a thread of its own
 }
 
-// Declare declares them.
+// Declare adds the settings to a tree.
 func Declare(tree *props.Tree) *Settings {
 	const at = "/sim/time/process/"
 	return &Settings{
@@ -77,7 +77,7 @@ func (s *Settings) enter() (leave func(), err error) {
 	leave = func() {
 		for _, undo := range undos {
 			if undo() != nil {
-				return // A thread that stays locked is not handed to other goroutines.
+				return // Stay locked, so that no other goroutine inherits the core or the priority.
 			}
 		}
 		runtime.UnlockOSThread()

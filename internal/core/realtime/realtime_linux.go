@@ -29,8 +29,10 @@ func prioritise(priority int) (undo func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: uint32(priority)}, 0); err != nil {
-		return nil, fmt.Errorf("%w: it needs CAP_SYS_NICE or a limit (ulimit -r, or LimitRTPRIO in systemd) of at least %d, and a container must allow real-time tasks", err, priority)
+	fifo := unix.SchedAttr{Policy: unix.SCHED_FIFO, Priority: uint32(priority)}
+	if err := unix.SchedSetAttr(0, &fifo, 0); err != nil {
+		return nil, fmt.Errorf("%w: it needs CAP_SYS_NICE or a limit (ulimit -r, or LimitRTPRIO in systemd) "+
+			"of at least %d, and a container must allow real-time tasks", err, priority)
 	}
 	return func() error { return unix.SchedSetAttr(0, before, 0) }, nil
 }
@@ -38,7 +40,8 @@ func prioritise(priority int) (undo func() error, err error) {
 func lockMemory() (unlock func() error, err error) {
 	// The Go runtime reserves far more than it touches, so pages are locked as they are used.
 	if err := unix.Mlockall(unix.MCL_CURRENT | unix.MCL_FUTURE | unix.MCL_ONFAULT); err != nil {
-		return nil, fmt.Errorf("%w: it needs CAP_IPC_LOCK or no limit (ulimit -l unlimited, or LimitMEMLOCK=infinity in systemd)", err)
+		return nil, fmt.Errorf("%w: it needs CAP_IPC_LOCK or no limit "+
+			"(ulimit -l unlimited, or LimitMEMLOCK=infinity in systemd)", err)
 	}
 	return unix.Munlockall, nil
 }

@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/oserr"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -146,7 +146,7 @@ func (h *headed) Write(p []byte) (int, error) {
 		}
 	}
 	n, err := h.WriteCloser.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
+	if oserr.BrokenPipe(err) {
 		h.written = 0 // A named pipe's next reader needs it too.
 	}
 	return n, err

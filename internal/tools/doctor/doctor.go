@@ -71,7 +71,8 @@ func judgeReading(cost, resolution time.Duration) Finding {
 	f := Finding{Topic: "clock reading", Found: fmt.Sprintf("takes %v; the smallest step seen is %v", cost, resolution)}
 	switch {
 	case cost > 500*time.Nanosecond:
-		f.Advice = "Reading the clock is slow, which blurs every stamp. Check the clock source, and whether the machine is busy."
+		f.Advice = "Reading the clock is slow, which blurs every stamp. " +
+			"Check the clock source, and whether the machine is busy."
 	case resolution > 10*time.Microsecond:
 		f.Advice = "The clock is coarse: lateness and remainders below that step cannot be seen."
 	}
@@ -94,9 +95,10 @@ func judgeBalanced(r bench.Result) Finding {
 	f := Finding{Topic: "timer (balanced)", Found: lateness(r)}
 	switch {
 	case r.P50 > 20:
-		f.Advice = "Most frames miss their spin, so the cores are busy. Stop other work, or try --rt-priority 50."
+		f.Advice = "Most frames start late, so the cores are busy. Stop other work, or try --rt-priority 50."
 	case r.P99 > 1000:
-		f.Advice = "Some wake-ups are over 1 ms late, as is usual in a virtual machine. --wait spin cuts that tail, for a whole core."
+		f.Advice = "Some wake-ups are over 1 ms late, as is usual in a virtual machine. " +
+			"--wait spin cuts that tail, for a whole core."
 	}
 	return f
 }
@@ -115,7 +117,8 @@ func try(ctx context.Context, rate steadyclock.Rate, span time.Duration) (trial,
 	var onTime, due int64
 	way.Wait(ctx, waits(rate, span), func(late time.Duration) {
 		missed := int64(late.Seconds() * rate.Float())
-		if due += 1 + missed; missed == 0 {
+		due += 1 + missed
+		if missed == 0 {
 			onTime++
 		}
 	})
@@ -123,7 +126,10 @@ func try(ctx context.Context, rate steadyclock.Rate, span time.Duration) (trial,
 }
 
 func judgeRates(trials []trial) Finding {
-	f := Finding{Topic: "rate held", Found: "none", Advice: "Even the lowest rate misses frames. Stop other work, or try --wait spin or --rt-priority 50."}
+	f := Finding{
+		Topic: "rate held", Found: "none",
+		Advice: "Even the lowest rate misses frames. Stop other work, or try --wait spin or --rt-priority 50.",
+	}
 	for _, t := range trials {
 		if t.share < heldShare {
 			f.Found += fmt.Sprintf("; at %s Hz %.1f %% of frames were on their tick", t.rate, 100*t.share)

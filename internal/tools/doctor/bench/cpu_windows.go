@@ -8,7 +8,8 @@ import (
 
 func cpuTime() time.Duration {
 	var created, exited, kernel, user windows.Filetime
-	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // It cannot fail for this process.
+	// The call cannot fail for this process.
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user)
 	span := func(t windows.Filetime) time.Duration {
 		return 100 * time.Duration(int64(t.HighDateTime)<<32|int64(t.LowDateTime))
 	}
