@@ -22,7 +22,9 @@ type Config struct {
 // It is safe for concurrent use, and reading it never blocks.
 type Clock struct {
 	cfg      Config
-	origin   Mono // where the deliberate frequency error starts to add up
+	rawHost  RawHost      // cfg.Host, if it is one
+	origin   Mono         // where the deliberate frequency error starts to add up
+	wallGap  atomic.Int64 // the host's wall clock minus its monotonic clock, as last confirmed
 	steering sync.Mutex
 	mapping  atomic.Pointer[mapping]
 }
@@ -33,6 +35,9 @@ type Reading struct {
 	// Wall and Mono are the host's clocks, with any deliberate error.
 	Wall Wall
 	Mono Mono
+	// Base is the clock that Steady advances with before any steering. It equals
+	// Mono until [Clock.UseRaw] is called.
+	Base Mono
 	// Machine is the wall clock without the deliberate error.
 	Machine Wall
 	// Jumped is the sum of all calls to [Clock.Jump] so far.
@@ -48,10 +53,11 @@ func New(cfg Config) *Clock {
 		cfg.Host = newSystemHost()
 	}
 	c := &Clock{cfg: cfg}
+	c.rawHost, _ = cfg.Host.(RawHost)
 	_, c.origin = cfg.Host.Now()
 	c.mapping.Store(&mapping{})
-	r := c.ReadClosely()
-	c.mapping.Store(&mapping{mono: r.Mono, steady: Instant(r.Wall)})
+	r := c.Read()
+	c.mapping.Store(&mapping{base: r.Base, steady: Instant(r.Wall)})
 	return c
 }
 
@@ -61,33 +67,65 @@ func (c *Clock) Host() Host { return c.cfg.Host }
 // Now returns the steady time.
 func (c *Clock) Now() Instant { return c.Read().Steady }
 
-// Read reads the host once.
+// Read returns every clock at one moment.
 func (c *Clock) Read() Reading {
-	machine, mono := c.cfg.Host.Now()
-	wall := machine + Wall(c.cfg.ErrorOffset)
-	if c.cfg.ErrorPPM != 0 {
-		gained := math.Round(float64(mono-c.origin) * c.cfg.ErrorPPM / 1e6)
-		wall += Wall(gained)
-		mono += Mono(gained)
+	for {
+		m := c.mapping.Load()
+		var host hostReading
+		if m.raw {
+			host = c.readWithRaw()
+		} else {
+			host = c.readHost()
+		}
+		if m != c.mapping.Load() {
+			continue // The clock was steered meanwhile, and m no longer holds.
+		}
+		base := m.source(host) + m.baseOffset
+		base += c.gained(base)
+		gained := c.gained(host.mono)
+		return Reading{
+			Steady: m.at(base), Base: base, Mono: host.mono + gained, Jumped: m.jumped,
+			Machine: host.wall, Wall: host.wall + Wall(c.cfg.ErrorOffset) + Wall(gained),
+		}
 	}
-	mapping := c.mapping.Load()
-	return Reading{Steady: mapping.at(mono), Wall: wall, Mono: mono, Machine: machine, Jumped: mapping.jumped}
 }
 
-// ReadClosely is Read for callers that compare the wall clock with the others.
-// A thread can be interrupted between the host's two clocks, so this reads
-// three times and drops the outliers.
-func (c *Clock) ReadClosely() Reading {
-	gap := func(r Reading) int64 { return int64(r.Wall) - int64(r.Mono) }
-	a, b, d := c.Read(), c.Read(), c.Read()
-	if gap(a) > gap(b) {
-		a, b = b, a
+// ReadClosely is the same as [Clock.Read].
+func (c *Clock) ReadClosely() Reading { return c.Read() }
+
+// gained returns what the deliberate frequency error has added up to.
+func (c *Clock) gained(now Mono) Mono {
+	if c.cfg.ErrorPPM == 0 {
+		return 0
 	}
-	switch {
-	case gap(d) < gap(a):
-		return a
-	case gap(d) > gap(b):
-		return b
+	return Mono(math.Round(float64(now-c.origin) * c.cfg.ErrorPPM / 1e6))
+}
+
+// A hostReading is the host's clocks without any deliberate error.
+type hostReading struct {
+	wall      Wall
+	mono, raw Mono
+}
+
+// maxTries limits how often an interrupted reading is taken again.
+const maxTries = 4
+
+// readHost reads the wall and monotonic clocks. An interruption between the two
+// changes their difference, which otherwise stays put until the wall clock is set.
+// So a new difference is believed only when the next reading confirms it.
+func (c *Clock) readHost() (r hostReading) {
+	const tolerance = 2 * time.Microsecond
+	expected := c.wallGap.Load()
+	for try := range maxTries {
+		r.wall, r.mono = c.cfg.Host.Now()
+		gap := int64(r.wall) - int64(r.mono)
+		if time.Duration(gap-expected).Abs() <= tolerance {
+			if try > 0 {
+				c.wallGap.Store(gap)
+			}
+			break
+		}
+		expected = gap
 	}
-	return d
+	return r
 }

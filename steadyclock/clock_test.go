@@ -38,22 +38,80 @@ func TestDeliberateErrorSparesTheMachineClock(t *testing.T) {
 	}
 }
 
-// interrupted delays the monotonic reading of one call.
-type interrupted struct{ calls, victim int }
-
-func (h *interrupted) Now() (steadyclock.Wall, steadyclock.Mono) {
-	h.calls++
-	if h.calls == h.victim {
-		return 0, 5e6
-	}
-	return 0, 0
+// An interruptedHost loses 16 ms in one call, between its two clocks.
+type interruptedHost struct {
+	*scripted.Host
+	calls, victim int
 }
 
-func TestInterruptedReadingDoesNotShiftTheGrid(t *testing.T) {
-	for victim := 1; victim <= 4; victim++ {
-		if got := steadyclock.New(steadyclock.Config{Host: &interrupted{victim: victim}}).Now(); got != 0 {
-			t.Errorf("interrupting call %d shifted the clock by %d ns", victim, got)
+func (h *interruptedHost) Now() (steadyclock.Wall, steadyclock.Mono) {
+	wall, _ := h.Host.Now()
+	h.calls++
+	if h.calls == h.victim {
+		h.Sleep(16 * time.Millisecond)
+	}
+	_, mono := h.Host.Now()
+	return wall, mono
+}
+
+func (h *interruptedHost) Raw() steadyclock.Mono {
+	_, mono := h.Now()
+	return mono + 12345
+}
+
+func TestInterruptedReadingShowsNoDrift(t *testing.T) {
+	for _, raw := range []bool{false, true} {
+		for victim := 1; victim <= 20; victim++ {
+			host := &interruptedHost{Host: scripted.New(start), victim: victim}
+			clock := steadyclock.New(steadyclock.Config{Host: host})
+			clock.UseRaw(raw)
+			for range 20 {
+				if r := clock.Read(); r.Drift() != 0 || int64(r.Machine) != int64(r.Steady) {
+					t.Fatalf("raw %v: interrupting call %d gave %+v", raw, victim, r)
+				}
+			}
 		}
+	}
+}
+
+// A slewingHost has a time daemon that runs its clocks 1 % faster than its raw one.
+type slewingHost struct{ *scripted.Host }
+
+func (h slewingHost) Raw() steadyclock.Mono {
+	_, mono := h.Now()
+	return 777 + mono*100/101
+}
+
+func TestOnlyAClockOnTheRawClockIgnoresTheHostsSlew(t *testing.T) {
+	host := slewingHost{scripted.New(start)}
+	clock := steadyclock.New(steadyclock.Config{Host: host})
+	for _, raw := range []bool{false, true, true, false} {
+		before, want := clock.Now(), 1010*time.Millisecond
+		clock.UseRaw(raw)
+		host.Sleep(want)
+		if raw {
+			want = time.Second
+		}
+		if got := clock.Now().Sub(before); got != want {
+			t.Errorf("raw %v: the clock advanced by %v, want %v", raw, got, want)
+		}
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	b.Run("time.Now", func(b *testing.B) {
+		for b.Loop() {
+			time.Now()
+		}
+	})
+	for name, raw := range map[string]bool{"free": false, "disciplined": true} {
+		b.Run(name, func(b *testing.B) {
+			clock := steadyclock.New(steadyclock.Config{})
+			clock.UseRaw(raw)
+			for b.Loop() {
+				clock.Read()
+			}
+		})
 	}
 }
 

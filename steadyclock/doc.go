@@ -6,7 +6,8 @@
 //   - [Mono] is the host's monotonic clock. Its epoch means nothing, and on
 //     most systems it stands still during a suspend.
 //   - [Instant] is steady time: the wall clock taken once, then advanced by the
-//     monotonic clock. Its epoch is the Unix epoch.
+//     monotonic clock. Its epoch is the Unix epoch. A clock that is steered after
+//     another machine advances with the raw clock instead: see [Clock.UseRaw].
 //
 // A [Grid] cuts steady time into ticks. It is arithmetic alone, so processes
 // that agree on the time and the rate agree on every tick without talking.

@@ -26,7 +26,7 @@ type driftPoint struct {
 	smooth time.Duration
 }
 
-// Observe takes the next reading, best from [Clock.ReadClosely]. It returns the
+// Observe takes the next reading. It returns the
 // rate of drift over the last 5 to 10 seconds, and how far the wall clock was
 // stepped since the last reading, or 0. A suspend looks like a step forwards.
 func (m *DriftMeter) Observe(r Reading) (ppm float64, step time.Duration) {

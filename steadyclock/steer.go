@@ -9,10 +9,14 @@ import (
 // steered clock always runs forwards and within 1 % of its host.
 const maxSteerPPM = 5000
 
-// A mapping maps monotonic time to steady time: an anchor, a lasting frequency
-// correction, and a slew that ends by itself.
+// A mapping turns one of the host's clocks into steady time. It has an anchor, a
+// lasting frequency correction, and a slew that ends by itself.
 type mapping struct {
-	mono     Mono
+	// Reading.Base is the host's raw or monotonic clock, plus baseOffset, plus any deliberate error.
+	raw        bool
+	baseOffset Mono
+
+	base     Mono // the anchor, with steady
 	steady   Instant
 	freq     float64 // a ratio, as is slewRate
 	slew     float64 // ns
@@ -20,8 +24,16 @@ type mapping struct {
 	jumped   time.Duration
 }
 
-func (c *mapping) at(m Mono) Instant {
-	passed := m.Sub(c.mono)
+// source returns the host's clock that the mapping rests on.
+func (c *mapping) source(host hostReading) Mono {
+	if c.raw {
+		return host.raw
+	}
+	return host.mono
+}
+
+func (c *mapping) at(base Mono) Instant {
+	passed := base.Sub(c.base)
 	if c.freq == 0 && c.slew == 0 {
 		return c.steady.Add(passed)
 	}
@@ -33,7 +45,7 @@ func (c *mapping) slewed(passed time.Duration) float64 {
 	return math.Copysign(min(float64(max(passed, 0))*c.slewRate, math.Abs(c.slew)), c.slew)
 }
 
-// Steer makes the clock run freqPPM faster than the host's monotonic clock, and
+// Steer makes the clock run freqPPM faster than [Reading.Base], and
 // gain slew on top of that at slewPPM. It replaces any earlier steering and
 // causes no jump. A slew that nobody renews ends by itself. Each of the two
 // rates is limited to 5000 ppm either way.
@@ -61,7 +73,7 @@ func (c *Clock) remap(change func(*mapping)) {
 	defer c.steering.Unlock()
 	next := *c.mapping.Load()
 	now := c.Read()
-	next.mono, next.steady = now.Mono, now.Steady
+	next.base, next.steady = now.Base, now.Steady
 	change(&next)
 	c.mapping.Store(&next)
 }

@@ -87,7 +87,7 @@ func measure(ctx context.Context, from []ntp.Source, wait time.Duration, model s
 	_, err := engine.Acquire(ctx, from, wait)
 	stop()
 
-	status, drift := engine.Status(), clock.ReadClosely().Drift()
+	status, drift := engine.Status(), clock.Read().Drift()
 	check := clockCheck{ModelHz: model.Float(), Source: status.Source, ErrorBoundMS: units.Millis(status.ErrorBound)}
 	if err == nil {
 		offset := status.Offset + drift

@@ -40,7 +40,7 @@ func Receive(conn *net.UDPConn, clock *steadyclock.Clock, use func(Datagram)) {
 			time.Sleep(time.Millisecond) // Avoid a busy loop on a lasting error.
 			continue
 		}
-		now := clock.ReadClosely()
+		now := clock.Read()
 		arrived := now.Steady
 		stamp, local := readControl(control[:controlLen])
 		// The kernel stamps with the wall clock, which may be wrong, so use only the stamp's age.

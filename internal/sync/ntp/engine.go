@@ -24,12 +24,13 @@ type Source struct {
 // system returns the host's wall clock as a source.
 func system() Source {
 	const every = 250 * time.Millisecond
+	pace := servo.Pace{Opening: every, Usual: every, Slowest: every}
 	return Source{
-		Source: servo.Source{Name: "system", Pace: servo.Pace{Opening: every, Usual: every, Slowest: every}},
+		Source: servo.Source{Name: "system", Local: true, Pace: pace},
 		Ask: func(_ context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
-			sent := clock.Read().Mono
+			sent := clock.Read().Base
 			wall := steadyclock.Instant(clock.Read().Wall)
-			return servo.Sample{Sent: sent, Received: clock.Read().Mono, Arrived: wall, Answered: wall}, nil
+			return servo.Sample{Sent: sent, Received: clock.Read().Base, Arrived: wall, Answered: wall}, nil
 		},
 	}
 }

@@ -77,7 +77,7 @@ func TestSampleBoundsTheTruthWhateverTheWallClockSays(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	before, truth, after := clock.Read().Mono, server.Clock.Now(), clock.Read().Mono
+	before, truth, after := clock.Read().Base, server.Clock.Now(), clock.Read().Base
 	const slack = 5 * time.Microsecond
 	from, to := s.Answered.Add(before.Sub(s.Received)-slack), s.Arrived.Add(after.Sub(s.Sent)+slack)
 	if truth < from || truth > to {

@@ -26,13 +26,13 @@ func query(
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	before := clock.ReadClosely()
+	before := clock.Read()
 	// The library takes kernel stamps only from a bare UDPConn and the system's clock.
 	reply, err := ntp.QueryWithOptions(address.String(), ntp.QueryOptions{
 		Timeout: replyTimeout, Extensions: extensions,
 		Dialer: func(_, _ string) (net.Conn, error) { return conn, nil },
 	})
-	after := clock.ReadClosely()
+	after := clock.Read()
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return servo.Sample{}, errSilent

@@ -9,7 +9,7 @@ import (
 // monoOf converts a packet's wall-clock stamp by its age at a reading near it, so
 // that neither the value of the wall clock nor a deliberate error in it matters.
 func monoOf(stamp time.Time, near steadyclock.Reading) steadyclock.Mono {
-	return near.Mono - steadyclock.Mono(near.Machine-steadyclock.Wall(stamp.UnixNano()))
+	return near.Base - steadyclock.Mono(near.Machine-steadyclock.Wall(stamp.UnixNano()))
 }
 
 // wallStepped reports whether the wall clock was set between two readings, which

@@ -1,9 +1,9 @@
 // Package servo decides how to steer a steady clock after its time sources.
 // It does no I/O: package ntp asks the sources and brings the answers here.
 //
-// Everything is measured against the host's monotonic clock, which neither
-// steering nor a wall-clock step disturbs. A source's time is then close to a
-// straight line, and each exchange bounds that line from above and below.
+// Everything is measured against [steadyclock.Reading.Base], which neither steering,
+// a wall-clock step nor the host's time daemon disturbs. A source's time is then
+// close to a straight line, and each exchange bounds that line from above and below.
 package servo
 
 import (
@@ -15,7 +15,7 @@ import (
 
 // A Sample is one request to a source and its answer.
 type Sample struct {
-	Sent, Received    steadyclock.Mono    // on this host
+	Sent, Received    steadyclock.Mono    // by Reading.Base
 	Arrived, Answered steadyclock.Instant // by the source's clock
 	// Distance is how wrong the source says that it may be itself.
 	Distance time.Duration

@@ -27,6 +27,8 @@ type Source struct {
 	// Steered says that the source slews its clock without reporting that in
 	// [Sample.Distance], so that the error bound must allow for it.
 	Steered bool
+	// Local says that the source is this host's own wall clock.
+	Local bool
 }
 
 type source struct {
@@ -62,6 +64,11 @@ func (s *Servo) Follow(sources []Source) {
 		f := filter{wander: wander, expected: s.target.frequency}
 		s.sources = append(s.sources, &source{Source: src, poller: poller{pace: src.Pace}, filter: f})
 	}
+	// The host's time daemon slews its wall and monotonic clocks together. That is
+	// wanted of a clock that follows the host, and would mislead one that follows others.
+	if len(sources) > 0 {
+		s.clock.UseRaw(!sources[0].Local)
+	}
 	if len(sources) == 0 && s.fixed {
 		s.clock.Steer(s.target.frequency/ppm, 0, 0)
 		s.fixed = false
@@ -71,7 +78,7 @@ func (s *Servo) Follow(sources []Source) {
 // Poll returns the indices of the sources to ask now, and how long to wait before
 // calling again. A call to Observe can shorten the wait.
 func (s *Servo) Poll() (due []int, wait time.Duration) {
-	now := s.clock.Read().Mono
+	now := s.clock.Read().Base
 	wait = SlowestPoll
 	for i, src := range s.sources {
 		if at, ok := src.poller.next(now); ok && at <= now {
@@ -109,14 +116,14 @@ func (s *Servo) Observe(i int, sample Sample, err error) {
 
 func (s *Servo) steer() {
 	now := s.clock.Read()
-	s.chosen = s.choose(s.vote(now.Mono), now.Mono)
+	s.chosen = s.choose(s.vote(now.Base), now.Base)
 	if s.chosen == nil {
 		return
 	}
-	if next := s.chosen.filter.estimate; !s.keepsTarget(next, now.Mono) {
+	if next := s.chosen.filter.estimate; !s.keepsTarget(next, now.Base) {
 		s.target, s.targetOf, s.fixed = next, s.chosen, true
 	}
-	offset := s.target.timeAt(now.Mono).Sub(now.Steady)
+	offset := s.target.timeAt(now.Base).Sub(now.Steady)
 	if offset.Abs() > SlewLimit {
 		offset = 0
 	}

@@ -281,3 +281,16 @@ func TestFollowsAHostThatIsFarOffFrequency(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHostsTimeDaemonDoesNotMoveADisciplinedClock(t *testing.T) {
+	for _, pace := range []Pace{GroupPace(), PublicPace()} {
+		c := newClient(1, pace, serverOver(lan))
+		c.watch(t, 100*ms)
+		c.Run(time.Minute)
+		for _, ppm := range []float64{3000, -83333, 0} { // The second is chrony's fastest slew.
+			c.host.slew(ppm)
+			c.Run(30 * time.Second)
+			c.expect(t, Locked, 100*µs)
+		}
+	}
+}

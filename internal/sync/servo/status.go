@@ -61,16 +61,16 @@ var (
 // Status returns the present state of the clock and its sources.
 func (s *Servo) Status() Status {
 	now := s.clock.Read()
-	v := s.vote(now.Mono)
+	v := s.vote(now.Base)
 	status := Status{FrequencyPPM: s.target.frequency / ppm}
 	for _, src := range s.sources {
 		row := SourceStatus{Name: src.Name, Stratum: src.stratum, Poll: src.poller.interval()}
 		row.Heard = src.filter.ready()
 		var truth interval
 		if row.Heard {
-			truth = src.filter.truthAt(now.Mono)
+			truth = src.filter.truthAt(now.Base)
 			e := &src.filter.estimate
-			t := e.timeAt(now.Mono)
+			t := e.timeAt(now.Base)
 			row.Offset, row.RoundTrip = t.Sub(now.Steady), e.roundTrip
 			row.ErrorBound = max(t.Sub(truth.from), truth.to.Sub(t))
 		}
@@ -92,9 +92,9 @@ func (s *Servo) Status() Status {
 		return status
 	}
 	if !v.heard {
-		v.truth = s.target.intervalAt(now.Mono, s.target.truth)
+		v.truth = s.target.intervalAt(now.Base, s.target.truth)
 	}
-	status.Offset = s.target.timeAt(now.Mono).Sub(now.Steady)
+	status.Offset = s.target.timeAt(now.Base).Sub(now.Steady)
 	status.ErrorBound = max(now.Steady.Sub(v.truth.from), v.truth.to.Sub(now.Steady))
 	status.Stratum, status.RoundTrip = s.targetOf.stratum, s.target.roundTrip
 	switch gap := status.Offset.Abs(); {

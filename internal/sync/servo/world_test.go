@@ -32,10 +32,33 @@ type server struct {
 
 func serverOver(p simnet.Path) *server { return &server{out: p, back: p} }
 
+// A slewedHost has a time daemon, which slews its wall and monotonic clocks but not its raw one.
+type slewedHost struct {
+	*simnet.Host
+	since, slewed steadyclock.Mono
+	ppm           float64
+}
+
+func (h *slewedHost) Raw() steadyclock.Mono {
+	_, raw := h.Host.Now()
+	return raw
+}
+
+func (h *slewedHost) Now() (steadyclock.Wall, steadyclock.Mono) {
+	wall, raw := h.Host.Now()
+	slewed := h.slewed + steadyclock.Mono(float64(raw-h.since)*h.ppm/1e6)
+	return wall + steadyclock.Wall(slewed), raw + slewed
+}
+
+func (h *slewedHost) slew(ppm float64) {
+	_, mono := h.Now()
+	h.since, h.slewed, h.ppm = h.Raw(), mono-h.Raw(), ppm
+}
+
 // A client is a servo on a host that starts 250 ms and 100 ppm wrong.
 type client struct {
 	*simnet.World
-	host    *simnet.Host
+	host    *slewedHost
 	clock   *steadyclock.Clock
 	servo   *Servo
 	servers []*server
@@ -45,7 +68,7 @@ type client struct {
 
 func newClient(seed uint64, pace Pace, servers ...*server) *client {
 	c := &client{World: simnet.New(seed, someDay)}
-	c.host = c.Host(250*ms, 100)
+	c.host = &slewedHost{Host: c.Host(250*ms, 100)}
 	c.clock = steadyclock.New(steadyclock.Config{Host: c.host})
 	c.servo = New(c.clock)
 	c.follow(pace, servers...)
@@ -78,12 +101,12 @@ func (c *client) poll() {
 
 func (c *client) ask(i int, srv *server) {
 	srv.asked = append(srv.asked, c.Now())
-	sample, done := Sample{Sent: c.clock.Read().Mono}, false
+	sample, done := Sample{Sent: c.clock.Read().Base}, false
 	finish := func(err error) {
 		if done || !slices.Contains(c.servers, srv) {
 			return
 		}
-		done, sample.Received = true, c.clock.Read().Mono
+		done, sample.Received = true, c.clock.Read().Base
 		c.servo.Observe(i, sample, err)
 		if !c.stepped && c.servo.Ready() {
 			c.stepped = true
@@ -111,11 +134,11 @@ func (c *client) watch(t *testing.T, period time.Duration) {
 		}
 		now, status := c.clock.Read(), c.servo.Status()
 		if c.error().Abs() > status.ErrorBound {
-			t.Fatalf("at %v: error %v is outside the bound: %+v", time.Duration(now.Mono), c.error(), status)
+			t.Fatalf("at %v: error %v is outside the bound: %+v", time.Duration(now.Base), c.error(), status)
 		}
-		gained := now.Steady.Sub(last.Steady) - now.Mono.Sub(last.Mono)
-		if last.Mono != 0 && gained.Abs() > period*(maxSlewPPM+600)/1e6 {
-			t.Fatalf("at %v: the clock gained %v in %v", time.Duration(now.Mono), gained, period)
+		gained := now.Steady.Sub(last.Steady) - now.Base.Sub(last.Base)
+		if last.Base != 0 && gained.Abs() > period*(maxSlewPPM+600)/1e6 {
+			t.Fatalf("at %v: the clock gained %v in %v", time.Duration(now.Base), gained, period)
 		}
 		last = now
 	})
