@@ -1,0 +1,136 @@
+//go:build peers
+
+package released_test
+
+import (
+	"encoding/json"
+	"maps"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fgtime/fgtime/tests/rig"
+)
+
+func output(t *testing.T, command ...string) string {
+	t.Helper()
+	out, err := exec.Command(command[0], command[1:]...).Output()
+	if err != nil {
+		t.Fatalf("%q: %v", command, err)
+	}
+	return string(out)
+}
+
+// expectKept compares the facts that list finds in each binary.
+// The samples are facts about the release, and show that list has read it properly.
+func expectKept(t *testing.T, list func(t *testing.T, binary string) map[string]string, samples map[string]string) {
+	t.Helper()
+	released := list(t, rig.Released(t))
+	if missed := losses(samples, released); missed != nil {
+		t.Fatalf("the release is misread: %q", missed)
+	}
+	for _, loss := range losses(released, list(t, rig.Binary(t))) {
+		t.Error(loss)
+	}
+	t.Logf("compared %d facts", len(released))
+}
+
+func TestPropertiesAreKept(t *testing.T) {
+	expectKept(t, properties, map[string]string{
+		"/sim/speed-up: type":             "double",
+		"/sim/speed-up: access":           "live",
+		"/sim/model-hz: default":          "120",
+		"/sim/model-hz: flag":             "--model-hz",
+		"/sim/time/elapsed-sec: unit":     "s",
+		"/sim/time/group/address: access": "startup",
+	})
+}
+
+func properties(t *testing.T, binary string) map[string]string {
+	var entries []struct {
+		Path, Type, Access, Default, Unit, Flag string
+		Aliases                                 []string
+	}
+	if err := json.Unmarshal([]byte(output(t, binary, "props", "--format", "json")), &entries); err != nil {
+		t.Fatal(err)
+	}
+	facts := map[string]string{}
+	for _, e := range entries {
+		for _, path := range append(e.Aliases, e.Path) {
+			facts[path+": type"] = e.Type
+			facts[path+": access"] = e.Access
+			facts[path+": default"] = e.Default
+			// A property may gain a unit or a flag.
+			if e.Unit != "" {
+				facts[path+": unit"] = e.Unit
+			}
+			if e.Flag != "" {
+				facts[path+": flag"] = e.Flag
+			}
+		}
+	}
+	return facts
+}
+
+func TestCommandsAndFlagsAreKept(t *testing.T) {
+	expectKept(t, func(t *testing.T, binary string) map[string]string { return flags(t, binary) }, map[string]string{
+		"fgtime --version: short form":        "-v",
+		"fgtime run --wait: default":          "balanced",
+		"fgtime run --join: repeats":          "yes",
+		"fgtime run --frames: takes":          "a whole number",
+		"fgtime run --duration: takes":        "a duration",
+		"fgtime run --lock-memory: takes":     "nothing",
+		"fgtime demo info --lump: takes":      "text",
+		"fgtime get --log-level: default":     "info",
+		"fgtime lockstep --model-hz: default": "35",
+	})
+}
+
+var (
+	// In a help page, a flag's entry runs on over the lines that are indented further than a flag is.
+	flagEntry    = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)( \S+)?  (.*(?:\n {7}.*)*)`)
+	flagDefault  = regexp.MustCompile(`\(default "?(.*?)"?\)`)
+	commandEntry = regexp.MustCompile(`(?m)^([\w-]+)\t`)
+)
+
+// flags returns the facts about a command and all the commands below it.
+func flags(t *testing.T, command ...string) map[string]string {
+	name := strings.Join(append([]string{"fgtime"}, command[1:]...), " ")
+	facts := map[string]string{name: "a command"}
+	for _, entry := range flagEntry.FindAllStringSubmatch(output(t, append(command, "--help")...), -1) {
+		short, flag, value, text := entry[1], entry[2], entry[3], strings.Join(strings.Fields(entry[4]), " ")
+		at := name + " " + flag + ": "
+		facts[at+"takes"] = "nothing"
+		if value != "" {
+			facts[at+"takes"] = valueKind(command, flag)
+		}
+		facts[at+"default"] = ""
+		if match := flagDefault.FindStringSubmatch(text); match != nil {
+			facts[at+"default"] = match[1]
+		}
+		if short != "" {
+			facts[at+"short form"] = short
+		}
+		if strings.Contains(text, "(repeats)") {
+			facts[at+"repeats"] = "yes"
+		}
+	}
+	// Shell completion of "help" lists the commands below one, and nothing else.
+	below := output(t, slices.Concat(command[:1], []string{"__complete", "help"}, command[1:], []string{""})...)
+	for _, entry := range commandEntry.FindAllStringSubmatch(below, -1) {
+		maps.Copy(facts, flags(t, slices.Concat(command, entry[1:])...))
+	}
+	return facts
+}
+
+// valueKind finds a flag's type, which help does not show, by trying values. With --help the command does not run.
+func valueKind(command []string, flag string) string {
+	for _, try := range [][2]string{{"x", "text"}, {"1s", "a duration"}, {"0.5", "a number"}, {"1", "a whole number"}} {
+		if exec.Command(command[0], slices.Concat(command[1:], []string{flag, try[0], "--help"})...).Run() == nil {
+			return try[1]
+		}
+	}
+	return "a value of its own form"
+}
