@@ -2,6 +2,7 @@ package lockstep
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -12,10 +13,17 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	short.SkipExamples()
+	goleak.VerifyTestMain(m)
+}
+
+// udpPatience is how long a test may wait for packets, all told.
+const udpPatience = time.Minute
 
 // A sumWorld allocates nothing.
 type sumWorld uint64
@@ -46,6 +54,7 @@ func open(t testing.TB, cfg Config) *Game {
 }
 
 func TestGamesOverUDPAgreeAndRecordTheSame(t *testing.T) {
+	short.Skip(t)
 	var files [3]bytes.Buffer
 	var games []*Game
 	for i := range files {
@@ -68,10 +77,12 @@ func TestGamesOverUDPAgreeAndRecordTheSame(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	ctx, cancel := context.WithTimeout(t.Context(), udpPatience)
+	defer cancel()
 	var running sync.WaitGroup
 	for i, g := range games {
 		running.Go(func() {
-			if err := g.Run(t.Context()); err != nil || g.Status().Verified != 50 {
+			if err := g.Run(ctx); err != nil || g.Status().Verified != 50 {
 				t.Errorf("game %d: %v, %+v", i, err, g.Status())
 			}
 		})
@@ -94,13 +105,21 @@ func TestAdvanceAllocatesNothing(t *testing.T) {
 	cfg.Listen, cfg.Connect, cfg.World = "", host.Addr().String(), new(sumWorld)
 	guest := open(t, cfg)
 	now := simEpoch
+	deadline := time.Now().Add(udpPatience)
+	checkDeadline := func() {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for packets: the host has %+v, and the guest %+v", host.Status(), guest.Status())
+		}
+	}
 	gametic := func() {
 		for goal := host.Status().Gametics + 1; host.Status().Gametics < goal; {
+			checkDeadline()
 			now = now.Add(time.Second / 34)
 			if !host.Advance(now) || !guest.Advance(now) {
 				t.Fatal(host.Close(), guest.Close())
 			}
 			for len(host.socket.inbox) == 0 && host.Status().Packets.Accepted < guest.Status().Packets.Sent {
+				checkDeadline()
 				time.Sleep(time.Microsecond)
 			}
 		}

@@ -6,11 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/steadyclock/scripted"
 )
 
 func TestNoModeIsEverEarly(t *testing.T) {
+	short.Skip(t)
 	for mode := range Spin + 1 {
 		clock := steadyclock.New(steadyclock.Config{ErrorPPM: -5000})
 		w := NewWaiter(clock)

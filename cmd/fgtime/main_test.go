@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/internal/tools/doctor"
 	"github.com/fgtime/fgtime/internal/tools/doctor/bench"
 	"github.com/fgtime/fgtime/tests/rig"
@@ -201,6 +202,7 @@ func TestAnInterruptedSimulationFails(t *testing.T) {
 }
 
 func TestASetRunFailsWithoutItsJSBSim(t *testing.T) {
+	short.Skip(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -244,6 +246,7 @@ func TestNearMissWarnsAndControlCodesStayOutOfTheLog(t *testing.T) {
 }
 
 func TestBenchMeasuresEveryWay(t *testing.T) {
+	short.Skip(t)
 	var results []bench.Result
 	if err := json.Unmarshal([]byte(fgtime(t, "", "bench", "--hz", "1000", "--rounds", "2", "--round", "10ms", "--json").stdout), &results); err != nil || len(results) < 4 {
 		t.Fatal(results, err)
@@ -256,6 +259,7 @@ func TestBenchMeasuresEveryWay(t *testing.T) {
 }
 
 func TestDoctorCoversItsTopics(t *testing.T) {
+	short.Skip(t)
 	var findings []doctor.Finding
 	if err := json.Unmarshal([]byte(fgtime(t, "", "doctor", "--duration", "100ms", "--json").stdout), &findings); err != nil {
 		t.Fatal(err)

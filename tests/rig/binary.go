@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/fgtime/fgtime/internal/testkit/short"
 )
 
 // ReleasedCommit is the release that today's code must stay compatible with.
@@ -26,7 +28,7 @@ func Root(t testing.TB) string {
 // Binary returns the path of fgtime, built from the checkout as it is now.
 func Binary(t testing.TB) string {
 	t.Helper()
-	skipIfShort(t)
+	short.Skip(t)
 	return must(t, current)
 }
 
@@ -34,7 +36,7 @@ func Binary(t testing.TB) string {
 // It needs git and the repository's history, so its callers go behind the peers tag.
 func Released(t testing.TB) string {
 	t.Helper()
-	skipIfShort(t)
+	short.Skip(t)
 	return must(t, released)
 }
 
@@ -46,13 +48,6 @@ func ReleasedSource(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return dir
-}
-
-func skipIfShort(t testing.TB) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("runs the binary in real time")
-	}
 }
 
 func must(t testing.TB, find func() (string, error)) string {

@@ -22,6 +22,7 @@ import (
 	"github.com/fgtime/fgtime/internal/serve/telnet"
 	"github.com/fgtime/fgtime/internal/serve/web"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -138,6 +139,7 @@ func TestWatchGivesThePresentAndThenEveryChange(t *testing.T) {
 }
 
 func TestWatchEndsWithTheSession(t *testing.T) {
+	short.Skip(t)
 	overBoth(t, func(t *testing.T, s *featuretest.Session, c propclient.Client) {
 		err := c.Watch(t.Context(), []string{"/sim/speed-up"}, func(propclient.Change) error { return s.Close() })
 		if err == nil || !regexp.MustCompile(`: the server closed the connection$`).MatchString(err.Error()) {

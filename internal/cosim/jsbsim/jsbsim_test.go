@@ -17,6 +17,7 @@ import (
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock/scripted"
 	"github.com/fgtime/fgtime/tests/rig"
@@ -166,6 +167,7 @@ func TestInputThatDoesNotBlockIsNamedAndHeld(t *testing.T) {
 }
 
 func TestAFirstJSBSimCatchesUpAndASecondStartsAfresh(t *testing.T) {
+	short.Skip(t)
 	f := newFake(t)
 	s := start(t, f)
 	s.frames(11)
@@ -185,6 +187,7 @@ func TestAFirstJSBSimCatchesUpAndASecondStartsAfresh(t *testing.T) {
 }
 
 func TestAWrongJSBSimCanBeReplaced(t *testing.T) {
+	short.Skip(t)
 	f := newFake(t)
 	s := start(t, f)
 	f.launch(setup{hz: 60, frame: 1})
@@ -201,6 +204,7 @@ func TestAWrongJSBSimCanBeReplaced(t *testing.T) {
 }
 
 func TestAnAbsentOrSilentJSBSimStopsNothing(t *testing.T) {
+	short.Skip(t)
 	for _, f := range []*fake{newFake(t), newFake(t).launch(setup{hz: 120, mute: true})} {
 		s := start(t, f, stepper.Root+"end-after-steps=10")
 		for s.Stopped().Err() == nil {
@@ -213,6 +217,7 @@ func TestAnAbsentOrSilentJSBSimStopsNothing(t *testing.T) {
 }
 
 func TestLosingItFailsAFastRunOfSetLength(t *testing.T) {
+	short.Skip(t)
 	f := newFake(t).launch(usual)
 	s := start(t, f, stepper.Root+"fast=true", stepper.Root+"end-after-steps=100")
 	s.await(linkRow+"state", "up")
@@ -226,6 +231,7 @@ func TestLosingItFailsAFastRunOfSetLength(t *testing.T) {
 }
 
 func TestAStuckJSBSimFindsAHoldWhenItWakes(t *testing.T) {
+	short.Skip(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("other systems discard unread input on a reset")
 	}

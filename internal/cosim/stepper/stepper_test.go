@@ -11,6 +11,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/testkit/proptest"
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/timemanager"
 )
@@ -275,6 +276,7 @@ func TestAnAnswerMayWriteASetting(t *testing.T) {
 }
 
 func TestTheEndFinishesEveryStepOrSaysWhoDidNot(t *testing.T) {
+	short.Skip(t)
 	b := newBench(t, Root+"end-wait-sec=2")
 	stuck, prompt := b.join(Role{Name: "a", Late: Hold}), b.join(Role{Name: "b"})
 	b.frames(2)

@@ -15,10 +15,12 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/lockstep"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/session"
 	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/tests/rig"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -100,18 +102,19 @@ func TestCountsAndCommandsArePublished(t *testing.T) {
 }
 
 func TestASilentPlayerIsWaitedForAndThenDropped(t *testing.T) {
+	short.Skip(t)
 	host := mustOpen(t, "listen=0", "timeout-sec=3600")
 	guest := mustOpen(t, "connect="+host.game.Addr().String(), "timeout-sec=3600")
-	for host.state.Gametics < 10 {
+	rig.Eventually(t, "ten gametics", func() bool {
 		if !host.realtics(1) || !guest.realtics(1) {
 			t.Fatal(host.Close(), guest.Close())
 		}
-		time.Sleep(time.Millisecond)
-	}
-	for host.state.Packets.Accepted+host.state.Packets.Stale < guest.state.Packets.Sent {
+		return host.state.Gametics >= 10
+	})
+	rig.Eventually(t, "all of the guest's packets", func() bool {
 		host.Advance(host.now)
-		time.Sleep(time.Millisecond)
-	}
+		return host.state.Packets.Accepted+host.state.Packets.Stale >= guest.state.Packets.Sent
+	})
 	host.realtics(150)
 	expect(t, host.tree, GamePath, map[string]string{"waiting-for": "2", "slowdown": "1", "present": "1,2", "player[1]/present": "true"})
 	for range stallPolls {
@@ -127,9 +130,7 @@ func TestASilentPlayerIsWaitedForAndThenDropped(t *testing.T) {
 	}
 	host.realtics(150)
 	expect(t, host.tree, GamePath, map[string]string{"waiting-for": "", "slowdown": "0", "timed-out": "2", "player[1]/present": "false"})
-	for guest.realtics(1) && host.realtics(1) {
-		time.Sleep(time.Millisecond)
-	}
+	rig.Eventually(t, "the guest's end", func() bool { return !guest.realtics(1) || !host.realtics(1) })
 	if err := host.Close(); err != nil || !strings.Contains(host.log.String(), `"players":"2","message":"timed out"`) {
 		t.Errorf("%v, log %s", err, &host.log)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/testkit/short"
 )
 
 func TestFramesAreTheRecordsOfTheSession(t *testing.T) {
@@ -63,6 +64,7 @@ func TestASlowReaderOfFramesIsToldWhatItMissed(t *testing.T) {
 }
 
 func TestClosingWaitsForNoClient(t *testing.T) {
+	short.Skip(t)
 	s := newSite(t)
 	s.open("GET", "/frames", "")
 	s.dial("/frames")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/tests/rig"
 )
 
@@ -133,6 +134,7 @@ func TestBadSettings(t *testing.T) {
 }
 
 func TestLimitsOfConnections(t *testing.T) {
+	short.Skip(t)
 	s := newSite(t)
 	s.expect("GET /", "", 431, "", "X-Filler: "+strings.Repeat("x", maxHeader+4097)) // net/http allows 4 KiB more.
 	open := func(n int) {

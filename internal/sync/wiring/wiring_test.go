@@ -11,6 +11,7 @@ import (
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/wiring"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
+	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock/scripted"
 	"github.com/fgtime/fgtime/tests/rig"
@@ -42,6 +43,7 @@ func awaitSize(t *testing.T, s *featuretest.Session, size int64) {
 }
 
 func TestFoundersSettingsReachAJoinerAndClosingLeavesNothingRunning(t *testing.T) {
+	short.Skip(t)
 	a := start(t, wiring.GroupAddress+"=0", clockprops.SpeedUp+"=0", wiring.SyncPath+"/serve-address=0")
 	a.Frame()
 	awaitSize(t, a, 1)
@@ -64,6 +66,7 @@ func TestFoundersSettingsReachAJoinerAndClosingLeavesNothingRunning(t *testing.T
 }
 
 func TestWritesBeyondTheQueueAreRefusedAndNotLost(t *testing.T) {
+	short.Skip(t)
 	s := start(t, wiring.GroupAddress+"=0", clockprops.Freeze+"=true")
 	var taken int
 	var err error
