@@ -25,17 +25,18 @@ const inboxSize = 512
 type socket struct {
 	conn   *net.UDPConn
 	sender *netio.Sender
-	// open says that a key protects the game, so that it may go beyond loopback.
-	open        bool
-	inbox, free chan *datagram
-	dropped     atomic.Int64
-	reader      sync.WaitGroup
+	// hasKey allows sending beyond loopback.
+	hasKey  bool
+	inbox   chan datagram
+	taken   datagram // the frame goroutine's copy, kept here so that it needs no allocation
+	dropped atomic.Int64
+	reader  sync.WaitGroup
 }
 
 type datagram struct {
 	from netip.AddrPort
 	size int
-	// One byte to spare shows that a packet was too large.
+	// The extra byte lets a packet that is too large be recognised.
 	data [maxPacket + 1]byte
 }
 
@@ -75,7 +76,7 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 	if err != nil {
 		return nil, host, err
 	}
-	s = &socket{conn: conn, open: len(cfg.Key) > 0, inbox: make(chan *datagram, inboxSize), free: make(chan *datagram, inboxSize+1)}
+	s = &socket{conn: conn, hasKey: len(cfg.Key) > 0, inbox: make(chan datagram, inboxSize)}
 	if s.sender, err = netio.NewSender(conn); err != nil {
 		return nil, host, errors.Join(err, conn.Close())
 	}
@@ -86,7 +87,7 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 func (s *socket) addr() netip.AddrPort { return s.conn.LocalAddr().(*net.UDPAddr).AddrPort() }
 
 func (s *socket) read() {
-	d := new(datagram)
+	var d datagram
 	for {
 		var err error
 		d.size, d.from, err = s.conn.ReadFromUDPAddrPort(d.data[:])
@@ -94,7 +95,7 @@ func (s *socket) read() {
 			return
 		}
 		if err != nil {
-			// Windows reports oversized packets and unreachable peers here. One that lasts must not take a core.
+			// Windows reports oversized packets and unreachable peers here. The sleep avoids a busy loop.
 			time.Sleep(100 * time.Microsecond)
 			continue
 		}
@@ -102,12 +103,6 @@ func (s *socket) read() {
 		case s.inbox <- d:
 		default:
 			s.dropped.Add(1)
-			continue
-		}
-		select {
-		case d = <-s.free:
-		default:
-			d = new(datagram)
 		}
 	}
 }
@@ -115,17 +110,14 @@ func (s *socket) read() {
 // drain takes only what is there now, so that a flood cannot hold up the frame.
 func (s *socket) drain(n *node) {
 	for range len(s.inbox) {
-		d := <-s.inbox
+		s.taken = <-s.inbox
+		d := &s.taken
 		n.receive(netip.AddrPortFrom(d.from.Addr().Unmap(), d.from.Port()), d.data[:d.size])
-		select {
-		case s.free <- d:
-		default:
-		}
 	}
 }
 
 func (s *socket) send(to netip.AddrPort, packet []byte) {
-	if !s.open && !to.Addr().IsLoopback() {
+	if !s.hasKey && !to.Addr().IsLoopback() {
 		s.dropped.Add(1)
 	} else if err := s.sender.SendTo(packet, to); err != nil {
 		s.dropped.Add(1)

@@ -76,12 +76,9 @@ func (p *Packet) Append(b []byte) []byte {
 	return append(padTo(b, start+fixedSize-4), trailer...)
 }
 
-func padTo(b []byte, size int) []byte {
-	for len(b) < size {
-		b = append(b, 0)
-	}
-	return b
-}
+var zeros [fixedSize]byte
+
+func padTo(b []byte, size int) []byte { return append(b, zeros[:size-len(b)]...) }
 
 // Parse reads one datagram. Every number in the result is finite. It skips the
 // properties after the fixed part, which animate the model.

@@ -2,14 +2,14 @@ package reload
 
 import "os"
 
-// files notices changes to a config and its includes. It asks by name each time,
+// watchedFiles notices changes to a config and its includes. It checks them by name each time,
 // so it follows renames, swapped symbolic links and network file systems, all of
 // which change notifications can miss.
 type watchedFiles struct {
 	names   []string
 	seen    []os.FileInfo // nil for a missing file
 	writers *writers
-	fresh   bool // whether they changed since judge
+	edited  bool // set at each change, and cleared by the reloader
 }
 
 func newFiles(names []string) *watchedFiles {
@@ -33,7 +33,7 @@ func (f *watchedFiles) changed() bool {
 		f.seen[i] = info
 	}
 	if changed {
-		f.fresh = true
+		f.edited = true
 		f.writers.follow(f.names) // A link may lead somewhere else now.
 	}
 	return changed
@@ -45,15 +45,3 @@ func same(a, b os.FileInfo) bool {
 	}
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode() == b.Mode()
 }
-
-// judge reports whether the files changed since it was last called.
-func (f *watchedFiles) judge() bool {
-	fresh := f.fresh
-	f.fresh = false
-	return fresh
-}
-
-// beingWritten names a file that was written to and has not been closed, if the system can tell.
-func (f *watchedFiles) beingWritten() string { return f.writers.open() }
-
-func (f *watchedFiles) close() { f.writers.close() }

@@ -62,7 +62,7 @@ func (r *reloader) start(_ context.Context, env *feature.Env) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	env.Go(func(ctx context.Context) {
-		defer r.files.close()
+		defer r.files.writers.close()
 		defer signal.Stop(hangups)
 		ticker := time.NewTicker(period)
 		defer ticker.Stop()
@@ -105,7 +105,7 @@ func (r *reloader) look() {
 	if !r.due || !r.signalled && !r.watch.Get() {
 		return
 	}
-	if name := r.files.beingWritten(); name != "" {
+	if name := r.files.writers.beingWritten(); name != "" {
 		r.refuse(fmt.Errorf("%s is still open for writing", name), false)
 		return
 	}
@@ -117,7 +117,8 @@ func (r *reloader) look() {
 	if r.disturbed() || err == nil && next.mayBeCut(r.applied) && r.still < stillIfShorter && !r.signalled {
 		return
 	}
-	news := r.files.judge() || r.signalled
+	retried := r.files.edited || r.signalled
+	r.files.edited = false
 	r.due, r.signalled, r.retryIn = false, false, 0
 	if err != nil {
 		r.retryIn = retryEvery
@@ -125,7 +126,7 @@ func (r *reloader) look() {
 		err = r.apply(next)
 	}
 	if err != nil {
-		r.refuse(err, news)
+		r.refuse(err, retried)
 	}
 }
 

@@ -62,7 +62,7 @@ func startFile(t *testing.T, file string, afterLoad func(), flags ...load.Flag) 
 		return func(_ context.Context, env *feature.Env) error {
 			env.Sources, env.Loaded = sources, loaded
 			f.attach(env)
-			t.Cleanup(f.files.close)
+			t.Cleanup(f.files.writers.close)
 			return nil
 		}
 	})

@@ -83,7 +83,8 @@ func (w *writers) update() (touched bool) {
 	return touched
 }
 
-func (w *writers) open() (path string) {
+// beingWritten names a file that was written to and has not been closed, or returns "".
+func (w *writers) beingWritten() (path string) {
 	for _, file := range w.files {
 		if file.writing {
 			path = max(path, file.path) // The same one each time.

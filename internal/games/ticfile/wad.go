@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	wadHeaderSize = 12
-	wadEntrySize  = 16
+	wadEntrySize = 16
 	// maxListed keeps an error to a line or two.
 	maxListed = 16
 )
@@ -26,11 +25,11 @@ func isWAD(r io.ReaderAt) bool {
 
 // findLump returns the last lump of that name in any letter case, as Doom does.
 func findLump(wad *io.SectionReader, name string) (*io.SectionReader, error) {
-	var header [wadHeaderSize]byte
-	if _, err := wad.ReadAt(header[:], 0); err != nil {
+	var header struct{ _, Count, Start uint32 }
+	if err := binary.Read(wad, binary.LittleEndian, &header); err != nil {
 		return nil, errors.New("the WAD ends within its header")
 	}
-	count, start := int64(binary.LittleEndian.Uint32(header[4:])), int64(binary.LittleEndian.Uint32(header[8:]))
+	count, start := int64(header.Count), int64(header.Start)
 	if start+count*wadEntrySize > wad.Size() {
 		return nil, errors.New("the WAD ends before its directory does")
 	}

@@ -1,6 +1,8 @@
 package ticplay
 
 import (
+	"slices"
+
 	"github.com/fgtime/fgtime/internal/games/ticfile"
 	"github.com/fgtime/fgtime/lockstep"
 )
@@ -11,29 +13,13 @@ const aheadTics = 1024
 // A readAhead keeps the disk away from the frame goroutine, which waits only if it has
 // played all that was read.
 type readAhead struct {
-	tics    chan heldTic
-	stop    chan struct{}
-	err     error // Set before tics is closed.
-	players int
-	size    int
-
-	current  heldTic
-	commands [lockstep.MaxPlayers][]byte
-}
-
-// A heldTic is a Record that owns its bytes.
-type heldTic struct {
-	gametic  int64
-	checksum uint64
-	present  [lockstep.MaxPlayers]bool
-	commands [lockstep.MaxPlayers][lockstep.MaxCommandSize]byte
+	tics chan lockstep.Record
+	stop chan struct{}
+	err  error // Set before tics is closed.
 }
 
 func newReadAhead(file *ticfile.File) *readAhead {
-	a := &readAhead{
-		tics: make(chan heldTic, aheadTics), stop: make(chan struct{}),
-		players: file.Settings.Players, size: file.Settings.CommandSize,
-	}
+	a := &readAhead{tics: make(chan lockstep.Record, aheadTics), stop: make(chan struct{})}
 	go a.read(file)
 	return a
 }
@@ -41,16 +27,17 @@ func newReadAhead(file *ticfile.File) *readAhead {
 func (a *readAhead) read(file *ticfile.File) {
 	defer close(a.tics)
 	for {
-		var r lockstep.Record
-		if r, a.err = file.Next(); a.err != nil {
+		r, err := file.Next()
+		if err != nil {
+			a.err = err
 			return
 		}
-		held := heldTic{gametic: r.Gametic, checksum: r.Checksum}
+		r.Commands = slices.Clone(r.Commands) // The file reuses its buffers.
 		for i, command := range r.Commands {
-			held.present[i] = copy(held.commands[i][:], command) > 0
+			r.Commands[i] = slices.Clone(command)
 		}
 		select {
-		case a.tics <- held:
+		case a.tics <- r:
 		case <-a.stop:
 			return
 		}
@@ -59,16 +46,11 @@ func (a *readAhead) read(file *ticfile.File) {
 
 // next is [ticfile.File.Next].
 func (a *readAhead) next() (lockstep.Record, error) {
-	var ok bool
-	if a.current, ok = <-a.tics; !ok {
-		return lockstep.Record{}, a.err
+	r, ok := <-a.tics
+	if !ok {
+		return r, a.err
 	}
-	for i := range a.players {
-		if a.commands[i] = nil; a.current.present[i] {
-			a.commands[i] = a.current.commands[i][:a.size]
-		}
-	}
-	return lockstep.Record{Gametic: a.current.gametic, Commands: a.commands[:a.players], Checksum: a.current.checksum}, nil
+	return r, nil
 }
 
 // close returns once the file is no longer being read.

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 )
 
@@ -22,28 +21,25 @@ const (
 	requestTimeout = 10 * time.Second
 	replyTimeout   = 30 * time.Second
 	idleTimeout    = time.Minute
-	// farewell is how long streams get to send their last records.
-	farewell = time.Second
+	refusalTimeout = 50 * time.Millisecond
+	// drainTimeout is how long streams get to send their last records.
+	drainTimeout = time.Second
 )
 
 // serve answers on listener until the session closes.
 func (s *server) serve(listener net.Listener) {
 	s.health.Set(outlet.Up, "")
-	seats := &seating{Listener: listener, conns: make(chan net.Conn), closed: make(chan struct{})}
 	server := &http.Server{
 		Handler: s, MaxHeaderBytes: maxHeader, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: log.New(s.env.Log, "", 0),
 	}
-	s.env.Go(func(context.Context) { _ = server.Serve(seats) }) // It ends when seats is closed.
 	s.env.Go(func(ctx context.Context) {
-		netio.Serve(ctx, listener, maxConnections, func(conn net.Conn) {
-			s.connections.Add(1)
-			defer s.connections.Add(-1)
-			seats.offer(conn)
-		}, s.turnAway)
+		limited := &limitedListener{Listener: listener, server: s, life: ctx}
+		_ = server.Serve(limited) // It ends when the server is closed.
+		limited.open.Wait()
 	})
 	s.env.Defer(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), farewell)
+		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 		defer cancel()
 		close(s.ending)
 		server.SetKeepAlivesEnabled(false)
@@ -56,53 +52,52 @@ func (s *server) serve(listener net.Listener) {
 }
 
 func (s *server) turnAway(conn net.Conn) {
+	defer conn.Close()
 	s.health.Dropped.Add(1)
+	_ = conn.SetDeadline(time.Now().Add(refusalTimeout)) // It fails only if conn is closed.
 	body := fmt.Sprintf(`{"error":"over the limit of %d connections","status":503}`, maxConnections)
-	fmt.Fprintf(conn, "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s", jsonType, len(body), body)
+	fmt.Fprintf(conn, "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nRetry-After: 1\r\n"+
+		"Content-Type: %s\r\nContent-Length: %d\r\n\r\n%s", jsonType, len(body), body)
 	// Closing with the request unread would reset the connection, and could lose the answer.
 	_, _ = io.CopyN(io.Discard, conn, maxHeader)
 }
 
-// seating hands the connections that [netio.Serve] admits to an [http.Server].
-type seating struct {
+// A limitedListener answers 503 to connections over the limit, and closes the others when life ends.
+type limitedListener struct {
 	net.Listener
-	conns  chan net.Conn
-	closed chan struct{}
-	once   sync.Once
+	server *server
+	life   context.Context
+	open   sync.WaitGroup
 }
 
-// offer returns when the server, or a WebSocket's handler, has closed conn.
-func (l *seating) offer(conn net.Conn) {
+func (l *limitedListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	for err == nil && l.server.connections.Load() >= maxConnections {
+		l.server.turnAway(conn)
+		conn, err = l.Listener.Accept()
+	}
+	if err != nil {
+		return nil, err
+	}
 	tcp := conn.(*net.TCPConn)
 	_ = tcp.SetWriteBuffer(sendBuffer) // The system's own limit will do.
-	left := make(chan struct{})
-	select {
-	case l.conns <- &seated{tcp, sync.OnceFunc(func() { close(left) })}:
-		<-left
-	case <-l.closed:
-	}
+	l.server.connections.Add(1)
+	l.open.Add(1)
+	// The HTTP server does not close a connection that has become a WebSocket.
+	stop := context.AfterFunc(l.life, func() { tcp.Close() })
+	return countedConn{tcp, sync.OnceFunc(func() {
+		stop()
+		l.server.connections.Add(-1)
+		l.open.Done()
+	})}, nil
 }
 
-func (l *seating) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *seating) Close() error {
-	l.once.Do(func() { close(l.closed) })
-	return nil
-}
-
-type seated struct {
+type countedConn struct {
 	*net.TCPConn
-	leave func()
+	release func()
 }
 
-func (c *seated) Close() error {
-	defer c.leave()
+func (c countedConn) Close() error {
+	defer c.release()
 	return c.TCPConn.Close()
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic/printf"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -151,7 +150,7 @@ func (c *chunk) toStore(sent, now props.Value) (props.Value, error) {
 	if !c.kind.whole() {
 		return props.Of(x), nil
 	}
-	n := printf.Whole(x)
+	n := props.Of(x).Int()
 	if !c.scaled() && !bounded && !c.relative {
 		n = sent.Int() // It may have more digits than x.
 	}

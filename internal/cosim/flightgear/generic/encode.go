@@ -5,7 +5,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic/printf"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -55,7 +54,7 @@ func (c *chunk) integer(v props.Value) int64 {
 	if !c.scaled() && float64(v.Int()) == x {
 		return v.Int()
 	}
-	return printf.Whole(x)
+	return props.Of(x).Int()
 }
 
 func (c *chunk) appendText(b []byte, v props.Value) []byte {
@@ -89,7 +88,7 @@ func (c *chunk) appendBinary(b []byte, v props.Value, order byteOrder) []byte {
 	case kindFloat:
 		return order.AppendUint32(b, math.Float32bits(float32(c.real(v))))
 	case kindFixed:
-		return order.AppendUint32(b, uint32(printf.Whole(c.real(v)*fixedOne)))
+		return order.AppendUint32(b, uint32(props.Of(c.real(v)*fixedOne).Int()))
 	case kindLong:
 		return order.AppendUint64(b, uint64(c.integer(v)))
 	case kindInt:

@@ -179,7 +179,7 @@ func TestAnAbsentCallsignIsNamedOnceWithThoseHeard(t *testing.T) {
 	}
 	s.Poll()
 	if strings.Contains(s.Logged(), "heard") {
-		t.Fatalf("warned of an empty traffic: %s", s.Logged())
+		t.Fatalf("warned of an empty sky: %s", s.Logged())
 	}
 	s.fly("LEAD", 5, 8)
 	if warnings() != 1 {

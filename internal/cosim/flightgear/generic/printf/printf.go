@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fgtime/fgtime/props"
 )
 
 // maxDigits bounds a width or a precision.
@@ -131,10 +133,10 @@ func (f *Format) AppendInt(b []byte, v int64) []byte {
 }
 
 // AppendFloat formats a number that has 32 or 64 bits. An integer conversion
-// takes its [Whole] part, and %s the fewest digits that read back the same.
+// takes its whole part, and %s the fewest digits that read back the same.
 func (f *Format) AppendFloat(b []byte, v float64, bits int) []byte {
 	if strings.IndexByte("fFeEgGs", f.verb) < 0 {
-		return f.AppendInt(b, Whole(v))
+		return f.AppendInt(b, props.Of(v).Int())
 	}
 	b = append(b, f.before...)
 	start := len(b)
@@ -223,15 +225,4 @@ func insert(b []byte, at int, c byte, count int) []byte {
 		b = slices.Insert(b, at, c)
 	}
 	return b
-}
-
-// Whole truncates towards zero. It stops at the ends of int64, and NaN gives 0.
-func Whole(v float64) int64 {
-	switch {
-	case math.IsNaN(v):
-		return 0
-	case v >= math.MaxInt64:
-		return math.MaxInt64
-	}
-	return int64(max(v, math.MinInt64))
 }
