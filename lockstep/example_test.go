@@ -43,7 +43,9 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	guest, err := lockstep.Open(lockstep.Config{Settings: settings, World: &there, Input: hold(-3), Connect: host.Addr().String()})
+	guest, err := lockstep.Open(lockstep.Config{
+		Settings: settings, World: &there, Input: hold(-3), Connect: host.Addr().String(),
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -5,14 +5,14 @@ import (
 	"net/netip"
 )
 
-// A report heads every packet of tics. It states all that its sender knows, so only
+// A report is the header of every packet of tics. It states all that its sender knows, so only
 // the newest matters and none needs to be resent.
 type report struct {
-	seq      int64
-	farewell bool
+	seq        int64
+	signingOff bool
 	// quiet players have been silent for a moment, and lost ones for the timeout.
-	quiet, lost        Set
-	out, left, settled Set
+	quiet, lost            Set
+	removed, left, settled Set
 	// have counts the sender's entries of each player, and so acknowledges ours.
 	have [MaxPlayers]int64
 }
@@ -23,20 +23,20 @@ type peer struct {
 	addr      netip.AddrPort
 	heardAt   int64
 	advantage int64
-	// notices is how many more times to tell the peer that it is out.
+	// notices is how many more times to tell the peer that it has been removed.
 	notices int
 }
 
-// A run's header is the seat, the first gametic and the count.
+// A run's header is the player index, the first gametic and the count.
 const maxRunHeader = 1 + binary.MaxVarintLen64 + 1
 
 // sendTics sends each peer all the entries that it has not acknowledged. A lost packet
 // thus costs one realtic and no round trip.
 func (n *node) sendTics() {
-	quiet, lost := n.silent(n.patience.relay), n.silent(n.patience.timeout)
-	for to := range (everyone(n.Players) &^ only(n.seat)).seats() {
+	quiet, lost := n.silent(n.waits.relay), n.silent(n.waits.timeout)
+	for to := range (everyone(n.Players) &^ only(n.self)).indexes() {
 		p := &n.peers[to]
-		if n.out.holds(to) {
+		if n.removed.holds(to) {
 			if p.notices > 0 {
 				p.notices--
 				n.transmit(p.addr, n.beginTics(to, quiet, lost))
@@ -45,10 +45,11 @@ func (n *node) sendTics() {
 		}
 		packet := n.beginTics(to, quiet, lost)
 		// We also pass on the entries of players whom the peer cannot hear.
-		for seat := range ((only(n.seat) | n.out | p.quiet) &^ only(to)).seats() {
-			s := &n.streams[seat]
-			// The peer's own entries prove what it has, should its reports not reach us.
-			next := max(p.have[seat], n.streams[to].have-int64(n.Lead), s.oldest())
+		for index := range ((only(n.self) | n.removed | p.quiet) &^ only(to)).indexes() {
+			s := &n.streams[index]
+			// A peer makes entries at most a lead beyond the gametics that it has run. So the count of
+			// its entries, even if others forwarded them, shows which of these it must already have.
+			next := max(p.have[index], n.streams[to].have-int64(n.Lead), s.oldest())
 			for next < s.have {
 				count := min(s.have-next, int64(maxPacket-tagSize-maxRunHeader-len(packet))/s.size)
 				if count <= 0 {
@@ -56,7 +57,7 @@ func (n *node) sendTics() {
 					packet = n.beginTics(to, quiet, lost)
 					continue
 				}
-				packet = append(binary.AppendUvarint(append(packet, byte(seat)), uint64(next)), byte(count))
+				packet = append(binary.AppendUvarint(append(packet, byte(index)), uint64(next)), byte(count))
 				for end := next + count; next < end; next++ {
 					packet = append(packet, s.at(next)...)
 				}
@@ -68,15 +69,15 @@ func (n *node) sendTics() {
 
 func (n *node) beginTics(to int, quiet, lost Set) []byte {
 	var flags byte
-	if n.farewell {
+	if n.signingOff {
 		flags = 1
 	}
 	n.seq++
-	b := append(n.envelope.begin(kindTics, n.game), byte(n.seat), byte(to))
+	b := append(n.envelope.begin(kindTics, n.game), byte(n.self), byte(to))
 	b = binary.AppendUvarint(b, uint64(n.seq))
-	b = append(b, flags, byte(quiet), byte(lost), byte(n.out), byte(n.left), byte(n.settled))
-	for seat := range n.streams {
-		b = binary.AppendUvarint(b, uint64(n.streams[seat].have))
+	b = append(b, flags, byte(quiet), byte(lost), byte(n.removed), byte(n.left), byte(n.settled))
+	for index := range n.streams {
+		b = binary.AppendUvarint(b, uint64(n.streams[index].have))
 	}
 	return b
 }
@@ -85,26 +86,26 @@ func (n *node) readReport(c *cursor) (from int, r report) {
 	from, to := int(c.byte()), int(c.byte())
 	r.seq = c.count()
 	flags := c.byte()
-	r.farewell = flags == 1
+	r.signingOff = flags == 1
 	r.quiet, r.lost = Set(c.byte()), Set(c.byte())
-	r.out, r.left, r.settled = Set(c.byte()), Set(c.byte()), Set(c.byte())
-	for seat := range n.Players {
-		r.have[seat] = c.count()
+	r.removed, r.left, r.settled = Set(c.byte()), Set(c.byte()), Set(c.byte())
+	for index := range n.Players {
+		r.have[index] = c.count()
 	}
-	if from >= n.Players || from == to || to != n.seat || flags > 1 || r.out.holds(from) ||
-		(r.quiet|r.lost|r.out)&^everyone(n.Players) != 0 || (r.left|r.settled)&^r.out != 0 {
+	if from >= n.Players || from == to || to != n.self || flags > 1 || r.removed.holds(from) ||
+		(r.quiet|r.lost|r.removed)&^everyone(n.Players) != 0 || (r.left|r.settled)&^r.removed != 0 {
 		c.bad = true
 	}
 	return from, r
 }
 
-func (n *node) readRun(c *cursor) (seat int, first int64, entries []byte) {
-	seat, first = int(c.byte()), c.count()
+func (n *node) readRun(c *cursor) (index int, first int64, entries []byte) {
+	index, first = int(c.byte()), c.count()
 	entries = c.take(int(c.byte()) * (n.CommandSize + entryOverhead))
-	if seat >= n.Players || seat == n.seat {
+	if index >= n.Players || index == n.self {
 		c.bad = true
 	}
-	return seat, first, entries
+	return index, first, entries
 }
 
 func (n *node) receiveTics(addr netip.AddrPort, c *cursor) {
@@ -120,24 +121,25 @@ func (n *node) receiveTics(addr netip.AddrPort, c *cursor) {
 	}
 	p := &n.peers[from]
 	fresh := r.seq > p.seq
-	if n.out.holds(from) {
+	if n.removed.holds(from) {
 		n.status.Packets.Stale++
-		// Two who have put each other out must not tell each other so for ever.
-		if fresh && !r.out.holds(n.seat) {
+		// Send no notice to a peer that has removed us too, or the two would answer each other for ever.
+		if fresh && !r.removed.holds(n.self) {
 			p.seq, p.notices = r.seq, max(1, p.notices)
 		}
 		return
 	}
-	if r.out.holds(n.seat) {
+	if r.removed.holds(n.self) {
 		n.status.Packets.Accepted++
-		if n.releasedBy |= only(from); !n.farewell {
+		n.releasedBy |= only(from)
+		if !n.signingOff {
 			n.abort(ErrDropped)
 		}
 		return
 	}
 	for len(c.rest) > 0 {
-		if seat, first, entries := n.readRun(c); !n.settled.holds(seat) {
-			n.streams[seat].absorb(first, entries, n.status.Gametics+2*int64(n.Lead))
+		if index, first, entries := n.readRun(c); !n.settled.holds(index) {
+			n.streams[index].merge(first, entries, n.status.Gametics+2*int64(n.Lead))
 		}
 	}
 	if !fresh {
@@ -145,6 +147,6 @@ func (n *node) receiveTics(addr netip.AddrPort, c *cursor) {
 		return
 	}
 	n.status.Packets.Accepted++
-	p.report, p.addr, p.heardAt, p.advantage = r, addr, n.awake, n.advantage(from, &r)
-	n.adopt(from, &r)
+	p.report, p.addr, p.heardAt, p.advantage = r, addr, n.uptime, n.advantage(from, &r)
+	n.mergeReport(from, &r)
 }

@@ -51,7 +51,8 @@ func (c Config) check() error {
 	case c.Players == 1 && (c.Connect != "" || c.Listen != ""):
 		return errors.New("a game of one player has no use for an address; give the number of players")
 	case c.Players > 1 && c.Connect == "" && c.Listen == "":
-		return fmt.Errorf("a game of %d players needs an address to listen on, or the host's address to join", c.Players)
+		return fmt.Errorf("a game of %d players needs an address to listen on, or the host's address to join",
+			c.Players)
 	case c.Player < 0 || c.Player > c.Players:
 		return fmt.Errorf("player %d is not from 1 to %d", c.Player, c.Players)
 	case c.Player != 0 && (c.Player == 1) != (c.Connect == ""):
@@ -81,7 +82,8 @@ func Open(cfg Config) (*Game, error) {
 	var host netip.AddrPort
 	if cfg.Players > 1 {
 		var err error
-		if g.socket, host, err = openSocket(cfg); err != nil {
+		g.socket, host, err = openSocket(cfg)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -11,24 +11,25 @@ import (
 type hello struct {
 	nonce uint64
 	seq   int64
-	// wish is the player number wanted, 0 for any, or wishToGo.
-	wish     int
+	// wanted is the player number wanted, 0 for any, or withdrawing.
+	wanted   int
 	sentAt   steadyclock.Tick
 	settings Settings
 }
 
-const wishToGo = 255
+// withdrawing, in place of a player number, cancels a guest's request to join.
+const withdrawing = 255
 
 func (h *hello) append(b []byte) []byte {
 	b = binary.AppendUvarint(binary.BigEndian.AppendUint64(b, h.nonce), uint64(h.seq))
-	b = binary.AppendVarint(append(b, byte(h.wish)), int64(h.sentAt))
+	b = binary.AppendVarint(append(b, byte(h.wanted)), int64(h.sentAt))
 	return h.settings.append(b)
 }
 
 func (c *cursor) hello(like Settings) hello {
-	h := hello{nonce: c.uint64(), seq: c.count(), wish: int(c.byte()), sentAt: steadyclock.Tick(c.signed())}
+	h := hello{nonce: c.uint64(), seq: c.count(), wanted: int(c.byte()), sentAt: steadyclock.Tick(c.signed())}
 	h.settings = c.settings(like)
-	if h.wish != wishToGo && h.wish > h.settings.Players {
+	if h.wanted != withdrawing && h.wanted > h.settings.Players {
 		c.bad = true
 	}
 	return h
@@ -53,7 +54,7 @@ type welcome struct {
 	joined             int
 	settings           Settings
 	// The rest comes with verdictStart only. The host's own address is left out.
-	seat  int
+	index int
 	start steadyclock.Tick
 	addrs [MaxPlayers]netip.AddrPort
 }
@@ -63,7 +64,7 @@ func (w *welcome) append(b []byte) []byte {
 	b = binary.AppendVarint(binary.AppendVarint(b, int64(w.sentAt)), int64(w.answeredAt))
 	b = w.settings.append(append(b, byte(w.verdict), byte(w.joined)))
 	if w.verdict == verdictStart {
-		b = binary.AppendVarint(append(b, byte(w.seat)), int64(w.start))
+		b = binary.AppendVarint(append(b, byte(w.index)), int64(w.start))
 		for _, addr := range w.addrs[1:w.settings.Players] {
 			ip := addr.Addr().As16()
 			b = binary.BigEndian.AppendUint16(append(b, ip[:]...), addr.Port())
@@ -83,12 +84,12 @@ func (c *cursor) welcome(like Settings) welcome {
 	if c.bad || w.verdict != verdictStart {
 		return w
 	}
-	w.seat, w.start = int(c.byte()), steadyclock.Tick(c.signed())
-	for seat := 1; seat < w.settings.Players; seat++ {
+	w.index, w.start = int(c.byte()), steadyclock.Tick(c.signed())
+	for index := 1; index < w.settings.Players; index++ {
 		if b := c.take(16 + 2); b != nil {
-			w.addrs[seat] = netip.AddrPortFrom(netip.AddrFrom16([16]byte(b)).Unmap(), binary.BigEndian.Uint16(b[16:]))
+			w.addrs[index] = netip.AddrPortFrom(netip.AddrFrom16([16]byte(b)).Unmap(), binary.BigEndian.Uint16(b[16:]))
 		}
 	}
-	c.bad = c.bad || w.seat < 1 || w.seat >= w.settings.Players || w.settings != like
+	c.bad = c.bad || w.index < 1 || w.index >= w.settings.Players || w.settings != like
 	return w
 }

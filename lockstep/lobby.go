@@ -21,7 +21,7 @@ type lobby struct {
 
 	// On a guest.
 	host     netip.AddrPort
-	wish     int
+	wanted   int
 	answered int64 // The seq of the newest hello that has an answer.
 
 	// On the host.
@@ -32,7 +32,7 @@ type guest struct {
 	nonce   uint64
 	seq     int64
 	addr    netip.AddrPort
-	player  int // Its wish, until the start.
+	player  int // Until the start, the number that it asked for.
 	heardAt int64
 }
 
@@ -43,15 +43,16 @@ func (n *node) hosting() bool { return !n.lobby.host.IsValid() }
 
 func (n *node) started() bool { return n.lobby.started }
 
-// gather does a realtic's work before the start.
-func (n *node) gather() {
+// runLobby runs once a realtic until the start. A guest repeats its hello; the host starts the game when it is full.
+func (n *node) runLobby() {
 	if !n.hosting() {
-		n.sendHello(n.lobby.wish)
+		n.sendHello(n.lobby.wanted)
 		return
 	}
 	l := &n.lobby
-	l.guests = slices.DeleteFunc(l.guests, func(g guest) bool { return n.awake-g.heardAt > n.patience.second })
-	if n.status.Joined = 1 + len(l.guests); n.status.Joined < n.Players {
+	l.guests = slices.DeleteFunc(l.guests, func(g guest) bool { return n.uptime-g.heardAt > n.waits.second })
+	n.status.Joined = 1 + len(l.guests)
+	if n.status.Joined < n.Players {
 		return
 	}
 	free := 2
@@ -72,32 +73,33 @@ func (n *node) gather() {
 }
 
 func (n *node) taken(player int) bool {
-	return player == 1 || player != 0 && slices.ContainsFunc(n.lobby.guests, func(g guest) bool { return g.player == player })
+	return player == 1 ||
+		player != 0 && slices.ContainsFunc(n.lobby.guests, func(g guest) bool { return g.player == player })
 }
 
 // start begins the countdown to a tick of the host, whose clock is that many ticks ahead.
-func (n *node) start(seat int, tick, ahead steadyclock.Tick) {
-	n.lobby.started, n.seat = true, seat
+func (n *node) start(index int, tick, ahead steadyclock.Tick) {
+	n.lobby.started, n.self = true, index
 	n.realtic = max(int64(n.tick+ahead-tick), -n.tics(startNotice)) + 1
-	n.status.Player, n.status.StartTick, n.status.Present = seat+1, tick, everyone(n.Players)
+	n.status.Player, n.status.StartTick, n.status.Present = index+1, tick, everyone(n.Players)
 	n.status.ClockOffset = units.FromSeconds(n.Rate.Seconds(int64(ahead)))
-	// Nobody is late before the first realtic.
-	n.progressAt = n.awake + max(0, -n.realtic)
-	for seat := range n.peers {
-		n.peers[seat].heardAt = n.progressAt
+	// Timeouts count from the first realtic, not from now.
+	n.progressAt = n.uptime + max(0, -n.realtic)
+	for index := range n.peers {
+		n.peers[index].heardAt = n.progressAt
 	}
 }
 
-func (n *node) sendHello(wish int) {
+func (n *node) sendHello(wanted int) {
 	n.seq++
-	h := hello{nonce: n.lobby.nonce, seq: n.seq, wish: wish, sentAt: n.tick, settings: n.Settings}
+	h := hello{nonce: n.lobby.nonce, seq: n.seq, wanted: wanted, sentAt: n.tick, settings: n.Settings}
 	n.transmit(n.lobby.host, h.append(n.envelope.begin(kindHello, n.game)))
 }
 
-// withdraw frees a guest's place at once. If it is lost, the place expires.
+// withdraw asks the host to free our place at once. If that packet is lost, the place times out.
 func (n *node) withdraw() {
 	if !n.hosting() && n.game != 0 {
-		n.sendHello(wishToGo)
+		n.sendHello(withdrawing)
 	}
 }
 
@@ -114,7 +116,7 @@ func (n *node) receiveHello(from netip.AddrPort, game uint64, c *cursor) {
 	case known >= 0 && h.seq <= l.guests[known].seq:
 		n.status.Packets.Stale++
 		return
-	case h.wish == wishToGo:
+	case h.wanted == withdrawing:
 		if known >= 0 && !n.started() {
 			l.guests = slices.Delete(l.guests, known, known+1)
 		}
@@ -124,19 +126,19 @@ func (n *node) receiveHello(from netip.AddrPort, game uint64, c *cursor) {
 		w.verdict = verdictSettings
 	case known >= 0:
 		g := &l.guests[known]
-		g.seq, g.addr, g.heardAt = h.seq, from, n.awake
+		g.seq, g.addr, g.heardAt = h.seq, from, n.uptime
 		if n.started() {
-			w.verdict, w.seat, w.start = verdictStart, g.player-1, n.status.StartTick
-			for seat := range n.peers {
-				w.addrs[seat] = n.peers[seat].addr
+			w.verdict, w.index, w.start = verdictStart, g.player-1, n.status.StartTick
+			for index := range n.peers {
+				w.addrs[index] = n.peers[index].addr
 			}
 		}
 	case 1+len(l.guests) == n.Players:
 		w.verdict = verdictFull
-	case n.taken(h.wish):
+	case n.taken(h.wanted):
 		w.verdict = verdictTaken
 	case game == n.game:
-		l.guests = append(l.guests, guest{nonce: h.nonce, seq: h.seq, addr: from, player: h.wish, heardAt: n.awake})
+		l.guests = append(l.guests, guest{nonce: h.nonce, seq: h.seq, addr: from, player: h.wanted, heardAt: n.uptime})
 	}
 	if w.verdict > verdictStart {
 		n.status.Packets.Refused++
@@ -168,23 +170,23 @@ func (n *node) receiveWelcome(game uint64, c *cursor) {
 	case verdictFull:
 		n.abort(fmt.Errorf("%w: the game already has its %d players", ErrRefused, n.Players))
 	case verdictTaken:
-		n.abort(fmt.Errorf("%w: there already is a player %d", ErrRefused, n.lobby.wish))
+		n.abort(fmt.Errorf("%w: there already is a player %d", ErrRefused, n.lobby.wanted))
 	case verdictStart:
 		w.addrs[0] = n.lobby.host
-		for seat := range n.peers {
-			addr := w.addrs[seat]
+		for index := range n.peers {
+			addr := w.addrs[index]
 			if addr.Addr().IsLoopback() && !n.lobby.host.Addr().IsLoopback() {
 				// That player shares the host's machine.
 				addr = netip.AddrPortFrom(n.lobby.host.Addr(), addr.Port())
 			}
-			n.peers[seat].addr = addr
+			n.peers[index].addr = addr
 		}
-		// If the host answered between our asking and now, the clocks agree as far as we
-		// can tell, and the start tick is taken as it stands.
+		// If the host's tick of answering lies between our tick of asking and now, the clocks agree as far
+		// as we can tell. Otherwise estimate the offset from the middle of the round trip.
 		var ahead steadyclock.Tick
 		if w.answeredAt < w.sentAt || w.answeredAt > n.tick {
 			ahead = w.answeredAt - (w.sentAt+n.tick)/2
 		}
-		n.start(w.seat, w.start, ahead)
+		n.start(w.index, w.start, ahead)
 	}
 }

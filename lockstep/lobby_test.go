@@ -18,7 +18,8 @@ func TestPlayersStartOnTheSameTick(t *testing.T) {
 	m.pass(5 * time.Second)
 	host := m.players[0].status
 	for _, p := range m.players {
-		if s := p.status; s.StartTick != host.StartTick || s.ClockOffset != 0 || p.tick-steadyclock.Tick(s.Realtics-1) != host.StartTick {
+		if s := p.status; s.StartTick != host.StartTick || s.ClockOffset != 0 ||
+			p.tick-steadyclock.Tick(s.Realtics-1) != host.StartTick {
 			t.Errorf("at tick %d: %+v", p.tick, s)
 		}
 	}
@@ -33,7 +34,8 @@ func TestPlayersWhoseClocksDifferStartTogether(t *testing.T) {
 	agree(t, m.players...)
 	for _, p := range m.players {
 		s := p.status
-		if apart := s.Realtics - m.players[0].status.Realtics; max(apart, -apart) > 2 || s.Lost > 1 || s.Gametics < 600 ||
+		if apart := s.Realtics - m.players[0].status.Realtics; max(apart, -apart) > 2 || s.Lost > 1 ||
+			s.Gametics < 600 ||
 			(s.ClockOffset+p.offset).Abs() > 45*time.Millisecond {
 			t.Errorf("clock %v ahead: %+v", p.offset, s)
 		}
@@ -56,7 +58,8 @@ func TestEachMismatchedSettingIsRefusedByName(t *testing.T) {
 		m := emptySim()
 		host, wrong := m.add(s, nil, 0), m.add(other, nil, 0)
 		m.pass(time.Second)
-		if !errors.Is(wrong.err, ErrRefused) || !strings.HasSuffix(wrong.err.Error(), ": "+want) || host.status.Packets.Refused == 0 {
+		if !errors.Is(wrong.err, ErrRefused) || !strings.HasSuffix(wrong.err.Error(), ": "+want) ||
+			host.status.Packets.Refused == 0 {
 			t.Errorf("got %v, want %q", wrong.err, want)
 		}
 		right := m.add(s, nil, 0)
@@ -78,7 +81,8 @@ func TestPlacesGoToThoseWhoAskAndLatecomersAreRefused(t *testing.T) {
 	if choosy.err != nil {
 		choosy, rival = rival, choosy
 	}
-	if first.status.Player != 3 || choosy.status.Player != 2 || !errors.Is(rival.err, ErrRefused) || !errors.Is(late.err, ErrRefused) {
+	if first.status.Player != 3 || choosy.status.Player != 2 || !errors.Is(rival.err, ErrRefused) ||
+		!errors.Is(late.err, ErrRefused) {
 		t.Errorf("players %d and %d; %v; %v", first.status.Player, choosy.status.Player, rival.err, late.err)
 	}
 }
@@ -101,7 +105,8 @@ func TestAGuestWhoGoesFreesItsPlace(t *testing.T) {
 	a, b := m.add(s, nil, 2), m.add(s, nil, 0)
 	m.playFor(10)
 	m.until(t, 3*time.Second, "the end", m.over)
-	if finished(t, host, a, b); crashing.err != nil {
+	finished(t, host, a, b)
+	if crashing.err != nil {
 		t.Error(crashing.err)
 	}
 }
@@ -136,7 +141,8 @@ func TestPacketsOfAnEarlierRunDoNothing(t *testing.T) {
 	m.playFor(300)
 	m.cut = func(int, int) bool { return true }
 	replay()
-	if host, guest := m.players[0].status, m.players[1].status; host.Joined != 1 || guest.Joined != 0 || host.Packets.Foreign == 0 || guest.Packets.Foreign == 0 {
+	if host, guest := m.players[0].status, m.players[1].status; host.Joined != 1 || guest.Joined != 0 ||
+		host.Packets.Foreign == 0 || guest.Packets.Foreign == 0 {
 		t.Fatalf("%+v, %+v", host, guest)
 	}
 	m.cut = nil
@@ -182,7 +188,8 @@ func TestDamagedPacketsAreCountedAndIgnored(t *testing.T) {
 	}
 	host.receive(simAddr(1), host.envelope.seal(bytes.Clone(sample[:len(sample)-tagSize-1])))
 	before.Foreign += 2 * int64(len(sample))
-	if before.Malformed++; host.status.Packets != before {
+	before.Malformed++
+	if host.status.Packets != before {
 		t.Errorf("got %+v, want %+v", host.status.Packets, before)
 	}
 	m.until(t, time.Minute, "the end", m.over)

@@ -1,75 +1,75 @@
 package lockstep
 
-// members decides at which gametic a player is gone.
+// members decides from which gametic a player is gone, so that all others agree on it.
 //
-// A player who is put out stays out, and we take no more packets from it. Whoever hears
-// that a player is out puts it out too. The rest pass that player's entries around until
-// all report the same players out and the same count of entries. None of them can then
-// ever get another entry, so that count is final whatever fails next, and it covers every
-// gametic that any of them has run. The player is then settled: gone from that gametic on.
+// A player who leaves or times out is first removed: we ignore its packets from then on, and every
+// peer who hears of the removal does the same. The remaining players forward its entries to each
+// other until all report the same removed players and the same count of its entries. Nobody can
+// get a further entry after that, so the count is final, and it covers every gametic that anyone
+// has run. The player is then settled: it is absent from the gametic after its last entry.
 type members struct {
-	out Set
-	// left and settled are parts of out. Those who left said so themselves.
+	removed Set
+	// left and settled are subsets of removed. left holds those who signed off, as opposed to timing out.
 	left, settled Set
-	// releasedBy holds the peers who have put us out since our farewell.
+	// releasedBy holds the peers who have removed us since we began to sign off.
 	releasedBy Set
 }
 
-// noticeTics is for how long a player who has been put out is told so unasked.
+// noticeTics is for how many realtics we send a removed player the news of its removal.
 const noticeTics = 8
 
 // others returns the peers who are still in the game.
-func (n *node) others() Set { return everyone(n.Players) &^ n.out &^ only(n.seat) }
+func (n *node) others() Set { return everyone(n.Players) &^ n.removed &^ only(n.self) }
 
 // silent returns the peers from whom nothing has come for more than that many realtics.
 func (n *node) silent(realtics int64) (quiet Set) {
-	for seat := range n.others().seats() {
-		if n.awake-n.peers[seat].heardAt > realtics {
-			quiet |= only(seat)
+	for index := range n.others().indexes() {
+		if n.uptime-n.peers[index].heardAt > realtics {
+			quiet |= only(index)
 		}
 	}
 	return quiet
 }
 
-// watch puts out the players whom nobody hears, and settles those who are out.
-func (n *node) watch() {
-	if n.farewell {
+// checkTimeouts removes the players whom nobody hears, and settles those already removed.
+func (n *node) checkTimeouts() {
+	if n.signingOff {
 		return
 	}
-	lost := n.silent(n.patience.timeout)
+	lost := n.silent(n.waits.timeout)
 	// A player whom another still hears can play on through that one, unless the
 	// links that remain are too few to keep the game moving.
-	if n.awake-n.progressAt <= 2*n.patience.timeout {
-		for seat := range (n.others() &^ lost).seats() {
-			lost &= n.peers[seat].lost
+	if n.uptime-n.progressAt <= 2*n.waits.timeout {
+		for index := range (n.others() &^ lost).indexes() {
+			lost &= n.peers[index].lost
 		}
 	}
-	n.putOut(lost, 0)
+	n.remove(lost, 0)
 	n.settle()
 }
 
-// putOut fails the game instead if too few would remain. That way a player who is cut
-// off does not play on alone, and one who has gone deaf does not put out all the rest.
-func (n *node) putOut(out, left Set) {
-	out, left = n.out|out, n.left|left
+// remove removes players, or fails the game if fewer than half would remain. That keeps a player
+// who is cut off from playing on alone, and one who receives nothing from removing all the others.
+func (n *node) remove(removed, left Set) {
+	removed, left = n.removed|removed, n.left|left
 	all := everyone(n.Players)
-	if 2*(all&^out).size() < (all &^ n.settled &^ left).size() {
+	if 2*(all&^removed).size() < (all &^ n.settled &^ left).size() {
 		n.fail(ErrCutOff)
 		return
 	}
-	for seat := range (out &^ n.out).seats() {
-		n.peers[seat].notices = noticeTics
+	for index := range (removed &^ n.removed).indexes() {
+		n.peers[index].notices = noticeTics
 	}
-	n.out, n.left, n.status.TimedOut = out, left, out&^left
+	n.removed, n.left, n.status.TimedOut = removed, left, removed&^left
 }
 
 func (n *node) settle() {
-	for gone := range (n.out &^ n.settled).seats() {
+	for gone := range (n.removed &^ n.settled).indexes() {
 		all, told := true, false
-		for seat := range n.others().seats() {
-			p := &n.peers[seat]
+		for index := range n.others().indexes() {
+			p := &n.peers[index]
 			same := p.have[gone] == n.streams[gone].have
-			all = all && same && p.out == n.out
+			all = all && same && p.removed == n.removed
 			told = told || same && p.settled.holds(gone)
 		}
 		if all || told {
@@ -78,24 +78,25 @@ func (n *node) settle() {
 	}
 }
 
-// adopt takes over what a peer's newest report says about the members.
-func (n *node) adopt(seat int, r *report) {
-	out, left := r.out, r.left
-	if r.farewell && n.hasAllOf(r, r.out|only(seat)) {
-		out, left = out|only(seat), left|only(seat)
+// mergeReport applies the removals in a peer's newest report, and removes the peer if it is signing off.
+func (n *node) mergeReport(index int, r *report) {
+	removed, left := r.removed, r.left
+	if r.signingOff && n.hasAllOf(r, r.removed|only(index)) {
+		removed, left = removed|only(index), left|only(index)
 	}
-	n.putOut(out, left)
+	n.remove(removed, left)
 }
 
-// hasAllOf reports whether the reporter could go without taking entries of those players with it.
+// hasAllOf reports whether we hold every entry of those players that the report's sender holds.
+// If we are signing off ourselves, we need none.
 func (n *node) hasAllOf(r *report, players Set) bool {
-	for seat := range players.seats() {
-		if n.streams[seat].have < r.have[seat] && !n.farewell {
+	for index := range players.indexes() {
+		if n.streams[index].have < r.have[index] && !n.signingOff {
 			return false
 		}
 	}
 	return true
 }
 
-// released reports whether every peer has let us go.
+// released reports whether every peer has removed us.
 func (n *node) released() bool { return n.others()&^n.releasedBy == 0 }

@@ -151,7 +151,9 @@ func TestSurvivorsAgreeWhateverCrashes(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		s := testSettings(rapid.IntRange(2, MaxPlayers).Draw(t, "players"), rapid.IntRange(0, 4).Draw(t, "delay"), 0)
 		s.Timeout = time.Second
-		m := newSim(rapid.Uint64().Draw(t, "seed"), s, link{delay: 20 * time.Millisecond, jitter: 60 * time.Millisecond, loss: 0.2, duplicate: 0.1})
+		m := newSim(rapid.Uint64().Draw(t, "seed"), s, link{
+			delay: 20 * time.Millisecond, jitter: 60 * time.Millisecond, loss: 0.2, duplicate: 0.1,
+		})
 		m.playFor(150)
 		m.until(t, time.Minute, "the start", func() bool { return m.players[0].status.Gametics > 0 })
 		order := rapid.Permutation(m.players).Draw(t, "order")
@@ -159,7 +161,7 @@ func TestSurvivorsAgreeWhateverCrashes(t *testing.T) {
 		for _, victim := range order[:victims] {
 			m.pass(time.Duration(rapid.SampledFrom([]int{0, 200, 800, 950, 1050}).Draw(t, "ms")) * time.Millisecond)
 			deaf := Set(rapid.Byte().Draw(t, "deaf"))
-			m.cut = func(from, to int) bool { return from == victim.seat && deaf.holds(to) }
+			m.cut = func(from, to int) bool { return from == victim.self && deaf.holds(to) }
 			m.pass(time.Duration(rapid.IntRange(0, 200).Draw(t, "fading")) * time.Millisecond)
 			victim.stopped = true
 		}
@@ -173,7 +175,8 @@ func TestNoBrokenLinksCauseAMismatchOrAHang(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		s := testSettings(rapid.IntRange(2, 5).Draw(t, "players"), 2, 0)
 		s.Timeout = time.Second
-		m := newSim(rapid.Uint64().Draw(t, "seed"), s, link{delay: 10 * time.Millisecond, jitter: 40 * time.Millisecond, loss: 0.1})
+		m := newSim(rapid.Uint64().Draw(t, "seed"), s,
+			link{delay: 10 * time.Millisecond, jitter: 40 * time.Millisecond, loss: 0.1})
 		m.playFor(200)
 		m.until(t, time.Minute, "the start", func() bool { return m.players[0].status.Gametics > 0 })
 		for range rapid.IntRange(1, 3).Draw(t, "changes") {
@@ -190,7 +193,7 @@ func TestNoBrokenLinksCauseAMismatchOrAHang(t *testing.T) {
 				t.Fatalf("player %d: %v", p.status.Player, p.err)
 			}
 			for _, q := range m.players {
-				if p.err == nil && q.err == nil && p.status.Present.holds(q.seat) && q.status.Present.holds(p.seat) {
+				if p.err == nil && q.err == nil && p.status.Present.holds(q.self) && q.status.Present.holds(p.self) {
 					agree(t, p, q)
 				}
 			}

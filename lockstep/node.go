@@ -18,21 +18,21 @@ type node struct {
 	send     func(to netip.AddrPort, packet []byte)
 	envelope *envelope
 
-	// status is kept up to date, and is the only home of the phase and the counts.
+	// status holds the phase and the counts, and is always up to date.
 	status Status
 	err    error
 
 	game  uint64 // Random, and chosen by the host; it tells one run from the next.
-	seat  int
-	seq   int64 // Numbers the packets that we send.
+	self  int    // Our own player index.
+	seq   int64  // Numbers the packets that we send.
 	lobby lobby
 
 	tick   steadyclock.Tick
 	ticked bool
-	// awake counts realtics for timeouts. It leaves out most of any time for which
-	// we were not running, since the others are not to blame for that.
-	awake    int64
-	patience patience
+	// uptime counts realtics for timeouts. It leaves out most of any time for which this process
+	// was stopped, so that the others do not time out because of our own stall.
+	uptime int64
+	waits  waits
 
 	streams []stream
 	peers   []peer
@@ -44,22 +44,22 @@ type node struct {
 	stopAt   int64 // The first gametic that we will not run.
 	// progressAt is when the last gametic ran or the last stage of leaving began.
 	progressAt int64
-	// farewell says that we need nothing more from anyone.
-	farewell bool
+	// signingOff says that we need nothing more from anyone, and are waiting for the others to remove us.
+	signingOff bool
 }
 
-// patience holds the protocol's waits, in realtics.
-type patience struct {
+// waits holds the protocol's time limits, in realtics. After relay, others forward a silent player's entries.
+type waits struct {
 	relay, second, timeout int64
 }
 
 // newNode returns a host if join is the zero address. The nonce must be random and not 0.
-func newNode(s Settings, key []byte, nonce uint64, join netip.AddrPort, wish int) *node {
+func newNode(s Settings, key []byte, nonce uint64, join netip.AddrPort, wanted int) *node {
 	n := &node{
 		Settings: s,
 		envelope: newEnvelope(key),
-		lobby:    lobby{nonce: nonce, host: join, wish: wish},
-		patience: patience{
+		lobby:    lobby{nonce: nonce, host: join, wanted: wanted},
+		waits: waits{
 			relay:   max(2, s.tics(150*time.Millisecond)),
 			second:  max(minTimeoutTics, s.tics(time.Second)),
 			timeout: s.tics(s.Timeout),
@@ -82,11 +82,12 @@ func newNode(s Settings, key []byte, nonce uint64, join netip.AddrPort, wish int
 // observe tells the node the time, and returns how many realtics have passed. It comes
 // before receive and advance.
 func (n *node) observe(tick steadyclock.Tick) (elapsed int64) {
-	if elapsed = max(0, int64(tick-n.tick)); !n.ticked {
+	elapsed = max(0, int64(tick-n.tick))
+	if !n.ticked {
 		elapsed = 1
 	}
 	n.tick, n.ticked = tick, true
-	n.awake += min(elapsed, n.patience.timeout/minTimeoutTics)
+	n.uptime += min(elapsed, n.waits.timeout/minTimeoutTics)
 	if n.started() {
 		n.realtic += elapsed
 	}
@@ -107,7 +108,7 @@ func (n *node) receive(from netip.AddrPort, packet []byte) {
 		n.status.Packets.Malformed++
 	case kind != kindTics || game != n.game:
 		n.status.Packets.Foreign++
-	case n.started(): // Tics that overtake our welcome will be repeated.
+	case n.started(): // Tics that arrive before our welcome are ignored; the sender repeats them.
 		n.receiveTics(from, &body)
 	}
 }
@@ -120,21 +121,21 @@ func (n *node) advance(elapsed int64) {
 	}
 	if !n.started() {
 		if elapsed > 0 {
-			n.gather()
+			n.runLobby()
 		}
 		if !n.started() {
 			return
 		}
 	}
-	n.watch()
-	n.run() // First, since it makes room under the lead.
+	n.checkTimeouts()
+	n.run() // Running gametics first makes room for new commands within the lead.
 	n.makeCommands()
-	n.wrapUp()
+	n.advanceLeaving()
 	if elapsed > 0 {
 		n.sendTics()
 	}
 	n.run()
-	if n.farewell && (n.released() || n.awake-n.progressAt > n.patience.second) {
+	if n.signingOff && (n.released() || n.uptime-n.progressAt > n.waits.second) {
 		n.status.Phase = Over
 	}
 }
@@ -148,13 +149,13 @@ func (n *node) leave() {
 	}
 }
 
-// wrapUp takes a player who has run its last gametic through the stages of leaving.
-func (n *node) wrapUp() {
-	if n.farewell || n.status.Phase == Over || n.status.Gametics < n.stopAt {
+// advanceLeaving takes a player who has run its last gametic through the stages of leaving.
+func (n *node) advanceLeaving() {
+	if n.signingOff || n.status.Phase == Over || n.status.Gametics < n.stopAt {
 		return
 	}
 	if n.status.Phase != Leaving {
-		n.status.Phase, n.status.Waiting, n.progressAt = Leaving, 0, n.awake
+		n.status.Phase, n.status.Waiting, n.progressAt = Leaving, 0, n.uptime
 		// Our last checksums travel in the entries that follow.
 		for n.room() > 0 {
 			n.makeEntry()
@@ -162,24 +163,24 @@ func (n *node) wrapUp() {
 		n.verify()
 	}
 	// The wait must outlast the dropping of a player who has just vanished.
-	if n.status.Verified == n.status.Gametics || n.awake-n.progressAt > n.patience.timeout+n.patience.second {
+	if n.status.Verified == n.status.Gametics || n.uptime-n.progressAt > n.waits.timeout+n.waits.second {
 		n.fail(nil)
 	}
 }
 
-// fail stops the game, but stays to tell the others. The first error is kept.
+// fail stops the game, but keeps sending until the others know. The first error is kept.
 func (n *node) fail(err error) {
 	if n.err == nil {
 		n.err = err
 	}
-	if !n.farewell && n.status.Phase != Over {
-		n.status.Phase, n.status.Waiting, n.farewell, n.progressAt = Leaving, 0, true, n.awake
+	if !n.signingOff && n.status.Phase != Over {
+		n.status.Phase, n.status.Waiting, n.signingOff, n.progressAt = Leaving, 0, true, n.uptime
 	}
 }
 
 // abort stops the game when there is nobody to tell.
 func (n *node) abort(err error) {
-	if !n.farewell {
+	if !n.signingOff {
 		n.err = err
 	}
 	n.status.Phase, n.status.Waiting = Over, 0

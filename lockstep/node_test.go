@@ -56,7 +56,8 @@ func TestAnInputDelayThatCoversTheNetworkRunsOneGameticARealtic(t *testing.T) {
 	m.pass(time.Minute)
 	for _, p := range m.players {
 		s := p.status
-		if s.Gametics != s.Realtics-2 || p.even != s.Gametics || p.lag != 2*s.Gametics || s.Lost != 0 || s.Slowdown != 0 || s.Waiting != 0 {
+		if s.Gametics != s.Realtics-2 || p.even != s.Gametics || p.lag != 2*s.Gametics || s.Lost != 0 ||
+			s.Slowdown != 0 || s.Waiting != 0 {
 			t.Errorf("%d even realtics, lag %d, %+v", p.even, p.lag, s)
 		}
 	}
@@ -69,7 +70,8 @@ func TestTheLeadSlowsAGameOnASlowNetwork(t *testing.T) {
 	agree(t, m.players...)
 	for i, p := range m.players {
 		s := p.status
-		if speed := float64(s.Gametics) / float64(s.Realtics); speed < 0.49 || speed > 0.51 || s.Slowdown < 0.4 || s.Slowdown > 0.6 {
+		if speed := float64(s.Gametics) / float64(s.Realtics); speed < 0.49 || speed > 0.51 || s.Slowdown < 0.4 ||
+			s.Slowdown > 0.6 {
 			t.Errorf("speed %.3f, %+v", speed, s)
 		}
 		if s.Waiting != only(1-i) || s.Realtics-s.Lost != s.Gametics+5 {
@@ -79,14 +81,17 @@ func TestTheLeadSlowsAGameOnASlowNetwork(t *testing.T) {
 }
 
 func TestFullSpeedWith50msDelayAnd5PercentLoss(t *testing.T) {
-	if q := quality(t, 1, testSettings(4, 4, 0), link{delay: 50 * time.Millisecond, loss: 0.05}, 5000); q.speed < 0.99 || q.even < 0.99 {
+	if q := quality(t, 1,
+		testSettings(4, 4, 0), link{delay: 50 * time.Millisecond, loss: 0.05}, 5000); q.speed < 0.99 || q.even < 0.99 {
 		t.Errorf("%+v", q)
 	}
 }
 
 func TestEightPlayersWithLargeCommandsAtAHighRate(t *testing.T) {
 	// What is unacknowledged here fills several packets.
-	s := Settings{Rate: steadyclock.Hz(240), Players: 8, CommandSize: MaxCommandSize, InputDelay: 20, Lead: 60}.withDefaults()
+	s := Settings{
+		Rate: steadyclock.Hz(240), Players: 8, CommandSize: MaxCommandSize, InputDelay: 20, Lead: 60,
+	}.withDefaults()
 	m := newSim(1, s, link{delay: 60 * time.Millisecond, loss: 0.02})
 	m.playFor(600)
 	m.until(t, time.Minute, "the end", m.over)
@@ -101,7 +106,8 @@ func TestAFastClockDoesNotCreepUpToTheLead(t *testing.T) {
 	fast, slow := m.players[0], m.players[1]
 	fast.ppm = 2000 // 42 tics in ten minutes.
 	m.pass(10 * time.Minute)
-	if lag := float64(fast.lag) / float64(fast.status.Gametics); lag > 3.5 || slow.status.Lost != 0 || fast.status.Lost < 38 {
+	if lag := float64(fast.lag) / float64(fast.status.Gametics); lag > 3.5 || slow.status.Lost != 0 ||
+		fast.status.Lost < 38 {
 		t.Errorf("input waits %.1f tics; fast %+v; slow %+v", lag, fast.status, slow.status)
 	}
 }

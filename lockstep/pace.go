@@ -11,28 +11,29 @@ type pace struct {
 	markRealtics, markLost int64
 }
 
-// advantageLimit is a tic and a half, the least that rounding cannot cause.
+// advantageLimit is a tic and a half, in half tics. Rounding alone can cause any smaller advantage.
 const advantageLimit = 3
 
 // advantage returns twice the tics by which we lead a peer. Each side compares its own
 // count of commands with what it has of the other's, so the network's delay cancels.
-func (n *node) advantage(seat int, r *report) int64 {
-	ours := n.streams[n.seat].have - r.have[seat]
-	theirs := r.have[seat] - r.have[n.seat]
+func (n *node) advantage(index int, r *report) int64 {
+	ours := n.streams[n.self].have - r.have[index]
+	theirs := r.have[index] - r.have[n.self]
 	return ours - theirs
 }
 
 // yield returns 1 if this realtic should make no command, to let a player catch up.
 func (n *node) yield() int64 {
 	leading := false
-	for seat := range n.others().seats() {
-		p := &n.peers[seat]
-		leading = leading || p.advantage >= advantageLimit && n.awake-p.heardAt <= n.patience.relay
+	for index := range n.others().indexes() {
+		p := &n.peers[index]
+		leading = leading || p.advantage >= advantageLimit && n.uptime-p.heardAt <= n.waits.relay
 	}
-	if n.ahead++; !leading {
+	n.ahead++
+	if !leading {
 		n.ahead = 0
 	}
-	if n.ahead < n.patience.second {
+	if n.ahead < n.waits.second {
 		return 0
 	}
 	n.ahead = 0
@@ -40,7 +41,7 @@ func (n *node) yield() int64 {
 }
 
 func (n *node) measure() {
-	if passed := n.status.Realtics - n.markRealtics; passed >= n.patience.second {
+	if passed := n.status.Realtics - n.markRealtics; passed >= n.waits.second {
 		n.status.Slowdown = float64(n.status.Lost-n.markLost) / float64(passed)
 		n.markRealtics, n.markLost = n.status.Realtics, n.status.Lost
 	}

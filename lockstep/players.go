@@ -21,20 +21,20 @@ func (s Set) size() int { return bits.OnesCount8(uint8(s)) }
 // String lists the players' numbers, as in "2,4".
 func (s Set) String() string {
 	var numbers []string
-	for seat := range s.seats() {
-		numbers = append(numbers, strconv.Itoa(seat+1))
+	for index := range s.indexes() {
+		numbers = append(numbers, strconv.Itoa(index+1))
 	}
 	return strings.Join(numbers, ",")
 }
 
-// A seat is a player's number less one. Seats never leave this package.
-func only(seat int) Set { return 1 << seat }
+// only returns the set of one player. Inside this package players go by index, which is their number less one.
+func only(index int) Set { return 1 << index }
 
 func everyone(players int) Set { return Set(uint(1)<<players - 1) }
 
-func (s Set) holds(seat int) bool { return s&only(seat) != 0 }
+func (s Set) holds(index int) bool { return s&only(index) != 0 }
 
-func (s Set) seats() iter.Seq[int] {
+func (s Set) indexes() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for rest := s; rest != 0; rest &= rest - 1 {
 			if !yield(bits.TrailingZeros8(uint8(rest))) {

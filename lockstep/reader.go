@@ -47,12 +47,14 @@ func NewReader(in io.Reader) (*Reader, error) {
 	case len(head) < fixed || string(head[:len(recordingMagic)]) != recordingMagic:
 		return nil, ErrNotRecording
 	case head[len(recordingMagic)] != recordingVersion:
-		return nil, fmt.Errorf("the recording has version %d, and this program reads version %d", head[len(recordingMagic)], recordingVersion)
+		return nil, fmt.Errorf("the recording has version %d, and this program reads version %d",
+			head[len(recordingMagic)], recordingVersion)
 	}
 	if size := fixed + int(binary.BigEndian.Uint16(head[fixed-2:])); size+crc32.Size <= maxRecord {
 		if header, err := r.read(size); err == nil {
 			c := cursor{rest: header[fixed:]}
-			if r.settings = c.settings(Settings{}); c.finished() {
+			r.settings = c.settings(Settings{})
+			if c.finished() {
 				r.commands = make([][]byte, r.settings.Players)
 				return r, nil
 			}
@@ -64,7 +66,7 @@ func NewReader(in io.Reader) (*Reader, error) {
 // Version returns the version of the recording's format.
 func (*Reader) Version() int { return recordingVersion }
 
-// Settings returns those of the recorded game.
+// Settings returns the recorded game's settings.
 func (r *Reader) Settings() Settings { return r.settings }
 
 // Next returns the next gametic. After the last it returns [io.EOF] or [ErrCutShort], and
@@ -78,7 +80,8 @@ func (r *Reader) Next() (Record, error) {
 		r.next++
 		return record, nil
 	}
-	if r.err = err; !errors.Is(err, io.EOF) {
+	r.err = err
+	if !errors.Is(err, io.EOF) {
 		r.err = fmt.Errorf("%w after %d gametics", err, r.next)
 	}
 	return Record{}, r.err
@@ -91,10 +94,12 @@ func (r *Reader) record() (Record, error) {
 	}
 	present := Set(head[0])
 	if present == 0 {
-		if _, err = r.read(1); err != nil {
+		_, err = r.read(1)
+		if err != nil {
 			return Record{}, err
 		}
-		if _, err = r.in.Peek(1); err == nil {
+		_, err = r.in.Peek(1)
+		if err == nil {
 			return Record{}, errors.New("the recording has other data behind its end")
 		}
 		return Record{}, err
@@ -108,8 +113,8 @@ func (r *Reader) record() (Record, error) {
 	}
 	c := cursor{rest: body[1:]}
 	clear(r.commands)
-	for seat := range present.seats() {
-		r.commands[seat] = c.take(r.settings.CommandSize)
+	for index := range present.indexes() {
+		r.commands[index] = c.take(r.settings.CommandSize)
 	}
 	return Record{Gametic: r.next, Commands: r.commands, Checksum: c.uint64()}, nil
 }

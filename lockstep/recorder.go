@@ -28,7 +28,8 @@ type recorder struct {
 	queue  outlet.Outlet
 	health outlet.Health
 	crc    uint32
-	// unsent holds the header until the first gametic, so that a game that never starts writes nothing early.
+	// unsent is the record being built. The header waits in it for the first gametic, so that
+	// the caller can still discard the recording of a game that never started.
 	unsent []byte
 }
 

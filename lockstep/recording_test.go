@@ -38,7 +38,8 @@ func replay(file []byte, world World) (int64, error) {
 func TestARecordingReplaysToTheSameChecksums(t *testing.T) {
 	file, live := recorded(t, 500)
 	var again hashWorld
-	if n, err := replay(file, &again); n != 500 || err != nil || !slices.Equal(again.sums, live.sums) || again.goneAt(2) != 250 {
+	if n, err := replay(file, &again); n != 500 || err != nil || !slices.Equal(again.sums, live.sums) ||
+		again.goneAt(2) != 250 {
 		t.Errorf("%d gametics, %v", n, err)
 	}
 	n, err := replay(file, &hashWorld{faultAt: 321})
@@ -59,7 +60,8 @@ func TestARecordingCutAnywhereGivesItsWholeGametics(t *testing.T) {
 		if body := size - header; body >= 0 {
 			want = int64(min(5, body/three) + max(0, body-5*three)/two)
 		}
-		if n, err := replay(file[:size], &hashWorld{}); n != want || err == nil || want >= 0 && !errors.Is(err, ErrCutShort) {
+		if n, err := replay(file[:size], &hashWorld{}); n != want || err == nil ||
+			want >= 0 && !errors.Is(err, ErrCutShort) {
 			t.Fatalf("%d bytes gave %d gametics, want %d: %v", size, n, want, err)
 		}
 		padded := append(bytes.Clone(file[:size]), make([]byte, 4096)...)

@@ -24,7 +24,8 @@ var (
 	releasedKey      = []byte("sixteen byte key")
 	releasedRate, _  = steadyclock.NewRate(60000, 1001)
 	releasedSettings = Settings{
-		Rules: "rules é", Rate: releasedRate, Players: 8, CommandSize: 2, InputDelay: 3, Lead: 200, Timeout: 7 * time.Second,
+		Rules: "rules é", Rate: releasedRate, Players: 8, CommandSize: 2,
+		InputDelay: 3, Lead: 200, Timeout: 7 * time.Second,
 	}
 )
 
@@ -56,8 +57,11 @@ func TestReleasedHellos(t *testing.T) {
 		name string
 		key  []byte
 		wish int
-	}{{"hello-without-key", nil, 0}, {"hello-with-wish", releasedKey, 5}, {"hello-withdrawn", releasedKey, wishToGo}} {
-		want := hello{nonce: releasedNonce, seq: 300, wish: c.wish, sentAt: 107785830559, settings: releasedSettings}
+	}{
+		{"hello-without-key", nil, 0}, {"hello-with-wish", releasedKey, 5},
+		{"hello-withdrawn", releasedKey, withdrawing},
+	} {
+		want := hello{nonce: releasedNonce, seq: 300, wanted: c.wish, sentAt: 107785830559, settings: releasedSettings}
 		e := newEnvelope(c.key)
 		body := openReleased(t, c.name, c.key, kindHello, e.seal(want.append(e.begin(kindHello, releasedGame))))
 		if got := body.hello(Settings{}); got != want || !body.finished() {
@@ -76,7 +80,7 @@ func TestReleasedWelcomes(t *testing.T) {
 			settings: releasedSettings,
 		}
 		if v == verdictStart {
-			want.seat, want.start = 4, 107785830600
+			want.index, want.start = 4, 107785830600
 			want.addrs[1] = netip.MustParseAddrPort("[2001:db8::7]:5029")
 			for i := 2; i < MaxPlayers; i++ {
 				want.addrs[i] = netip.AddrPortFrom(netip.AddrFrom4([4]byte{192, 0, 2, byte(i)}), uint16(6000+i))
@@ -91,14 +95,14 @@ func TestReleasedWelcomes(t *testing.T) {
 }
 
 func TestReleasedTics(t *testing.T) {
-	for name, farewell := range map[string]bool{"tics-playing": false, "tics-farewell": true} {
+	for name, signingOff := range map[string]bool{"tics-playing": false, "tics-farewell": true} {
 		want := report{
-			seq: 301, farewell: farewell, quiet: 0b1001_0000, lost: 0b1000_0000,
-			out: 0b0110_1000, left: 0b0010_0000, settled: 0b0100_1000,
+			seq: 301, signingOff: signingOff, quiet: 0b1001_0000, lost: 0b1000_0000,
+			removed: 0b0110_1000, left: 0b0010_0000, settled: 0b0100_1000,
 			have: [MaxPlayers]int64{130, 131, 132, 100, 110, 120, 90, 80},
 		}
 		receiver := newNode(releasedSettings, releasedKey, releasedGame, netip.AddrPort{}, 0)
-		receiver.seat = 1
+		receiver.self = 1
 		body := openReleased(t, name, releasedKey, kindTics, ticsFromThirdToSecond(want))
 		if from, got := receiver.readReport(body); from != 2 || got != want {
 			t.Errorf("%s is read as %+v from %d", name, got, from)
@@ -130,20 +134,20 @@ func TestReleasedTics(t *testing.T) {
 // ticsFromThirdToSecond returns the packet that player 3 sends to player 2 when its state is that of r.
 func ticsFromThirdToSecond(r report) (packet []byte) {
 	n := newNode(releasedSettings, releasedKey, releasedGame, netip.AddrPort{}, 0)
-	n.seat, n.farewell = 2, r.farewell
-	n.out, n.left, n.settled = r.out, r.left, r.settled
+	n.self, n.signingOff = 2, r.signingOff
+	n.removed, n.left, n.settled = r.removed, r.left, r.settled
 	n.seq = r.seq - 2 // Player 1 gets a packet first.
-	n.awake = 1000
+	n.uptime = 1000
 	for i := range n.streams {
 		for gametic := range r.have[i] {
 			e := n.streams[i].grow()
-			if i == n.seat {
+			if i == n.self {
 				e[0] = 1
 			}
 			copy(e.command(), []byte{byte(i), byte(gametic)})
 			e.setChecksum(releasedNonce + uint64(gametic))
 		}
-		n.peers[i].addr, n.peers[i].heardAt, n.peers[i].have = simAddr(i), n.awake, r.have
+		n.peers[i].addr, n.peers[i].heardAt, n.peers[i].have = simAddr(i), n.uptime, r.have
 	}
 	n.peers[4].heardAt -= 60 // A second.
 	n.peers[7].heardAt = 0

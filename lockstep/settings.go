@@ -66,7 +66,8 @@ func (s Settings) check() error {
 	case s.InputDelay < 0 || s.InputDelay >= MaxLead:
 		return fmt.Errorf("an input delay of %d tics is not from 0 to %d", s.InputDelay, MaxLead-1)
 	case s.Lead <= s.InputDelay || s.Lead > MaxLead:
-		return fmt.Errorf("a lead of %d tics must exceed the input delay of %d and be at most %d", s.Lead, s.InputDelay, MaxLead)
+		return fmt.Errorf("a lead of %d tics must exceed the input delay of %d and be at most %d",
+			s.Lead, s.InputDelay, MaxLead)
 	case s.Timeout < minTimeout || s.Timeout > maxTimeout:
 		return fmt.Errorf("a timeout of %v is not from %v to %v", s.Timeout, minTimeout, maxTimeout)
 	case s.tics(s.Timeout) < minTimeoutTics:
@@ -80,7 +81,7 @@ func (s Settings) tics(d time.Duration) int64 {
 	return max(1, int64(steadyclock.Grid{Rate: s.Rate}.TickAt(steadyclock.Instant(d))))
 }
 
-// differences names each setting that the host has otherwise.
+// differences names each setting that differs from the host's.
 func (s Settings) differences(host Settings) string {
 	var found []string
 	compare := func(name string, here, there any) {
@@ -101,13 +102,15 @@ func (s Settings) differences(host Settings) string {
 // append writes the form that packets and recordings share.
 func (s Settings) append(b []byte) []byte {
 	num, den := s.Rate.Fraction()
-	for _, n := range [...]int64{num, den, int64(s.Players), int64(s.CommandSize), int64(s.InputDelay), int64(s.Lead), int64(s.Timeout)} {
+	for _, n := range [...]int64{
+		num, den, int64(s.Players), int64(s.CommandSize), int64(s.InputDelay), int64(s.Lead), int64(s.Timeout),
+	} {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
 	return append(append(b, byte(len(s.Rules))), s.Rules...)
 }
 
-// settings reads what [Settings.append] wrote. It returns like itself if the rules
+// settings reads what [Settings.append] wrote. It reuses the string like.Rules if the rules
 // are the same, so that the usual packet allocates nothing.
 func (c *cursor) settings(like Settings) Settings {
 	s := like
@@ -118,7 +121,8 @@ func (c *cursor) settings(like Settings) Settings {
 		s.Rules = string(rules)
 	}
 	var err error
-	if s.Rate, err = steadyclock.NewRate(num, den); err != nil || s.check() != nil {
+	s.Rate, err = steadyclock.NewRate(num, den)
+	if err != nil || s.check() != nil {
 		c.bad = true
 	}
 	return s

@@ -80,9 +80,9 @@ func (w *hashWorld) Step(gametic int64, commands [][]byte) uint64 {
 	if gametic > 0 {
 		sum = w.sums[gametic-1]
 	}
-	for seat, command := range commands {
+	for index, command := range commands {
 		if command != nil {
-			present |= only(seat)
+			present |= only(index)
 		}
 		for _, b := range command {
 			sum = (sum ^ uint64(b)) * 1099511628211
@@ -121,13 +121,13 @@ func newSim(seed uint64, s Settings, l link) *sim {
 }
 
 // add adds a node; the first is the host.
-func (m *sim) add(s Settings, key []byte, wish int) *player {
+func (m *sim) add(s Settings, key []byte, wanted int) *player {
 	index := len(m.players)
 	var host netip.AddrPort
 	if index > 0 {
 		host = simAddr(0)
 	}
-	p := &player{node: newNode(s, key, m.random.Uint64(), host, wish), world: &hashWorld{}, wake: m.now}
+	p := &player{node: newNode(s, key, m.random.Uint64(), host, wanted), world: &hashWorld{}, wake: m.now}
 	p.node.world = p.world
 	p.input = func(gametic int64, command []byte) bool {
 		copy(command, binary.BigEndian.AppendUint64(nil, m.random.Uint64()))

@@ -54,7 +54,8 @@ func resolve(address string) (netip.AddrPort, error) {
 func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 	var local netip.AddrPort
 	if cfg.Connect != "" {
-		if host, err = resolve(cfg.Connect); err != nil {
+		host, err = resolve(cfg.Connect)
+		if err != nil {
 			return nil, host, fmt.Errorf("join %s: %w", cfg.Connect, err)
 		}
 		if host.Addr().IsUnspecified() || host.Port() == 0 {
@@ -65,7 +66,8 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 		}
 	}
 	if cfg.Listen != "" {
-		if local, err = resolve(cfg.Listen); err != nil {
+		local, err = resolve(cfg.Listen)
+		if err != nil {
 			return nil, host, fmt.Errorf("listen on %s: %w", cfg.Listen, err)
 		}
 	}
@@ -77,7 +79,8 @@ func openSocket(cfg Config) (s *socket, host netip.AddrPort, err error) {
 		return nil, host, err
 	}
 	s = &socket{conn: conn, hasKey: len(cfg.Key) > 0, inbox: make(chan datagram, inboxSize)}
-	if s.sender, err = netio.NewSender(conn); err != nil {
+	s.sender, err = netio.NewSender(conn)
+	if err != nil {
 		return nil, host, errors.Join(err, conn.Close())
 	}
 	s.reader.Go(s.read)

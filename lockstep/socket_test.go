@@ -11,7 +11,8 @@ func TestEveryFormOfAddressResolves(t *testing.T) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
-	if _, err := resolve("127.0.0.1"); err == nil || err.Error() != `"127.0.0.1" is missing a port: give PORT or HOST:PORT` {
+	if _, err := resolve("127.0.0.1"); err == nil ||
+		err.Error() != `"127.0.0.1" is missing a port: give PORT or HOST:PORT` {
 		t.Errorf("without a port: %v", err)
 	}
 }

@@ -4,7 +4,7 @@ import "encoding/binary"
 
 // An entry is what one player says about one gametic: a byte that is 1 while the
 // player is present, the command, and the player's checksum of the gametic that lies
-// Lead earlier. The bound on the lead ensures that this checksum is known.
+// Lead earlier. A player is never more than Lead ahead, so it knows that checksum.
 type entry []byte
 
 const entryOverhead = 1 + 8
@@ -28,7 +28,7 @@ type stream struct {
 }
 
 func newStream(s Settings) stream {
-	// No player is over two leads ahead of our gametic, or needs over one lead before it.
+	// No player is more than two leads ahead of our gametic, and none needs entries more than one lead behind it.
 	capacity, size := int64(3*s.Lead), int64(s.CommandSize+entryOverhead)
 	return stream{capacity: capacity, size: size, ring: make([]byte, capacity*size)}
 }
@@ -48,9 +48,9 @@ func (s *stream) grow() entry {
 	return e
 }
 
-// absorb takes what is new in a run of entries, up to but not including gametic limit.
+// merge takes what is new in a run of entries, up to but not including gametic limit.
 // A run beyond a gap is of no use; its sender will repeat it.
-func (s *stream) absorb(first int64, run []byte, limit int64) {
+func (s *stream) merge(first int64, run []byte, limit int64) {
 	end := min(limit, first+int64(len(run))/s.size)
 	for first <= s.have && s.have < end {
 		from := run[(s.have-first)*s.size:]

@@ -12,22 +12,23 @@ const (
 	hour = 3600.0
 	day  = 24 * hour
 
-	// FlightGear's limit for real time, and ours for leaving it, so that a peer near the limit does not flap.
+	// A peer counts as real-time within FlightGear's limit, in seconds. It stops counting only at a wider
+	// limit, so that a peer near the first does not switch back and forth.
 	enterRealTime = 0.3
 	leaveRealTime = 0.35
 
-	maxStamp  = 4e9             // Seconds; admits Unix time, and keeps every difference within a Duration.
-	window    = 5 * time.Second // How long a packet counts towards the estimate.
-	leap      = 1.0             // A clock this many seconds off is another clock, not a late packet.
-	witnesses = 3               // Packets in a row that it takes to believe in another clock.
-	slewRate  = 0.1             // Shown time runs within this fraction of real time.
+	maxStamp      = 4e9             // Seconds; admits Unix time, and keeps every difference within a Duration.
+	window        = 5 * time.Second // How long a packet counts towards the estimate.
+	maxJump       = 1.0             // Seconds. A stamp further off comes from a restarted clock, not a late packet.
+	confirmations = 3               // Packets in a row needed to accept a restarted clock.
+	slewRate      = 0.1             // Shown time runs within this fraction of real time.
 )
 
 // A Verdict says what a receiver should do with a packet.
 type Verdict int
 
 const (
-	// Discard is for a duplicate, or a stamp that fits neither the peer's clock nor, yet, a new one.
+	// Discard is for a duplicate, or a stamp far from the peer's clock before a restart is confirmed.
 	Discard Verdict = iota
 	// Newest is for a packet that is later than all before it.
 	Newest
@@ -43,14 +44,14 @@ type Peer struct {
 	// Leads are stamps minus seconds since origin. They are measured against
 	// steady time, so a change of our own offset does not disturb them.
 	origin steadyclock.Instant
-	recent [64]sighting
+	recent [64]sample
 	seen   int
 	newest Time
 
 	bestLead, meanLead, rate float64
 
-	strayLead float64
-	strays    int
+	outlierLead float64
+	outliers    int
 
 	realTime  bool
 	shown     bool
@@ -58,7 +59,7 @@ type Peer struct {
 	shownAt   steadyclock.Instant
 }
 
-type sighting struct {
+type sample struct {
 	stamp   Time
 	arrival steadyclock.Instant
 }
@@ -91,28 +92,30 @@ func (p *Peer) Observe(stamp Time, arrival steadyclock.Instant) (Time, Verdict) 
 		return p.restart(stamp, arrival)
 	}
 	lead := p.lead(stamp, arrival)
-	surprise := lead - p.bestLead
-	if days := math.Round(surprise / day); math.Abs(days) == 1 && math.Abs(surprise-days*day) <= leap {
-		stamp, surprise = stamp-Time(days*day), surprise-days*day
+	deviation := lead - p.bestLead
+	if days := math.Round(deviation / day); math.Abs(days) == 1 && math.Abs(deviation-days*day) <= maxJump {
+		stamp, deviation = stamp-Time(days*day), deviation-days*day
 	}
 
-	// Delay can make the newest packet as late as it likes, but never early.
-	if surprise > leap || surprise < -leap && stamp <= p.newest {
-		if math.Abs(lead-p.strayLead) > leap/4 {
-			p.strays = 0
+	// Network delay can make a packet late by any amount, but never early. So suspect a restarted clock
+	// if the stamp is far too early, or if it is far too late and also no newer than the last.
+	if deviation > maxJump || deviation < -maxJump && stamp <= p.newest {
+		if math.Abs(lead-p.outlierLead) > maxJump/4 {
+			p.outliers = 0
 		}
-		p.strayLead = lead
-		if p.strays++; p.strays < witnesses {
+		p.outlierLead = lead
+		p.outliers++
+		if p.outliers < confirmations {
 			return stamp, Discard
 		}
 		return p.restart(stamp, arrival)
 	}
-	for _, s := range p.sightings() {
+	for _, s := range p.samples() {
 		if s.stamp == stamp {
 			return stamp, Discard
 		}
 	}
-	p.strays = 0
+	p.outliers = 0
 	p.record(stamp, arrival)
 	if stamp < p.newest {
 		return stamp, Reordered
@@ -127,20 +130,20 @@ func (p *Peer) restart(stamp Time, arrival steadyclock.Instant) (Time, Verdict) 
 	return stamp, Restart
 }
 
-func (p *Peer) sightings() []sighting { return p.recent[:min(p.seen, len(p.recent))] }
+func (p *Peer) samples() []sample { return p.recent[:min(p.seen, len(p.recent))] }
 
 func (p *Peer) lead(stamp Time, at steadyclock.Instant) float64 {
 	return float64(stamp) - at.Sub(p.origin).Seconds()
 }
 
 func (p *Peer) record(stamp Time, arrival steadyclock.Instant) {
-	p.recent[p.seen%len(p.recent)] = sighting{stamp, arrival}
+	p.recent[p.seen%len(p.recent)] = sample{stamp, arrival}
 	p.seen++
 
 	p.bestLead = p.lead(stamp, arrival)
 	base, first, last := p.bestLead, stamp, stamp
 	var sum, n float64
-	for _, s := range p.sightings() {
+	for _, s := range p.samples() {
 		if arrival.Sub(s.arrival) > window {
 			continue
 		}
@@ -171,7 +174,7 @@ func (p *Peer) Estimate(ours Clock, now steadyclock.Instant) Estimate {
 	if p.realTime {
 		target -= skew
 	}
-	if gap := target - p.shownLead; p.shown && math.Abs(gap) <= leap {
+	if gap := target - p.shownLead; p.shown && math.Abs(gap) <= maxJump {
 		reach := slewRate * max(0, now.Sub(p.shownAt).Seconds())
 		p.shownLead += min(max(gap, -reach), reach)
 	} else {

@@ -116,7 +116,8 @@ func TestStampsThatWrapAtMidnightGoOn(t *testing.T) {
 	if stamp != 86400 || v != mpclock.Newest {
 		t.Errorf("after midnight: %v, verdict %v", stamp, v)
 	}
-	if stamp, v = p.Observe(86399.9, at(86400.01)); stamp != 86399.9 || v != mpclock.Reordered {
+	stamp, v = p.Observe(86399.9, at(86400.01))
+	if stamp != 86399.9 || v != mpclock.Reordered {
 		t.Errorf("overtaken at midnight: %v, verdict %v", stamp, v)
 	}
 }

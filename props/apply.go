@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A Write is one change to a tree. It makes the node if need be, and with a
-// zero Value does no more.
+// A Write is one change to a tree. It creates the node if that is missing.
+// With a zero Value it does nothing else.
 type Write struct {
 	Path  string
 	Value Value
@@ -41,23 +41,23 @@ func (t *Tree) NewQuota(nodes int) *Quota { return &Quota{tree: t, limit: nodes}
 // Apply is [Tree.Apply], but fails with [ErrLimit] beyond the quota.
 func (q *Quota) Apply(writes ...Write) error { return q.tree.apply(q, writes) }
 
-// A batch is an Apply in progress. Structure changes at once and can be undone;
-// values wait until all is accepted.
+// A batch is an Apply in progress. Nodes and aliases are created at once, and undone on failure.
+// Values are staged until every write has been accepted.
 type batch struct {
-	tree     *Tree
-	quota    *Quota
-	undo     []func()
-	staged   map[*Node]Value
-	changes  []Change
-	removals []*Node
-	controls []*control
-	blame    map[*control]*Error
+	tree      *Tree
+	quota     *Quota
+	undo      []func()
+	staged    map[*Node]Value
+	changes   []Change
+	removals  []*Node
+	controls  []*control
+	lastWrite map[*control]*Error // the write that a guard's refusal is reported against
 }
 
 func (t *Tree) apply(quota *Quota, writes []Write) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	b := batch{tree: t, quota: quota, staged: map[*Node]Value{}, blame: map[*control]*Error{}}
+	b := batch{tree: t, quota: quota, staged: map[*Node]Value{}, lastWrite: map[*control]*Error{}}
 	if err := b.commit(writes); err != nil {
 		return err
 	}
@@ -92,7 +92,8 @@ func (b *batch) commit(writes []Write) error {
 func (b *batch) stage(writes []Write) error {
 	for i, w := range writes {
 		at := &Error{Path: w.Path, Write: i}
-		if at.Err = b.write(w, at); at.Err != nil {
+		at.Err = b.write(w, at)
+		if at.Err != nil {
 			return at
 		}
 	}
@@ -101,8 +102,8 @@ func (b *batch) stage(writes []Write) error {
 			continue
 		}
 		if err := c.guard(Pending{b.staged}); err != nil {
-			b.blame[c].Err = err
-			return b.blame[c]
+			b.lastWrite[c].Err = err
+			return b.lastWrite[c]
 		}
 	}
 	return nil
@@ -154,11 +155,11 @@ func (b *batch) set(n *Node, w Write, at *Error) error {
 	b.changes = append(b.changes, Change{n, v})
 	if r := n.rules.Load(); r != nil {
 		for _, c := range r.control {
-			if b.blame[c] == nil {
+			if b.lastWrite[c] == nil {
 				b.controls = append(b.controls, c)
 			}
-			if b.blame[c] == nil || v != before {
-				b.blame[c] = at
+			if b.lastWrite[c] == nil || v != before {
+				b.lastWrite[c] = at
 			}
 		}
 	}
@@ -213,7 +214,8 @@ func (b *batch) link(n *Node, path string) error {
 	if err != nil {
 		return fmt.Errorf("its alias: %w", err)
 	}
-	switch target = target.resolve(); {
+	target = target.resolve()
+	switch {
 	case target == n:
 		return errors.New("an alias cannot lead back to itself")
 	case target == n.resolve():
@@ -224,7 +226,7 @@ func (b *batch) link(n *Node, path string) error {
 		return ErrLocked
 	case n.target.Load() != nil:
 		return errors.New("it is an alias of " + n.resolve().path + " already")
-	case chain(n) > MaxDepth:
+	case aliasDepth(n) > MaxDepth:
 		return fmt.Errorf("a chain of aliases is %w of %d", ErrLimit, MaxDepth)
 	}
 	n.target.Store(target)
@@ -236,11 +238,11 @@ func (b *batch) link(n *Node, path string) error {
 	return nil
 }
 
-// chain returns the length of the longest chain of aliases that ends at n.
-func chain(n *Node) int {
+// aliasDepth returns the length of the longest chain of aliases that ends at n.
+func aliasDepth(n *Node) int {
 	longest := 0
 	for _, alias := range n.aliases {
-		longest = max(longest, chain(alias))
+		longest = max(longest, aliasDepth(alias))
 	}
 	return longest + 1
 }

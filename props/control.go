@@ -20,7 +20,7 @@ func (p Pending) Value(n *Node) Value {
 }
 
 // Guard lets check refuse any Apply that writes one of the declared settings.
-// It runs with the tree locked: it may read nodes that it holds, and no more.
+// It runs with the tree locked: it may read nodes that it already has, but not call the tree.
 func (t *Tree) Guard(check func(Pending) error, settings ...*Node) {
 	t.attach(&control{guard: check}, settings)
 }

@@ -13,7 +13,8 @@ func Declare[T Scalar](t *Tree, spec Spec) Handle[T] {
 	first := Value{}.As(spec.Type)
 	if spec.Default != "" {
 		var err error
-		if first, err = spec.convert(Untyped(spec.Default)); err != nil {
+		first, err = spec.convert(Untyped(spec.Default))
+		if err != nil {
 			panic(fmt.Sprintf("props: the default of %s: %v", spec.Path, err))
 		}
 	}

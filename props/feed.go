@@ -10,23 +10,25 @@ type streamFeed[T any] struct {
 
 func (f *streamFeed[T]) fieldNodes() []*Node { return f.stream.nodes }
 
-func (f *streamFeed[T]) follow(on bool, bell chan struct{}) {
+func (f *streamFeed[T]) follow(on bool, wakeup chan struct{}) {
 	if on == (f.cursor != nil) {
 		return
 	}
-	f.stream.relay.connect(bell, on)
-	if f.cursor = nil; on {
-		// In this order, no item can fall between the two.
+	f.stream.relay.connect(wakeup, on)
+	f.cursor = nil
+	if on {
+		// Follow first, so that an item published during the capture is not missed.
 		f.cursor = f.stream.Follow()
 		f.last = f.stream.capture()
 	}
 }
 
 func (f *streamFeed[T]) drain(deliver func(Change)) (lost int) {
-	// The bound lets the hub go even if the publisher outruns it.
+	// The limit ends the loop even if items are published faster than they are read.
 	for n := 0; f.cursor != nil && n < streamHistory; n++ {
 		missed, ok := f.cursor.Next(&f.item)
-		if lost += missed; !ok {
+		lost += missed
+		if !ok {
 			break
 		}
 		for i := range f.last {

@@ -25,13 +25,13 @@ type watcher struct {
 // A feed turns a stream's items into changes, for the hub.
 type feed interface {
 	fieldNodes() []*Node
-	// follow starts or stops; it rings bell at each item meanwhile.
-	follow(on bool, bell chan struct{})
+	// follow starts or stops following the stream. While on, each item signals wakeup.
+	follow(on bool, wakeup chan struct{})
 	// drain returns the number of items that were overwritten unseen.
 	drain(deliver func(Change)) (lost int)
 }
 
-// edit changes what is watched. Changes made before it go by the old paths.
+// edit changes what is watched. It first delivers earlier writes to those who were watching then.
 func (h *hub) edit(change func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -45,7 +45,7 @@ func (h *hub) edit(change func()) {
 		for _, n := range f.fieldNodes() {
 			h.each(n, false, func(*Subscription, *Node) { watched = true })
 		}
-		f.follow(watched, h.tree.journal.bell)
+		f.follow(watched, h.tree.journal.wakeup)
 	}
 	if wanted := len(h.watchers) > 0; wanted != (h.stop != nil) {
 		h.tree.journal.setOpen(wanted)
@@ -84,7 +84,7 @@ func (h *hub) pump(stop <-chan struct{}) {
 		select {
 		case <-stop:
 			return
-		case <-h.tree.journal.bell:
+		case <-h.tree.journal.wakeup:
 			h.mu.Lock()
 			h.dispatch()
 			h.mu.Unlock()
@@ -110,14 +110,14 @@ func (h *hub) dispatch() {
 	if lost == 0 {
 		return
 	}
-	// Whom the lost changes were for is lost with them, so everyone is told.
+	// The paths of the lost changes are unknown, so every subscription counts them as missed.
 	h.delivery++
 	for _, watchers := range h.watchers {
 		for _, w := range watchers {
 			if w.sub.seen != h.delivery {
 				w.sub.seen = h.delivery
 				w.sub.missed += lost
-				ring(w.sub.ready)
+				notify(w.sub.ready)
 			}
 		}
 	}

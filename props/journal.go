@@ -24,7 +24,7 @@ type journal struct {
 	open    bool // whether anyone subscribes
 	changes []entry
 	lost    int
-	bell    chan struct{}
+	wakeup  chan struct{}
 }
 
 func (j *journal) store(n *Node, v Value) {
@@ -37,11 +37,11 @@ func (j *journal) store(n *Node, v Value) {
 		j.lost++
 	default:
 		j.changes = append(j.changes, entry{Change{n, v}, n.removed.Load()})
-		ring(j.bell)
+		notify(j.wakeup)
 	}
 }
 
-// swap returns what has been written, and goes on in spare.
+// swap returns the changes so far, and uses spare as the buffer for the next ones.
 func (j *journal) swap(spare []entry) (changes []entry, lost int) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -56,10 +56,10 @@ func (j *journal) setOpen(open bool) {
 	j.open, j.changes, j.lost = open, nil, 0
 }
 
-// ring wakes whoever waits on a channel with room for one, or will wait next.
-func ring(bell chan struct{}) {
+// notify signals a channel of capacity 1 without blocking. If nobody is waiting, the next reader gets the signal.
+func notify(wakeup chan struct{}) {
 	select {
-	case bell <- struct{}{}:
+	case wakeup <- struct{}{}:
 	default:
 	}
 }

@@ -33,7 +33,7 @@ func DeclareList(t *Tree, spec Spec) List {
 func (l List) Get() []string {
 	parent, err := l.tree.Find(l.parent)
 	if err != nil {
-		return nil // With no items, nothing kept it from being removed.
+		return nil // A client can remove the parent of an empty list.
 	}
 	children := parent.Children()
 	slices.SortFunc(children, func(a, b *Node) int { return a.Index() - b.Index() })

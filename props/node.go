@@ -81,8 +81,7 @@ func (n *Node) Value() Value {
 	return Value{typ: c.typ, bits: c.bits.Load(), text: c.text}
 }
 
-// Check returns what [Node.Set] would store, or why it would refuse, short of
-// asking the guards.
+// Check returns what [Node.Set] would store, or why it would refuse. It does not run the guards.
 func (n *Node) Check(v Value) (Value, error) {
 	if v.typ == None {
 		return n.Value(), nil
@@ -102,7 +101,7 @@ func (n *Node) Set(v Value) error {
 	case v.typ == None:
 		return nil
 	case declared && n.removed.Load():
-		// Its path would make a new node.
+		// Apply goes by path, and would create a new node there.
 		return &Error{Path: n.path, Err: ErrNotFound}
 	case declared:
 		return n.tree.Apply(Write{Path: n.path, Value: v})
@@ -118,7 +117,8 @@ func (n *Node) Set(v Value) error {
 // guards and hooks, and tells subscribers only of a value that differs. Like
 // Set, it is fit for a hot path.
 func (n *Node) Publish(v Value) {
-	if n = n.resolve(); n.Value() != v {
+	n = n.resolve()
+	if n.Value() != v {
 		n.tree.journal.store(n, v)
 	}
 }
@@ -130,7 +130,7 @@ func (n *Node) resolve() *Node {
 	return n
 }
 
-// put is for the journal alone, which orders all writes.
+// put stores a value. Only the journal calls it, so that all writes have one order.
 func (n *Node) put(v Value) {
 	c := n.cell.Load()
 	if c != nil && c.typ == v.typ && c.text == v.text {

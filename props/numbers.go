@@ -31,7 +31,8 @@ func leadingInt(s string, hex bool) int64 {
 	if hex && len(s) > 2 && strings.EqualFold(s[:2], "0x") {
 		s, base, digits = s[2:], 16, "0123456789abcdefABCDEF"
 	}
-	if s = s[:len(s)-len(strings.TrimLeft(s, digits))]; s == "" {
+	s = s[:len(s)-len(strings.TrimLeft(s, digits))]
+	if s == "" {
 		return 0
 	}
 	n, _ := strconv.ParseUint(s, base, 64) // Overflow gives the largest number.

@@ -126,7 +126,9 @@ func parseStep(part string) (step, error) {
 		valid = valid && (letter || i > 0 && (c >= '0' && c <= '9' || c == '-' || c == '.'))
 	}
 	if !valid {
-		return step{}, fmt.Errorf("%w: the name \"%s\" must start with a letter or _ and go on with letters, digits, _, - or dots", ErrPath, shorten(name, 40))
+		return step{}, fmt.Errorf(
+			"%w: the name \"%s\" must start with a letter or _ and go on with letters, digits, _, - or dots",
+			ErrPath, shorten(name, 40))
 	}
 	if !indexed {
 		return step{name: name}, nil
@@ -134,7 +136,8 @@ func parseStep(part string) (step, error) {
 	digits, closed := strings.CutSuffix(rest, "]")
 	index, err := strconv.ParseUint(digits, 10, 31)
 	if !closed || err != nil {
-		return step{}, fmt.Errorf("%w: the index of %s must be a whole number from 0 up, in brackets", ErrPath, shorten(name, 40))
+		return step{}, fmt.Errorf("%w: the index of %s must be a whole number from 0 up, in brackets",
+			ErrPath, shorten(name, 40))
 	}
 	return step{name, int(index)}, nil
 }

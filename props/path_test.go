@@ -15,7 +15,10 @@ func TestResolve(t *testing.T) {
 			t.Errorf("%q = %q, %v; want %q", path, got, err, want)
 		}
 	}
-	for _, path := range []string{"../../..", "1a", "-a", "a b", "é", "a[", "a[]", "a[-1]", "a[+1]", "a[1]b", "a[1][2]", "[1]", "a[2147483648]", "a\x00", "..."} {
+	for _, path := range []string{
+		"../../..", "1a", "-a", "a b", "é", "a[", "a[]", "a[-1]", "a[+1]",
+		"a[1]b", "a[1][2]", "[1]", "a[2147483648]", "a\x00", "...",
+	} {
 		if got, err := Resolve("/sim/time", path); !errors.Is(err, ErrPath) {
 			t.Errorf("%q = %q, %v", path, got, err)
 		}
@@ -23,7 +26,9 @@ func TestResolve(t *testing.T) {
 }
 
 func TestPathLimitsAreTheSameForEverySpelling(t *testing.T) {
-	for longest, more := range map[string]string{strings.Repeat("a", MaxPath-1): "a", "a" + strings.Repeat("/a", MaxDepth-1): "/a"} {
+	for longest, more := range map[string]string{
+		strings.Repeat("a", MaxPath-1): "a", "a" + strings.Repeat("/a", MaxDepth-1): "/a",
+	} {
 		for _, prefix := range []string{"", "/", "./"} {
 			tree := New()
 			if _, err := tree.Make(prefix + longest); err != nil {
@@ -43,7 +48,8 @@ func FuzzPath(f *testing.F) {
 	f.Fuzz(func(t *testing.T, path string) {
 		full, err := Resolve("/", path)
 		if err != nil {
-			if message := err.Error(); !errors.Is(err, ErrPath) || len(message) > 1000 || strings.ContainsAny(message, "\n\x1b") {
+			if message := err.Error(); !errors.Is(err, ErrPath) || len(message) > 1000 ||
+				strings.ContainsAny(message, "\n\x1b") {
 				t.Fatalf("%q", message)
 			}
 			return

@@ -8,7 +8,7 @@ import (
 // A relay passes one wake-up on to many readers, off the publisher's goroutine.
 type relay struct {
 	active  atomic.Bool
-	bell    chan struct{}
+	wakeup  chan struct{}
 	mu      sync.Mutex
 	readers map[chan struct{}]bool
 	stop    chan struct{}
@@ -24,7 +24,8 @@ func (r *relay) connect(reader chan struct{}, on bool) {
 	case on:
 		r.readers[reader] = true
 	default:
-		if delete(r.readers, reader); len(r.readers) == 0 && r.stop != nil {
+		delete(r.readers, reader)
+		if len(r.readers) == 0 && r.stop != nil {
 			close(r.stop)
 			r.stop = nil
 		}
@@ -37,10 +38,10 @@ func (r *relay) run(stop <-chan struct{}) {
 		select {
 		case <-stop:
 			return
-		case <-r.bell:
+		case <-r.wakeup:
 			r.mu.Lock()
 			for reader := range r.readers {
-				ring(reader)
+				notify(reader)
 			}
 			r.mu.Unlock()
 		}

@@ -14,7 +14,8 @@ func TestASlotThatPublishSteppedOverIsNotAMissedItem(t *testing.T) {
 	var item int
 	next := 0
 	for missed, ok := cursor.Next(&item); ok; missed, ok = cursor.Next(&item) {
-		if next += missed; item != next {
+		next += missed
+		if item != next {
 			t.Fatalf("got item %d in place of %d", item, next)
 		}
 		next++

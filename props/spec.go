@@ -51,7 +51,7 @@ type Spec struct {
 	File bool
 }
 
-// Range describes the values allowed, or is empty if the type says all.
+// Range describes the values allowed, or is empty if any value of the type is.
 func (s Spec) Range() string {
 	if s.Min == 0 && s.Max == 0 {
 		return strings.Join(s.Choices, ", ")
@@ -110,7 +110,8 @@ func (s Spec) number(text string) (Value, error) {
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		if n = int64(f); f != math.Trunc(f) {
+		n = int64(f)
+		if f != math.Trunc(f) {
 			return Value{}, errors.New("not a whole number")
 		} else if math.Abs(f) >= 1<<53 { // A float64 may have changed its last digits.
 			return Value{}, errors.New("too large")
@@ -122,7 +123,7 @@ func (s Spec) number(text string) (Value, error) {
 	return Value{}, errors.New("too large")
 }
 
-// admit returns what a write of v makes of n, which holds old.
+// admit returns the value to store when v is written to n, whose value is old.
 func (n *Node) admit(old, v Value) (Value, error) {
 	target := n.resolve()
 	r := target.rules.Load()

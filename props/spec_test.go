@@ -17,19 +17,24 @@ func TestCheck(t *testing.T) {
 		in, want Value
 		reason   string
 	}{
-		{rate, Of(" 59.94 "), Of(59.94), ""}, {rate, Of("0120"), Of(120.0), ""}, {rate, Of(1000), Of(1000.0), ""}, {rate, Of("-0"), Of(0.0), ""},
+		{rate, Of(" 59.94 "), Of(59.94), ""}, {rate, Of("0120"), Of(120.0), ""},
+		{rate, Of(1000), Of(1000.0), ""}, {rate, Of("-0"), Of(0.0), ""},
 		{rate, Of(1000.001), Value{}, "out of the range 0 to 1000 Hz"}, {rate, Of(-1), Value{}, "out of the range"},
 		{rate, Of(math.NaN()), Value{}, "not a finite number"}, {rate, Of("inf"), Value{}, "not a finite number"},
-		{rate, Of("12abc"), Value{}, `refused "12abc"`}, {rate, Of("0x1p4"), Value{}, "not a finite"}, {rate, Of("1,5"), Value{}, "not a finite"},
+		{rate, Of("12abc"), Value{}, `refused "12abc"`},
+		{rate, Of("0x1p4"), Value{}, "not a finite"}, {rate, Of("1,5"), Value{}, "not a finite"},
 		{rate, Of(""), Value{}, "not a finite"}, {rate, Of(true), Value{}, "not a finite"},
-		{steps, Of(3.0), Of(3), ""}, {steps, Of("1e3"), Of(1000), ""}, {steps, Of(59.94), Value{}, "not a whole number"},
+		{steps, Of(3.0), Of(3), ""}, {steps, Of("1e3"), Of(1000), ""},
+		{steps, Of(59.94), Value{}, "not a whole number"},
 		{steps, Of[int64](1 << 31), Value{}, "too large"}, {Spec{Type: Float}, Of(1e300), Value{}, "too large"},
-		{Spec{Type: Long}, Of("9007199254740993"), Of[int64](9007199254740993), ""}, {Spec{Type: Long}, Of("9007199254740993.0"), Value{}, "too large"},
+		{Spec{Type: Long}, Of("9007199254740993"), Of[int64](9007199254740993), ""},
+		{Spec{Type: Long}, Of("9007199254740993.0"), Value{}, "too large"},
 		{on, Of("Yes"), Of(true), ""}, {on, Of(0.0), Of(false), ""}, {on, Of("2"), Value{}, "not true or false"},
 		{mode, Of("ECO"), Of("eco"), ""}, {mode, Of("fast"), Value{}, "not one of eco, spin"},
 	} {
 		c.spec.Access = Live
-		if got, err := c.spec.Check(c.in); got != c.want || (err == nil) != (c.reason == "") || !strings.Contains(fmt.Sprint(err), c.reason) {
+		if got, err := c.spec.Check(c.in); got != c.want || (err == nil) != (c.reason == "") ||
+			!strings.Contains(fmt.Sprint(err), c.reason) {
 			t.Errorf("%s setting given %q: %q, %v; want %q, %q", c.spec.Type, c.in, got, err, c.want, c.reason)
 		}
 	}
@@ -37,7 +42,8 @@ func TestCheck(t *testing.T) {
 
 func TestWhoMayWriteWhen(t *testing.T) {
 	tree := New()
-	live := Declare[float64](tree, Spec{Path: "/live", Access: Live, Default: "2", Max: 9, Aliases: []string{"/old_name"}})
+	live := Declare[float64](tree,
+		Spec{Path: "/live", Access: Live, Default: "2", Max: 9, Aliases: []string{"/old_name"}})
 	startup := Declare[int](tree, Spec{Path: "/startup", Access: Startup})
 	output := Declare[string](tree, Spec{Path: "/output"})
 	if err := live.Set(10); err == nil || live.Get() != 2 {
@@ -57,7 +63,8 @@ func TestWhoMayWriteWhen(t *testing.T) {
 
 func TestMistakesInADeclarationPanic(t *testing.T) {
 	for name, spec := range map[string]Spec{
-		"twice": {Path: "/a"}, "over an alias": {Path: "/b"}, "a bad path": {Path: "/1"}, "a bad default": {Path: "/c", Default: "x"},
+		"twice": {Path: "/a"}, "over an alias": {Path: "/b"},
+		"a bad path": {Path: "/1"}, "a bad default": {Path: "/c", Default: "x"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := New()
@@ -74,7 +81,8 @@ func TestMistakesInADeclarationPanic(t *testing.T) {
 
 func TestGuardsSeeTheWholeWriteAndHooksRunOnce(t *testing.T) {
 	tree := New()
-	low, high := Declare[int](tree, Spec{Path: "/low", Access: Live}), Declare[int](tree, Spec{Path: "/high", Access: Live})
+	low, high := Declare[int](tree, Spec{Path: "/low", Access: Live}), Declare[int](tree,
+		Spec{Path: "/high", Access: Live})
 	crossed := errors.New("crossed")
 	tree.Guard(func(p Pending) error {
 		if p.Value(low.Node).Int() > p.Value(high.Node).Int() {
@@ -86,7 +94,8 @@ func TestGuardsSeeTheWholeWriteAndHooksRunOnce(t *testing.T) {
 	tree.OnWrite(func() { seen = append(seen, low.Get(), high.Get()) }, low.Node, high.Node)
 
 	must(t, tree.Apply(Write{Path: "/low", Value: Of(1)}, Write{Path: "/high", Value: Of(2)}))
-	err := tree.Apply(Write{Path: "/new", Value: Of(1)}, Write{Path: "/low", Value: Of(3)}, Write{Path: "/high", Value: Of(2)})
+	err := tree.Apply(Write{Path: "/new", Value: Of(1)},
+		Write{Path: "/low", Value: Of(3)}, Write{Path: "/high", Value: Of(2)})
 	if refused, ok := errors.AsType[*Error](err); !ok || !errors.Is(err, crossed) || refused.Write != 1 {
 		t.Errorf("the write that changed something should be blamed: %#v", err)
 	}
@@ -101,7 +110,8 @@ func TestList(t *testing.T) {
 	list := DeclareList(tree, Spec{Path: "/net/peer[N]"})
 	must(t, tree.Apply(Write{Path: "/net", Remove: true}))
 	last := fmt.Sprintf("/net/peer[%d]", MaxListItems-1)
-	must(t, tree.Apply(Write{Path: last, Value: Of("b")}, Write{Path: "/net/peer", Value: Of("a")}, Write{Path: "/net/peer[1]", Value: Of("")}))
+	must(t, tree.Apply(Write{Path: last, Value: Of("b")},
+		Write{Path: "/net/peer", Value: Of("a")}, Write{Path: "/net/peer[1]", Value: Of("")}))
 	is(t, tree.Set(fmt.Sprintf("/net/peer[%d]", MaxListItems), Of("c")), ErrLimit)
 	tree.Seal()
 	is(t, tree.Set("/net/peer[2]", Of("c")), ErrReadOnly)
@@ -117,7 +127,9 @@ func TestTable(t *testing.T) {
 	row := table.Row(2, new(5))
 	row.Publish(new(5))
 	row.Publish(new(6))
-	for _, w := range []Write{{Path: "/net/peer[2]/lag/ms", Value: Of(1)}, {Path: "/net/peer[3]/x"}, {Path: "/net", Remove: true}} {
+	for _, w := range []Write{
+		{Path: "/net/peer[2]/lag/ms", Value: Of(1)}, {Path: "/net/peer[3]/x"}, {Path: "/net", Remove: true},
+	} {
 		is(t, tree.Apply(w), ErrReadOnly)
 	}
 	row.Remove()

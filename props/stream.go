@@ -38,7 +38,7 @@ type source interface {
 func DeclareStream[T any](t *Tree, fields ...Field[T]) *Stream[T] {
 	fields = slices.Clone(fields)
 	s := &Stream[T]{fields: fields, slots: make([]slot[T], streamHistory)}
-	s.relay.bell = make(chan struct{}, 1)
+	s.relay.wakeup = make(chan struct{}, 1)
 	t.hub.edit(func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -54,7 +54,7 @@ func DeclareStream[T any](t *Tree, fields ...Field[T]) *Stream[T] {
 // the urgent work is done.
 func (s *Stream[T]) Publish(item *T) {
 	for number := s.head.Load() + 1; ; number++ {
-		// A reader can only be in this slot if it is a whole history behind.
+		// Skip a slot that a reader has locked. That happens only if the reader is 4096 items behind.
 		if at := &s.slots[number%streamHistory]; at.mu.TryLock() {
 			s.count++
 			at.number, at.count, at.item = number, s.count, *item
@@ -68,7 +68,7 @@ func (s *Stream[T]) Publish(item *T) {
 // Announce wakes the readers. Its cost does not grow with their number.
 func (s *Stream[T]) Announce() {
 	if s.relay.active.Load() {
-		ring(s.relay.bell)
+		notify(s.relay.wakeup)
 	}
 }
 
@@ -121,7 +121,8 @@ func (c *Cursor[T]) Next(item *T) (missed int, ok bool) {
 		c.read++
 		at := &c.stream.slots[c.read%streamHistory]
 		at.mu.RLock()
-		if ok = at.number == c.read; ok {
+		ok = at.number == c.read
+		if ok {
 			*item, missed, c.count = at.item, int(at.count-c.count-1), at.count
 		}
 		at.mu.RUnlock()
@@ -138,7 +139,7 @@ func (c *Cursor[T]) Ready() <-chan struct{} {
 	if c.ready == nil {
 		c.ready = make(chan struct{}, 1)
 		c.stream.relay.connect(c.ready, true)
-		ring(c.ready)
+		notify(c.ready)
 	}
 	return c.ready
 }

@@ -67,7 +67,8 @@ func TestACursorReadsWholeItemsInOrder(t *testing.T) {
 	var item twins
 	for last, missed := 0, 0; last < items; {
 		more, ok := cursor.Next(&item)
-		if missed += more; !ok {
+		missed += more
+		if !ok {
 			<-cursor.Ready()
 			continue
 		}

@@ -32,7 +32,7 @@ func (s *Subscription) Watch(path string, deep bool) error {
 	return err
 }
 
-// Unwatch takes back a Watch of that path.
+// Unwatch cancels a Watch of that path.
 func (s *Subscription) Unwatch(path string) {
 	if path, err := Resolve("/", path); err == nil {
 		s.hub.edit(func() { s.hub.drop(s, path) })
@@ -70,8 +70,9 @@ func (s *Subscription) Take(buf []Change) (changes []Change, missed int) {
 
 func (s *Subscription) push(c Change) {
 	if len(s.queue) < QueueLimit {
-		if s.queue = append(s.queue, c); len(s.queue) == 1 {
-			ring(s.ready)
+		s.queue = append(s.queue, c)
+		if len(s.queue) == 1 {
+			notify(s.ready)
 		}
 		return
 	}

@@ -46,7 +46,8 @@ func TestWhatASubscriptionSees(t *testing.T) {
 	took(t, shallow, "/a=1", "/a=1")
 	took(t, linked, "/link=1", "/link=1")
 	took(t, deep, "/a=1", "/a=1", "/a/b=2")
-	if deep.Close(); len(deep.paths) != 0 {
+	deep.Close()
+	if len(deep.paths) != 0 {
 		t.Errorf("%d paths after Close", len(deep.paths))
 	}
 	set("/a/b", 6)
@@ -77,7 +78,8 @@ func TestAReaderThatIsBehindGetsTheNewestAndACount(t *testing.T) {
 	for i := range QueueLimit + 1 {
 		must(t, n.Set(Of(i)))
 	}
-	if got, missed := sub.Take(nil); missed != 1 || len(got) != QueueLimit || got[0].Value != Of(1) || got[QueueLimit-1].Value != Of(QueueLimit) {
+	if got, missed := sub.Take(nil); missed != 1 || len(got) != QueueLimit || got[0].Value != Of(1) ||
+		got[QueueLimit-1].Value != Of(QueueLimit) {
 		t.Errorf("%d changes from %v, and %d missed", len(got), got[0].Value, missed)
 	}
 	took(t, sub)
@@ -119,7 +121,8 @@ func TestEveryChangeArrivesInOrderOrIsCounted(t *testing.T) {
 					}
 					last[c.Node.Index()] = c.Value.Int()
 				}
-				if total += len(changes) + missed; total > writers*each {
+				total += len(changes) + missed
+				if total > writers*each {
 					t.Errorf("%d changes", total)
 				}
 			}
@@ -141,7 +144,9 @@ func TestReadersNeverSeeHalfAWrite(t *testing.T) {
 	tree := New()
 	stream := declareTwins(tree)
 	table := DeclareTable(tree, "/row", Show("a", "", "", func(x *twins) int { return x.a }))
-	nodes := []*Node{made(t, tree, "/pair/a"), made(t, tree, "/pair/b"), made(t, tree, "/twins/a"), made(t, tree, "/twins/b")}
+	nodes := []*Node{
+		made(t, tree, "/pair/a"), made(t, tree, "/pair/b"), made(t, tree, "/twins/a"), made(t, tree, "/twins/b"),
+	}
 	var running sync.WaitGroup
 	for _, step := range []func(i int) error{
 		func(i int) error {

@@ -28,7 +28,7 @@ func New() *Tree {
 	t := &Tree{lists: map[string]*Spec{}, tables: map[string]bool{}}
 	t.root = &Node{tree: t, path: "/"}
 	t.nodes = map[string]*Node{"/": t.root}
-	t.journal.bell = make(chan struct{}, 1)
+	t.journal.wakeup = make(chan struct{}, 1)
 	t.hub.tree = t
 	return t
 }
@@ -95,7 +95,7 @@ func (t *Tree) reach(steps []step, adopt func(*Node) error) (*Node, error) {
 	return n, nil
 }
 
-// own returns the node at a path that the program itself chose, and so panics on a bad one.
+// own finds or creates the node at a path. The path comes from the program, so a bad one panics.
 func (t *Tree) own(path string) *Node {
 	steps, err := parsePath(path)
 	if err != nil {
@@ -134,8 +134,9 @@ func (t *Tree) detach(n *Node) {
 		}
 	})
 	for target := range targets {
-		// One that others lead through stays, so that their subscribers are still told.
-		target.aliases = slices.DeleteFunc(target.aliases, func(a *Node) bool { return a.removed.Load() && len(a.aliases) == 0 })
+		// Keep a removed alias that other aliases point through, so that their subscribers still get changes.
+		target.aliases = slices.DeleteFunc(target.aliases,
+			func(a *Node) bool { return a.removed.Load() && len(a.aliases) == 0 })
 	}
 }
 

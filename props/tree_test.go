@@ -54,13 +54,16 @@ func TestANodeKeepsItsType(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tree := New()
 			for path, values := range map[string][]Value{
-				"/int": {Of(1), Of("3.9")}, "/int/child": {Of(true)}, "/untyped": {Untyped("a"), Of(1.5)}, "/kept": {Of(4), {}},
+				"/int": {Of(1), Of("3.9")}, "/int/child": {Of(true)},
+				"/untyped": {Untyped("a"), Of(1.5)}, "/kept": {Of(4), {}},
 			} {
 				for _, v := range values {
 					must(t, set(tree, path, v))
 				}
 			}
-			holds(t, tree, map[string]Value{"/int": Of(3), "/int/child": Of(true), "/untyped": Of(1.5), "/kept": Of(4), "/Int": {}})
+			holds(t, tree, map[string]Value{
+				"/int": Of(3), "/int/child": Of(true), "/untyped": Of(1.5), "/kept": Of(4), "/Int": {},
+			})
 			must(t, tree.Apply(Write{Path: "/int", Value: Of("x"), Retype: true}))
 			holds(t, tree, map[string]Value{"/int": Of("x")})
 		})
@@ -81,14 +84,18 @@ func TestSnapshotKeepsTheOrderOfMaking(t *testing.T) {
 
 func TestAliases(t *testing.T) {
 	tree := New()
-	must(t, tree.Apply(Write{Path: "/b", Alias: "/a"}, Write{Path: "/a", Value: Of(1)}, Write{Path: "/view", Alias: "/b", Lock: true}))
+	must(t, tree.Apply(Write{Path: "/b", Alias: "/a"}, Write{Path: "/a", Value: Of(1)},
+		Write{Path: "/view", Alias: "/b", Lock: true}))
 	must(t, tree.Set("/b", Of("8.5")))
 	holds(t, tree, map[string]Value{"/a": Of(8), "/b": Of(8), "/view": Of(8)})
 	is(t, tree.Set("/view", Of(1)), ErrLocked)
 	is(t, made(t, tree, "/view").Set(Of(1)), ErrLocked)
 
 	Declare[int](tree, Spec{Path: "/setting", Access: Live})
-	for _, w := range []Write{{Path: "/a", Alias: "/b"}, {Path: "/x", Alias: "/x"}, {Path: "/b", Alias: "/y"}, {Path: "/setting", Alias: "/a"}} {
+	for _, w := range []Write{
+		{Path: "/a", Alias: "/b"}, {Path: "/x", Alias: "/x"},
+		{Path: "/b", Alias: "/y"}, {Path: "/setting", Alias: "/a"},
+	} {
 		if tree.Apply(w) == nil {
 			t.Errorf("%+v was taken", w)
 		}
@@ -101,9 +108,11 @@ func TestAliases(t *testing.T) {
 func TestARemovedNodeIsSeenByItsAliasesAlone(t *testing.T) {
 	tree := New()
 	Declare[int](tree, Spec{Path: "/setting", Access: Live})
-	must(t, tree.Apply(Write{Path: "/far", Alias: "/near"}, Write{Path: "/near", Alias: "/a"}, Write{Path: "/other", Alias: "/setting"}))
+	must(t, tree.Apply(Write{Path: "/far", Alias: "/near"},
+		Write{Path: "/near", Alias: "/a"}, Write{Path: "/other", Alias: "/setting"}))
 	old, other := made(t, tree, "/a"), made(t, tree, "/other")
-	must(t, tree.Apply(Write{Path: "/a", Remove: true}, Write{Path: "/near", Remove: true}, Write{Path: "/other", Remove: true}))
+	must(t, tree.Apply(Write{Path: "/a", Remove: true},
+		Write{Path: "/near", Remove: true}, Write{Path: "/other", Remove: true}))
 	sub := watch(t, tree, "/", true)
 	must(t, old.Set(Of(1)))
 	is(t, other.Set(Of(1)), ErrNotFound)
@@ -149,7 +158,8 @@ func TestQuota(t *testing.T) {
 func state(tree *Tree) map[string]string {
 	all := map[string]string{}
 	tree.root.walk(func(n *Node) {
-		all[n.path] = fmt.Sprint(n.Value().Type(), n.Value(), n.resolve().path, n.locked.Load(), len(n.aliases), len(n.children), n.removed.Load())
+		all[n.path] = fmt.Sprint(n.Value().Type(), n.Value(), n.resolve().path,
+			n.locked.Load(), len(n.aliases), len(n.children), n.removed.Load())
 	})
 	return all
 }
@@ -185,7 +195,8 @@ func TestApplyIsAllOrNothing(t *testing.T) {
 			if changes, _ := sub.Take(nil); err != nil && (!maps.Equal(before, after) || len(changes) > 0) {
 				t.Fatalf("after %v, %v became %v", err, before, after)
 			}
-			if len(after) != len(tree.nodes) || quota.used != len(after)-3 || setting.Get() > 1 || tree.Get("/output") != Of(0) {
+			if len(after) != len(tree.nodes) || quota.used != len(after)-3 || setting.Get() > 1 ||
+				tree.Get("/output") != Of(0) {
 				t.Fatalf("%d nodes by path and %d in the quota for %v", len(tree.nodes), quota.used, after)
 			}
 		}

@@ -19,8 +19,10 @@ func TestConversionsAreFlightGears(t *testing.T) {
 		{Of("99999999999999999999"), Of[int64](math.MaxInt64)}, {Of("-99999999999999999999"), Of[int64](math.MinInt64)},
 		{Of("true"), Of(true)}, {Of("2x"), Of(true)}, {Of("True"), Of(false)}, {Of("yes"), Of(false)},
 		{Of("0.5"), Of(false)}, {Of(" true "), Of(false)}, {Of(0.5), Of(true)},
-		{Of(-3.9), Of(-3)}, {Of(1e30), Of(math.MaxInt32)}, {Of(math.NaN()), Of(0)}, {Of(math.Inf(-1)), Of[int64](math.MinInt64)},
-		{Of(" 1.50 "), Of(1.5)}, {Of("1e3x"), Of(1000.0)}, {Of("1e"), Of(1.0)}, {Of(".5"), Of(0.5)}, {Of("-."), Of(0.0)},
+		{Of(-3.9), Of(-3)}, {Of(1e30), Of(math.MaxInt32)},
+		{Of(math.NaN()), Of(0)}, {Of(math.Inf(-1)), Of[int64](math.MinInt64)},
+		{Of(" 1.50 "), Of(1.5)}, {Of("1e3x"), Of(1000.0)},
+		{Of("1e"), Of(1.0)}, {Of(".5"), Of(0.5)}, {Of("-."), Of(0.0)},
 		{Of("-Infinity"), Of(math.Inf(-1))}, {Of("1e999"), Of(math.Inf(1))}, {Of(true), Of(1.0)},
 		{Of(1.5), Of("1.500000")}, {Of(true), Of("true")}, {Of(-2), Of("-2")}, {Of(0.1), Of[float32](0.1)},
 		{Value{}, Of(0.0)}, {Value{}, Of("")},
@@ -47,7 +49,8 @@ func TestTextIsFlightGearsAndStringIsExact(t *testing.T) {
 func TestStringRoundTrips(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		for _, v := range []Value{
-			Of(rapid.Float64().Draw(t, "double")), Of(rapid.Float32().Draw(t, "float")), Of(rapid.Int64().Draw(t, "long")),
+			Of(rapid.Float64().Draw(t, "double")),
+			Of(rapid.Float32().Draw(t, "float")), Of(rapid.Int64().Draw(t, "long")),
 			Of(rapid.Int32().Draw(t, "int")), Of(rapid.Bool().Draw(t, "bool")), Of(rapid.String().Draw(t, "string")),
 		} {
 			if got := Untyped(v.String()).As(v.Type()); got != v {
@@ -67,7 +70,8 @@ func FuzzValue(f *testing.F) {
 	strtod := regexp.MustCompile(`^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf))`)
 	f.Fuzz(func(t *testing.T, text string) {
 		want, _ := strconv.ParseFloat(strtod.FindString(strings.TrimLeft(text, blanks)), 64)
-		if got := Untyped(text).Float(); got != want && (!math.IsNaN(got) || !strings.Contains(strings.ToLower(text), "nan")) {
+		if got := Untyped(text).Float(); got != want &&
+			(!math.IsNaN(got) || !strings.Contains(strings.ToLower(text), "nan")) {
 			t.Fatalf("%q is %v, want %v", text, got, want)
 		}
 		for typ := Bool; typ <= String; typ++ {
@@ -76,7 +80,8 @@ func FuzzValue(f *testing.F) {
 			}
 			spec := Spec{Access: Live, Type: typ}
 			v, err := spec.Check(Untyped(text))
-			if again, _ := spec.Check(v); err == nil && (again != v || v.Type() != typ || typ != String && v.Float()-v.Float() != 0) {
+			if again, _ := spec.Check(v); err == nil &&
+				(again != v || v.Type() != typ || typ != String && v.Float()-v.Float() != 0) {
 				t.Fatalf("a %s setting took %q as %q, and that as %q", typ, text, v, again)
 			}
 		}

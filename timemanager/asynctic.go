@@ -23,7 +23,7 @@ type ticCounter struct {
 	owed   float64  // the part of a tic by which grid is behind
 }
 
-// steady leaves out any jump that the counter has not been told of.
+// steady returns the steady time without any jump of the clock since the last move.
 func (c *ticCounter) steady(now steadyclock.Reading) steadyclock.Instant {
 	return now.Steady.Add(c.jumped - now.Jumped)
 }
@@ -36,8 +36,8 @@ func (c *ticCounter) instant(n AsyncTic) steadyclock.Instant {
 	return c.grid.Instant(c.zero + steadyclock.Tick(n))
 }
 
-// move goes on counting under other settings, or after a jump. It keeps the part
-// of a tic that has passed, or a change on every frame would alter the rate.
+// move continues the count after a change of settings or a jump of the clock. It keeps the fraction
+// of the current tic that has passed; otherwise a change on every frame would alter the tic rate.
 func (c *ticCounter) move(clock *steadyclock.Clock, s *settings) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -84,7 +84,10 @@ func (tm *TimeManager) AsyncTics(ctx context.Context) iter.Seq[AsyncTic] {
 			n, next := tm.asyncTic()
 			if n <= seen {
 				waiter.Toward(next)
-			} else if seen = n; !yield(n) {
+				continue
+			}
+			seen = n
+			if !yield(n) {
 				return
 			}
 		}

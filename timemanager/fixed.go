@@ -5,7 +5,7 @@ import "time"
 const (
 	// biasMemory is about how many frames decide whether they are paced by vsync.
 	biasMemory = 16
-	// lockedBias is how far from a whole number of steps their mean may then be.
+	// Frames count as paced by vsync while their mean length is within lockedBias of a whole number of steps.
 	lockedBias = billion / 12
 	// longestOwed keeps a sum in billionths of a step within an int64.
 	longestOwed = 1 << 61
@@ -14,8 +14,8 @@ const (
 // A fixedStepper is the Fixed policy's accumulator, in billionths of a step.
 //
 // A plain accumulator gives 0 and 2 steps in turn when frames come at the step
-// rate with a little jitter. While they do, this one gives each frame its usual
-// count, and lets the leftover stray half a step past either end to pay for it.
+// rate with a little jitter. While frames come like that, this one gives each the nearest whole
+// number of steps. To allow that, the leftover may range from -0.5 to 1.5 steps, not just from 0 to 1.
 type fixedStepper struct {
 	left   int64
 	bias   int64 // mean distance of a frame from a whole number of steps
@@ -31,7 +31,8 @@ func (s *fixedStepper) plan(p *Policy, elapsed time.Duration) plan {
 	s.left += gained
 
 	due := max(0, s.left/billion)
-	if after := s.left - usual*billion; max(s.bias, -s.bias) < lockedBias && after >= -billion/2 && after < 3*billion/2 {
+	after := s.left - usual*billion
+	if max(s.bias, -s.bias) < lockedBias && after >= -billion/2 && after < 3*billion/2 {
 		due = usual
 	}
 	s.left -= due * billion

@@ -28,7 +28,7 @@ func (g *gameClock) advance(f *Frame, s *settings, elapsed time.Duration, tics, 
 		p.alpha = g.fixed.alpha()
 	default:
 		p = g.plan(s, elapsed, tics)
-		g.judge(f, s, elapsed, p)
+		g.decideRender(f, s, elapsed, p)
 		if s.StopTime {
 			f.StoppedSteps, f.Step = int(p.steps), p.total.Seconds()/float64(max(1, p.steps))
 			f.Sim = SimTime(units.Seconds(g.time))
@@ -41,7 +41,7 @@ func (g *gameClock) advance(f *Frame, s *settings, elapsed time.Duration, tics, 
 	g.time = addTime(g.time, gained)
 	f.SimDt, f.Sim = units.Seconds(gained), SimTime(units.Seconds(g.time))
 	if s.Policy.Kind == Fixed {
-		// The step is the same on every frame, though no whole number of nanoseconds.
+		// Take the step from the rate. It need not be a whole number of nanoseconds, and must not vary.
 		f.Step, f.split = s.Policy.Rate.Seconds(1)*s.modifier.Float(), split{}
 		f.SimDt = s.Policy.Rate.Seconds(p.steps) * s.modifier.Float()
 	}
@@ -87,7 +87,7 @@ func (g *gameClock) stretch(f *Frame, s *settings, p plan) time.Duration {
 	f.split = split{steps: p.steps, parts: int64(p.total / unit), unit: unit, modifier: s.modifier, carry: g.modifier}
 	parts := g.modifier.scale(f.split.parts, int64(s.modifier), billion)
 	if new(carry).scale(f.split.parts/p.steps, int64(s.modifier), billion) == 0 {
-		// Some steps would be empty, and a model may divide by its step.
+		// Merge steps that would have zero length, since a model may divide by its step.
 		f.split = split{steps: min(p.steps, parts), parts: parts, unit: unit, modifier: RealTime}
 	}
 	gained := time.Duration(parts) * unit
@@ -95,8 +95,8 @@ func (g *gameClock) stretch(f *Frame, s *settings, p plan) time.Duration {
 	return gained
 }
 
-// judge decides whether a frame is slow, and whether it still draws.
-func (g *gameClock) judge(f *Frame, s *settings, elapsed time.Duration, p plan) {
+// decideRender decides whether a frame is slow, and whether it still draws.
+func (g *gameClock) decideRender(f *Frame, s *settings, elapsed time.Duration, p plan) {
 	if s.Policy.Kind == Capped || s.Policy.Kind == Uncapped {
 		f.Slow = p.dropped > 0
 		return
@@ -104,7 +104,8 @@ func (g *gameClock) judge(f *Frame, s *settings, elapsed time.Duration, p plan) 
 	// Leaving out a render helps only a frame that took too long.
 	long := elapsed > s.slowAfter
 	f.Slow, f.Overloaded = long || p.dropped > 0, long && g.drops >= s.Policy.MaxDrops
-	if f.Render = !long || f.Overloaded; f.Render {
+	f.Render = !long || f.Overloaded
+	if f.Render {
 		g.drops = 0
 	} else {
 		g.drops++

@@ -49,7 +49,7 @@ func (k PolicyKind) String() string {
 // A Policy is a kind and its settings. The zero Policy is [Grid].
 type Policy struct {
 	Kind PolicyKind
-	// Rate is that of async tics, and the target of Fixed and Variable; 0 means 60.
+	// Rate is the rate of async tics, and the target rate of Fixed and Variable; 0 means 60.
 	Rate steadyclock.Rate
 	// Step is the length of a Capped step, in whole milliseconds; 0 means 16.
 	Step time.Duration

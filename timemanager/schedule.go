@@ -14,7 +14,7 @@ const (
 	always steadyclock.Instant = math.MinInt64
 )
 
-// A mark is where the last frame stood.
+// A mark is the last frame's place on the grid.
 type mark struct {
 	grid    steadyclock.Grid
 	tick    steadyclock.Tick
@@ -29,8 +29,8 @@ func (m *mark) shift(d time.Duration) {
 	m.instant = m.grid.Instant(m.tick)
 }
 
-// on places the mark on a grid that may have changed. dt counts from last. The
-// next frame may not be on a tick before first, or its clocks would go back.
+// on places the mark on a grid that may have changed. It returns last, the tick from which dt
+// counts, and first, the earliest tick on which the next frame's clocks would not go back.
 //
 // A new offset keeps the tick numbers, so that sim time stays tied to them; a
 // new rate takes the nearest tick.
@@ -54,7 +54,7 @@ type slot struct {
 	last     steadyclock.Tick // dt counts from here
 	tick     steadyclock.Tick // the tick that is due, if throttled
 	deadline steadyclock.Instant
-	paced    bool // whether the deadline is one that a frame can be late for
+	paced    bool // whether lateness is measured against the deadline
 }
 
 // firstSlot is for frame 0, or for a frame that starts afresh from now.
@@ -79,7 +79,7 @@ func nextSlot(s *settings, m *mark, nextTic steadyclock.Instant) slot {
 	}
 	switch s.Policy.Kind {
 	case Capped:
-		// In slow motion the GUI must still move, and settings still take hold.
+		// Limit the wait for a tic, so that in slow motion the GUI still moves and settings still take effect.
 		unscaled := steadyclock.Grid{Rate: s.Policy.Rate}.Instant(1).Add(time.Millisecond)
 		next.delay(s, min(nextTic, m.start+max(unscaled, longestTicWait)))
 	case Uncapped:

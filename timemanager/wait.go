@@ -17,7 +17,8 @@ func (tm *TimeManager) wait(ctx context.Context, now *steadyclock.Reading) (slot
 		}
 		s := tm.settings
 		if now.Steady >= due.deadline {
-			if s.LateWindow == 0 || s.stride == 0 || skips >= s.MaxSkips || now.Steady.Sub(due.deadline) <= s.LateWindow {
+			if s.LateWindow == 0 || s.stride == 0 || skips >= s.MaxSkips ||
+				now.Steady.Sub(due.deadline) <= s.LateWindow {
 				return due, nil
 			}
 			skips++
@@ -39,7 +40,8 @@ func (tm *TimeManager) wait(ctx context.Context, now *steadyclock.Reading) (slot
 	}
 }
 
-// warm runs the warmers if there is time for that, and not enough to cool down again.
+// warm runs the warmers, which bring the frame's code into the CPU caches. It does so only shortly before
+// the deadline: any earlier and the caches would go cold again, any later and the frame would be delayed.
 func (tm *TimeManager) warm(now *steadyclock.Reading, deadline steadyclock.Instant) {
 	const least, most = 100 * time.Microsecond, 2 * time.Millisecond
 	for _, fn := range tm.extensions.Load().warmers {
@@ -59,30 +61,35 @@ func (tm *TimeManager) slot(now steadyclock.Instant) slot {
 	return nextSlot(tm.settings, &tm.mark, tm.nextTic)
 }
 
-// slotAfterChange replaces a slot that was made from the settings before.
+// slotAfterChange recomputes the next frame's slot after a change of settings or a jump of the clock.
 func (tm *TimeManager) slotAfterChange(old slot, before *settings, now steadyclock.Instant) slot {
 	s := tm.settings
-	if !tm.resync && s.grid == before.grid && s.stride == before.stride && s.Policy == before.Policy && s.ticGrid == before.ticGrid {
+	if !tm.resync && s.grid == before.grid && s.stride == before.stride && s.Policy == before.Policy &&
+		s.ticGrid == before.ticGrid {
 		return old
 	}
 	due := tm.slot(now)
-	// The loop was on time, so a tick that has gone by under the new settings is
-	// not one that it is late for.
+	// The new settings may put the due tick in the past. The loop was not late for that tick,
+	// so wait for the next one.
 	if s.stride > 0 && s.grid.TickAt(now) > due.tick {
 		due.delay(s, now)
 	}
 	return due
 }
 
-// catchUp takes up new settings and jumps of the clock, and reports whether there were any.
+// catchUp applies new settings and jumps of the clock, and reports whether there were any.
 func (tm *TimeManager) catchUp(now *steadyclock.Reading) (changed bool) {
 	s := tm.wanted.Load()
 	jump := now.Jumped - tm.jumped
-	if changed = s != tm.settings || jump != 0; changed {
+	changed = s != tm.settings || jump != 0
+	if changed {
 		if jump != 0 || s.ticGrid != tm.settings.ticGrid {
 			tm.tics.move(tm.clock, s)
-			// A tic that has come stays where it was, and one that has not cannot be late.
-			if tm.nextTic = tm.nextTic.Add(jump); tm.nextTic > now.Steady {
+			// nextTic is the deadline of a Capped frame. If it has passed, keep it, so that the frame's
+			// lateness stays true. Otherwise recompute it at the new tic rate, but not into the past:
+			// the frame would then count as late for a deadline that it never had.
+			tm.nextTic = tm.nextTic.Add(jump)
+			if tm.nextTic > now.Steady {
 				tm.nextTic = max(now.Steady, tm.tics.instant(tm.frame.AsyncTic+1))
 			}
 		}
@@ -96,7 +103,7 @@ func (tm *TimeManager) catchUp(now *steadyclock.Reading) (changed bool) {
 			}
 		}
 	}
-	// A reading that races with steering can be a nanosecond behind the last one.
+	// While the clock is being steered, a reading can be a nanosecond before the last frame's.
 	if tm.started {
 		now.Steady = max(now.Steady, tm.mark.start)
 	}

@@ -18,8 +18,9 @@ func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Compare the wait modes with time.Ticker and plain clock_nanosleep",
-		Long:  "Compare the wait modes with time.Ticker and with a plain absolute clock_nanosleep, FlightGear's way,\nin interleaved rounds. Ctrl-C prints what it has so far.",
-		Args:  cobra.NoArgs,
+		Long: "Compare the wait modes with time.Ticker and with a plain absolute clock_nanosleep, " +
+			"FlightGear's way,\nin interleaved rounds. Ctrl-C prints what it has so far.",
+		Args: cobra.NoArgs,
 	}
 	rateText := cmd.Flags().String("hz", "120", "the `RATE` of wake-ups")
 	rounds := cmd.Flags().Int("rounds", 5, "`N` rounds for each way of waiting")
@@ -37,7 +38,8 @@ func benchCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "measuring at %s Hz for about %.0f s\n", rate, round.Seconds()*float64(*rounds)*float64(len(ways)))
+		fmt.Fprintf(cmd.ErrOrStderr(), "measuring at %s Hz for about %.0f s\n",
+			rate, round.Seconds()*float64(*rounds)*float64(len(ways)))
 		results := bench.Compare(cmd.Context(), ways, *rounds, max(1, int(round.Seconds()*rate.Float())))
 		if *asJSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(results)
@@ -54,7 +56,8 @@ func printLateness(out io.Writer, results []bench.Result) error {
 	ratio := func(x, base float64) float64 { return x / max(base, 0.001) }
 	for _, r := range results {
 		fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.1f\t%.0f\t%.1f\t%.4f\t%.4f\t%.4f\t\n",
-			r.Name, r.P50, r.P90, r.P99, r.Max, r.CPU, ratio(r.P50, base.P50), ratio(r.P90, base.P90), ratio(r.P99, base.P99))
+			r.Name, r.P50, r.P90, r.P99, r.Max, r.CPU, ratio(r.P50, base.P50),
+			ratio(r.P90, base.P90), ratio(r.P99, base.P99))
 	}
 	fmt.Fprintf(table, "Ratios are to %s, over %d wake-ups each.\n", base.Name, base.Wakes)
 	return table.Flush()

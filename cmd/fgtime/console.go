@@ -21,7 +21,7 @@ func addLogFlags(root *cobra.Command) {
 }
 
 // A console is stderr: log lines and, on a terminal, a status line below them.
-// It queues what it is given, so that a stalled stderr holds up nothing.
+// It queues what it is given, so that a stalled stderr blocks no caller.
 type console struct {
 	log      zerolog.Logger
 	terminal *os.File // nil unless there can be a status line
@@ -37,7 +37,8 @@ const eraseLine = "\r\x1b[K"
 func openConsole(cmd *cobra.Command) (*console, error) {
 	name, _ := cmd.Flags().GetString("log-level")
 	level, known := map[string]zerolog.Level{
-		"debug": zerolog.DebugLevel, "info": zerolog.InfoLevel, "warn": zerolog.WarnLevel, "error": zerolog.ErrorLevel, "off": zerolog.Disabled,
+		"debug": zerolog.DebugLevel, "info": zerolog.InfoLevel, "warn": zerolog.WarnLevel,
+		"error": zerolog.ErrorLevel, "off": zerolog.Disabled,
 	}[strings.ToLower(name)]
 	if !known {
 		return nil, usagef("--log-level: %.40q is not debug, info, warn, error or off", name)
@@ -98,7 +99,7 @@ func (c *console) setStatus(text string) {
 	if !inForeground(c.terminal) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.status = "" // The line is the shell's now.
+		c.status = "" // A background job must not write over the shell's prompt.
 		return
 	}
 	if width, _, err := term.GetSize(int(c.terminal.Fd())); err == nil && width > 1 {

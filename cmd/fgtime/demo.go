@@ -34,7 +34,7 @@ func openTics(cmd *cobra.Command, path string) (*ticfile.File, error) {
 	return file, feature.BadInput(err)
 }
 
-// readTics gives a file to use, and then warns if its end was not whole.
+// readTics opens a file and calls use, and then warns if the file was cut off.
 func readTics(cmd *cobra.Command, path string, use func(*ticfile.File) error) error {
 	console, err := openConsole(cmd)
 	if err != nil {

@@ -19,8 +19,9 @@ func demoConvertCommand() *cobra.Command {
 		Short: "Write a Doom demo",
 		Long: "Write a Doom demo from another demo, a recording or a script. A demo is copied byte for byte\n" +
 			"unless a flag changes it. A new one has version 109, episode 1, map 1 and skill 3.",
-		Example: "  fgtime demo convert game.tics game.lmp\n  fgtime demo convert --script patrol.txt patrol.lmp --demo-version 111",
-		Args:    cobra.ExactArgs(2),
+		Example: "  fgtime demo convert game.tics game.lmp\n" +
+			"  fgtime demo convert --script patrol.txt patrol.lmp --demo-version 111",
+		Args: cobra.ExactArgs(2),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -87,7 +88,8 @@ func writeDemo(d *doom.Demo, path string, overwrite bool) error {
 		return feature.BadInput(err)
 	}
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, netio.Cause(err))
 	}
 	return nil

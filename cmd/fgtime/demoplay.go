@@ -69,7 +69,8 @@ func playPaced(ctx context.Context, s *session.Session, playback *ticplay.Playba
 	}
 }
 
-func playFlatOut(ctx context.Context, playback *ticplay.Playback, file *ticfile.File, console *console, stdout io.WriteCloser) error {
+func playFlatOut(ctx context.Context, playback *ticplay.Playback,
+	file *ticfile.File, console *console, stdout io.WriteCloser) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	out := outlet.NewBlocking(stdout, cancel)

@@ -16,7 +16,8 @@ func keygenCommand() *cobra.Command {
 		Use:   "keygen [FILE]",
 		Short: "Make the shared key of a rig",
 		Long: "Make the shared key that a group needs beyond loopback.\n\n" +
-			"It goes to a new FILE that only you can read, or else to stdout. Copy it to every machine, and pass it with --key-file.",
+			"It goes to a new FILE that only you can read, or else to stdout. " +
+			"Copy it to every machine, and pass it with --key-file.",
 		Example: "  fgtime keygen rig.key",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -23,14 +23,16 @@ func lockstepCommand() *cobra.Command {
 		Long: "Play a small deterministic world, alone or with up to seven others over UDP. The players\n" +
 			"exchange one command a tic, and all print the same checksums.\n\n" +
 			"The rate, players, input delay, lead, timeout and key must be the same for all.",
-		Example: "  fgtime lockstep --listen 5029 --tics 350 --record game.tics\n  fgtime lockstep --connect 5029 --script patrol.txt",
-		Args:    cobra.NoArgs,
+		Example: "  fgtime lockstep --listen 5029 --tics 350 --record game.tics\n" +
+			"  fgtime lockstep --connect 5029 --script patrol.txt",
+		Args: cobra.NoArgs,
 	}
 	s := session.New()
 	game := ticplay.DeclareGame(s.Tree())
 	settings := addTicFlags(cmd, s.Tree(), ticplay.GamePath, "key-file", "overwrite")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		// It lies under any other config, so that a file with only the players in it keeps 35 Hz.
+		// The doom set-up is loaded first, under any other config, so that a file with only the players in it
+		// keeps 35 Hz.
 		doom, _ := configs.Text("doom")
 		if err := s.Load(load.Sources{File: "doom.yaml", Text: doom}); err != nil {
 			return err

@@ -11,9 +11,10 @@ import (
 
 func protocolCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "protocol NAME_OR_FILE",
-		Short:   "Check a generic protocol definition and show its layout",
-		Long:    "Check a generic protocol definition and show its layout.\n\ntimestamp and timestamp-binary are built in.",
+		Use:   "protocol NAME_OR_FILE",
+		Short: "Check a generic protocol definition and show its layout",
+		Long: "Check a generic protocol definition and show its layout.\n\n" +
+			"timestamp and timestamp-binary are built in.",
 		Example: "  fgtime protocol timestamp-binary\n  fgtime protocol timestamp --xml > my-stamp.xml",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -19,9 +19,10 @@ const fractionalStrides = 12
 
 func ratesCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "rates [MODEL-HZ]",
-		Short:   "List the frame rates that a model rate allows",
-		Long:    "List the frame rates that a model rate allows (120 by default).\nWith --throttle-hz, say what that rate is snapped to, and which model rate would give it.",
+		Use:   "rates [MODEL-HZ]",
+		Short: "List the frame rates that a model rate allows",
+		Long: "List the frame rates that a model rate allows (120 by default).\n" +
+			"With --throttle-hz, say what that rate is snapped to, and which model rate would give it.",
 		Example: "  fgtime rates 120\n  fgtime rates --throttle-hz 50",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -102,7 +103,8 @@ func adviseRate(model, wanted steadyclock.Rate) string {
 	above := new(big.Int).Quo(ratio.Num(), ratio.Denom()).Int64() + 1
 	nearest, ok := times(above)
 	if !ok {
-		if nearest, ok = times(above - 1); !ok {
+		nearest, ok = times(above - 1)
+		if !ok {
 			return advice + " No model rate near that gives it."
 		}
 	}

@@ -62,7 +62,7 @@ func reportCommand() *cobra.Command {
 	return cmd
 }
 
-// checkReportPage refuses before the reading, which may be long or use up a pipe.
+// checkReportPage checks the --html file before the traces are read, which can take long or consume a pipe.
 func checkReportPage(page string, traces []string, overwrite bool) error {
 	if info, err := os.Stat(page); err == nil && page != "-" && info.Mode().IsRegular() {
 		for _, name := range traces {

@@ -30,7 +30,8 @@ func addSettingFlags(cmd *cobra.Command, tree *props.Tree, only ...string) *sett
 	f := &settingFlags{}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.config, "config", "", "a YAML, TOML, JSON or PropertyList `FILE`, or a name from 'fgtime config'")
+	flags.StringVar(&f.config, "config", "",
+		"a YAML, TOML, JSON or PropertyList `FILE`, or a name from 'fgtime config'")
 	flags.Func("prop", "set any property: `PATH=VALUE` (repeats)", func(text string) error {
 		flag, err := load.ParseFlag("--prop", text)
 		if err != nil {
@@ -49,13 +50,16 @@ func addSettingFlags(cmd *cobra.Command, tree *props.Tree, only ...string) *sett
 
 func (f *settingFlags) add(cmd *cobra.Command, spec props.Spec) {
 	path, isList := strings.CutSuffix(spec.Path, "[N]")
-	flag := cmd.Flags().VarPF(&settingValue{flags: f, spec: spec, path: path, isList: isList}, spec.Flag, "", flagUsage(spec, isList))
+	flag := cmd.Flags().VarPF(&settingValue{flags: f, spec: spec, path: path, isList: isList}, spec.Flag, "",
+		flagUsage(spec, isList))
 	flag.Annotations = map[string][]string{sectionKey: {sectionOf(spec.Path)}}
 	if spec.Type == props.Bool {
 		flag.NoOptDefVal = "true"
 	}
 	if len(spec.Choices) > 0 {
-		_ = cmd.RegisterFlagCompletionFunc(spec.Flag, cobra.FixedCompletions(spec.Choices, cobra.ShellCompDirectiveNoFileComp)) // The flag is new.
+		// It fails only for a flag that already has completions.
+		_ = cmd.RegisterFlagCompletionFunc(spec.Flag,
+			cobra.FixedCompletions(spec.Choices, cobra.ShellCompDirectiveNoFileComp))
 	}
 }
 

@@ -32,7 +32,8 @@ func (s *summary) log(log zerolog.Logger) {
 	}
 	log.Info().Int64("frames", s.late.TotalCount()).
 		Float64("real_sec", round(time.Duration(f.GUI).Seconds())).Float64("sim_sec", round(float64(f.Sim))).
-		Int64("late_frames", f.Totals.Late).Int64("missed_frames", f.Totals.Missed).Int64("skipped_frames", f.Totals.Skipped).
+		Int64("late_frames", f.Totals.Late).Int64("missed_frames", f.Totals.Missed).
+		Int64("skipped_frames", f.Totals.Skipped).
 		Int64("lost_steps", f.Totals.LostSteps).Float64("drift_ms", round(units.Millis(f.Drift))).
 		Float64("late_p50_us", micros(50)).Float64("late_p99_us", micros(99)).Float64("late_max_us", micros(100)).
 		Msg("summary")

@@ -19,8 +19,9 @@ func watchCommand() *cobra.Command {
 		Short: "Print changes of properties in a running session or FlightGear",
 		Long: "Print the values at and below each PATH as PATH=VALUE, and then each change, until Ctrl-C.\n\n" +
 			"What FlightGear cannot push is read 20 times a second.",
-		Example: "  fgtime watch --telnet 5401 /sim/freeze\n  fgtime watch --http 8080 --every 1s --json /sim/time/grid/late-p99-us",
-		Args:    cobra.MinimumNArgs(1),
+		Example: "  fgtime watch --telnet 5401 /sim/freeze\n" +
+			"  fgtime watch --http 8080 --every 1s --json /sim/time/grid/late-p99-us",
+		Args: cobra.MinimumNArgs(1),
 	}
 	target := addTargetFlags(cmd)
 	every := cmd.Flags().Duration("every", 0, "read this often, such as 1s, instead of taking every change")
@@ -53,7 +54,7 @@ var errWatched = errors.New("enough values were printed")
 type changePrinter struct {
 	out, log io.Writer
 	asJSON   bool
-	left     int // never reaches 0 if it starts there
+	left     int // values still to print; starting at 0 means no limit
 }
 
 func (p *changePrinter) print(c propclient.Change) (err error) {
@@ -74,7 +75,8 @@ func (p *changePrinter) print(c propclient.Change) (err error) {
 	default:
 		_, err = io.WriteString(p.out, assignmentLine(c.Path, c.Value))
 	}
-	if p.left--; p.left == 0 && err == nil {
+	p.left--
+	if p.left == 0 && err == nil {
 		return errWatched
 	}
 	return err

@@ -43,7 +43,7 @@ type Builder struct {
 const (
 	// maxMove bounds both moves. It is the speed of running forwards.
 	maxMove = 50
-	// A turn by key is slow for its first tics, so that a tap can aim.
+	// A turn by key is slow for its first tics, so that a short press turns only a little.
 	slowTurn, slowTics = 320, 5
 	maxChat            = 128
 )
@@ -106,7 +106,8 @@ func (b *Builder) move(c Controls) Command {
 	if c.Run {
 		forwardSpeed, sideSpeed, turnSpeed = 50, 40, 1280
 	}
-	if b.turning = min(b.turning, slowTics) + 1; !c.Left && !c.Right && c.JoyX == 0 {
+	b.turning = min(b.turning, slowTics) + 1
+	if !c.Left && !c.Right && c.JoyX == 0 {
 		b.turning = 0
 	}
 	if b.turning <= slowTics {
@@ -158,12 +159,14 @@ const doubleClickTics = 20
 func (d *doubleClick) update(down bool) bool {
 	// A change that follows the last one at once is taken for a bounce.
 	if down == d.down || d.still <= 1 {
-		if d.still = min(d.still, doubleClickTics) + 1; d.still > doubleClickTics {
+		d.still = min(d.still, doubleClickTics) + 1
+		if d.still > doubleClickTics {
 			d.down, d.clicks = false, 0
 		}
 		return false
 	}
-	if d.down = down; down {
+	d.down = down
+	if down {
 		d.clicks++
 	}
 	if d.clicks == 2 {

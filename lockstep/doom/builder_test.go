@@ -11,7 +11,9 @@ import (
 )
 
 func TestCommandHasDoomsEightBytes(t *testing.T) {
-	c := Command{Forward: 50, Side: -24, Turn: -640, Consistency: 0x1234, Chat: 'a', Buttons: Attack | Use | ChangeWeapon(3)}
+	c := Command{
+		Forward: 50, Side: -24, Turn: -640, Consistency: 0x1234, Chat: 'a', Buttons: Attack | Use | ChangeWeapon(3),
+	}
 	want := [8]byte{50, 0xe8, 0xfd, 0x80, 0x12, 0x34, 'a', 0x17}
 	if c.Encode() != want || DecodeCommand(want) != c {
 		t.Errorf("got % x and %+v", c.Encode(), DecodeCommand(want))
@@ -20,7 +22,8 @@ func TestCommandHasDoomsEightBytes(t *testing.T) {
 
 func TestSpecialButtonsAreNotAttackOrUse(t *testing.T) {
 	for b, want := range map[Buttons]string{
-		0: "", 0x17: "attack use weapon=3", 0x3c: "weapon=8", 0x38: "", 0x81: "pause", 0x82: "save=0", 0x9e: "save=7", 0x83: "",
+		0: "", 0x17: "attack use weapon=3", 0x3c: "weapon=8", 0x38: "",
+		0x81: "pause", 0x82: "save=0", 0x9e: "save=7", 0x83: "",
 	} {
 		if b.String() != want {
 			t.Errorf("%#x is %q, want %q", byte(b), b, want)
@@ -33,17 +36,24 @@ func TestControlsAddUpAsInDoom(t *testing.T) {
 		controls Controls
 		want     Command
 	}{
-		"walk":              {Controls{Forward: true, StrafeLeft: true, Left: true}, Command{Forward: 25, Side: -24, Turn: 640}},
-		"run":               {Controls{Run: true, Back: true, StrafeRight: true, Right: true}, Command{Forward: -50, Side: 40, Turn: -1280}},
-		"opposites":         {Controls{Forward: true, Back: true, Left: true, JoyX: 9, StrafeLeft: true, StrafeRight: true}, Command{}},
-		"strafe":            {Controls{Strafe: true, Right: true}, Command{Side: 24}},
-		"side is clamped":   {Controls{Run: true, Strafe: true, Right: true, StrafeRight: true}, Command{Side: 50}},
-		"three devices":     {Controls{Forward: true, JoyY: -300, MouseY: -7, Left: true, JoyX: -1, MouseX: 10}, Command{Forward: 43, Turn: 1200}},
-		"ahead is clamped":  {Controls{Back: true, MouseY: -1000}, Command{Forward: -50}},
-		"the turn wraps":    {Controls{MouseX: -4097}, Command{Turn: -32760}},
-		"mouse strafes":     {Controls{MouseStrafe: true, MouseX: -10}, Command{Side: -20}},
-		"mouse button":      {Controls{MouseForward: true}, Command{Forward: 25}},
-		"lowest weapon key": {Controls{Attack: true, Use: true, Weapons: [8]bool{2: true, 6: true}}, Command{Buttons: 0x17}},
+		"walk": {Controls{Forward: true, StrafeLeft: true, Left: true},
+			Command{Forward: 25, Side: -24, Turn: 640}},
+		"run": {Controls{Run: true, Back: true, StrafeRight: true, Right: true},
+			Command{Forward: -50, Side: 40, Turn: -1280}},
+		"opposites": {Controls{
+			Forward: true, Back: true, Left: true, JoyX: 9, StrafeLeft: true, StrafeRight: true,
+		}, Command{}},
+		"strafe":          {Controls{Strafe: true, Right: true}, Command{Side: 24}},
+		"side is clamped": {Controls{Run: true, Strafe: true, Right: true, StrafeRight: true}, Command{Side: 50}},
+		"three devices": {Controls{
+			Forward: true, JoyY: -300, MouseY: -7, Left: true, JoyX: -1, MouseX: 10,
+		}, Command{Forward: 43, Turn: 1200}},
+		"ahead is clamped": {Controls{Back: true, MouseY: -1000}, Command{Forward: -50}},
+		"the turn wraps":   {Controls{MouseX: -4097}, Command{Turn: -32760}},
+		"mouse strafes":    {Controls{MouseStrafe: true, MouseX: -10}, Command{Side: -20}},
+		"mouse button":     {Controls{MouseForward: true}, Command{Forward: 25}},
+		"lowest weapon key": {Controls{Attack: true, Use: true, Weapons: [8]bool{2: true, 6: true}},
+			Command{Buttons: 0x17}},
 	} {
 		var b Builder
 		for range slowTics {
@@ -74,7 +84,8 @@ func TestTheFirstFiveTicsOfATurnAreSlow(t *testing.T) {
 }
 
 func TestShortTicsCarryTheRoundingError(t *testing.T) {
-	if got := turns(&Builder{ShortTics: true}, 5, Controls{Right: true}); !slices.Equal(got, []int16{-256, -256, -512, -256, -256}) {
+	if got := turns(&Builder{ShortTics: true}, 5,
+		Controls{Right: true}); !slices.Equal(got, []int16{-256, -256, -512, -256, -256}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -96,7 +107,9 @@ func TestPauseAndSaveReplaceTheButtonsOnce(t *testing.T) {
 		t.Error("only slots 0 to 7 exist")
 	}
 	got = append(got, b.Build(held), b.Build(held))
-	if want := []Command{{Forward: 25, Buttons: 0x81}, {Forward: 25, Buttons: 0x8e}, {Forward: 25, Buttons: Attack}}; !slices.Equal(got, want) {
+	if want := []Command{
+		{Forward: 25, Buttons: 0x81}, {Forward: 25, Buttons: 0x8e}, {Forward: 25, Buttons: Attack},
+	}; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -106,7 +119,9 @@ func TestChatGoesOneByteATic(t *testing.T) {
 	if b.Chat("hi") != nil || b.Chat(strings.Repeat("x", 127)) == nil {
 		t.Error("the queue holds 128 bytes")
 	}
-	if got := [...]byte{b.Build(Controls{}).Chat, b.Build(Controls{}).Chat, b.Build(Controls{}).Chat}; got != [...]byte{'h', 'i', 0} {
+	if got := [...]byte{
+		b.Build(Controls{}).Chat, b.Build(Controls{}).Chat, b.Build(Controls{}).Chat,
+	}; got != [...]byte{'h', 'i', 0} {
 		t.Errorf("got %q", got)
 	}
 }
@@ -140,7 +155,8 @@ func TestNoControlsExceedTheClamp(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		b := Builder{Sensitivity: rapid.IntRange(-5, 20).Draw(t, "sensitivity")}
 		for _, c := range rapid.SliceOf(rapid.Make[Controls]()).Draw(t, "controls") {
-			if got := b.Build(c); max(got.Forward, got.Side) > 50 || min(got.Forward, got.Side) < -50 || DecodeCommand(got.Encode()) != got {
+			if got := b.Build(c); max(got.Forward, got.Side) > 50 || min(got.Forward, got.Side) < -50 ||
+				DecodeCommand(got.Encode()) != got {
 				t.Fatalf("got %+v", got)
 			}
 		}

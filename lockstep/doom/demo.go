@@ -71,7 +71,8 @@ func (d *Demo) Tic(n int) []Command { return d.Commands[n*d.Players() : (n+1)*d.
 func (d *Demo) header() []*byte {
 	fields := []*byte{&d.Skill, &d.Episode, &d.Map}
 	if d.Version != VersionOld {
-		fields = slices.Concat([]*byte{&d.Version}, fields, []*byte{&d.Deathmatch, &d.Respawn, &d.Fast, &d.NoMonsters, &d.Viewer})
+		fields = slices.Concat([]*byte{&d.Version}, fields,
+			[]*byte{&d.Deathmatch, &d.Respawn, &d.Fast, &d.NoMonsters, &d.Viewer})
 	}
 	return append(fields, &d.Present[0], &d.Present[1], &d.Present[2], &d.Present[3])
 }
@@ -95,7 +96,8 @@ func checkVersion(version byte) error {
 	case version == 255:
 		family = " (a port's extended header)"
 	}
-	return fmt.Errorf("demo version %d%s is not supported; the supported ones are the 7-byte header and 104 to 111", version, family)
+	return fmt.Errorf("demo version %d%s is not supported; the supported ones are the 7-byte header and 104 to 111",
+		version, family)
 }
 
 // ParseDemo reads a demo. A file that is cut off after its header is no error: its
@@ -126,7 +128,8 @@ func ParseDemo(data []byte) (*Demo, error) {
 	for end < len(body) && body[end] != endMarker {
 		end += size
 	}
-	if d.CutOff = end >= len(body); !d.CutOff {
+	d.CutOff = end >= len(body)
+	if !d.CutOff {
 		body, d.Footer = body[:end], append(d.Footer, body[end+1:]...)
 	}
 	whole := len(body) - len(body)%(size*d.Players())
@@ -170,7 +173,8 @@ func (d *Demo) MarshalBinary() ([]byte, error) {
 		}
 		b = append(b, byte(c.Buttons))
 	}
-	if b = append(b, d.Partial...); d.CutOff {
+	b = append(b, d.Partial...)
+	if d.CutOff {
 		return b, nil
 	}
 	return append(append(b, endMarker), d.Footer...), nil

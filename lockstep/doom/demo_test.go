@@ -18,9 +18,11 @@ var samples = map[string]struct {
 	want Demo
 }{
 	"old": {"\x02\x01\x03\x01\x00\x00\x00" + "\x19\x80\x80\x01\x80", Demo{
-		Skill: 2, Episode: 1, Map: 3, Present: [4]byte{1}, Commands: []Command{{Forward: 25, Side: -128, Turn: -32768, Buttons: 1}},
+		Skill: 2, Episode: 1, Map: 3, Present: [4]byte{1},
+		Commands: []Command{{Forward: 25, Side: -128, Turn: -32768, Buttons: 1}},
 	}},
-	"no tics": {"\x68" + solo + "\x80", Demo{Version: 104, Skill: 3, Episode: 1, Map: 4, NoMonsters: 9, Present: [4]byte{1}}},
+	"no tics": {"\x68" + solo + "\x80",
+		Demo{Version: 104, Skill: 3, Episode: 1, Map: 4, NoMonsters: 9, Present: [4]byte{1}}},
 	"longtics with a footer": {"\x6f" + solo + "\xce\x18\x40\x01\x81" + "\x80PWAD\x80", Demo{
 		Version: 111, Skill: 3, Episode: 1, Map: 4, NoMonsters: 9, Present: [4]byte{1},
 		Commands: []Command{{Forward: -50, Side: 24, Turn: 320, Buttons: Pause}}, Footer: []byte("PWAD\x80"),
@@ -75,7 +77,9 @@ func TestUnsupportedDemosAreNamed(t *testing.T) {
 }
 
 func TestWritingCarriesEachPlayersRoundingError(t *testing.T) {
-	d := Demo{Version: Version19, Present: [4]byte{1, 1}, Commands: slices.Repeat([]Command{{Turn: -320}, {Turn: 256}}, 5)}
+	d := Demo{
+		Version: Version19, Present: [4]byte{1, 1}, Commands: slices.Repeat([]Command{{Turn: -320}, {Turn: 256}}, 5),
+	}
 	file, err := d.MarshalBinary()
 	if err != nil {
 		t.Fatal(err)

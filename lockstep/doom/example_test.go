@@ -12,7 +12,8 @@ func Example() {
 	demo := doom.Demo{Version: doom.Version19, Skill: 2, Episode: 1, Map: 1, Present: [4]byte{1}}
 	builder := doom.Builder{ShortTics: true}
 	for range doom.TicRate {
-		demo.Commands = append(demo.Commands, builder.Build(doom.Controls{Forward: true, Left: true, Run: true, Attack: true}))
+		demo.Commands = append(demo.Commands,
+			builder.Build(doom.Controls{Forward: true, Left: true, Run: true, Attack: true}))
 	}
 	file, err := demo.MarshalBinary()
 	if err != nil {

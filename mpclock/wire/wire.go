@@ -33,7 +33,7 @@ const (
 	trailer = "\x1f\xac\xe0\x02" + "\x00\x0a\x00\x02" + "\x2e\xd6\x00\x01"
 )
 
-// ErrOtherMessage is the error for a sound packet that is not a position.
+// ErrOtherMessage is the error for a valid packet that is not a position.
 var ErrOtherMessage = errors.New("not a position message")
 
 // A Packet says where an aircraft was at one time. Body axes point forward, right and down.

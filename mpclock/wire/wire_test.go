@@ -87,7 +87,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"NaN or an infinity": word(200, math.Float32bits(float32(math.Inf(-1)))),
 		"multiplayer packet": func([]byte) []byte { return nil },
 	} {
-		if _, err := wire.Parse(spoil(new(wire.Packet).Append(nil))); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := wire.Parse(spoil(new(wire.Packet).Append(nil))); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -96,7 +97,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 func TestLongTextsAreCutAndAppendDoesNotAllocate(t *testing.T) {
 	p := wire.Packet{Callsign: "ABCDEFGHIJ", Model: strings.Repeat("m", 200), Time: 5}
 	b := p.Append(nil)
-	if got, err := wire.Parse(b); err != nil || got.Callsign != "ABCDEFG" || len(got.Model) != wire.MaxModel || got.Time != 5 {
+	if got, err := wire.Parse(b); err != nil || got.Callsign != "ABCDEFG" || len(got.Model) != wire.MaxModel ||
+		got.Time != 5 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	if n := testing.AllocsPerRun(10, func() { b = p.Append(b[:0]) }); n != 0 {

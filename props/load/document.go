@@ -38,15 +38,18 @@ func newDocument(names *names) *document {
 
 // visit counts a key of that many bytes against the limits.
 func (d *document) visit(size int, place string) error {
-	if d.visits++; d.visits > props.MaxNodes {
+	d.visits++
+	if d.visits > props.MaxNodes {
 		return fmt.Errorf("%s: over the limit of %d keys", place, props.MaxNodes)
 	}
 	return d.expand(size, place)
 }
 
 func (d *document) expand(size int, place string) error {
-	if d.expanded += size; d.expanded > maxExpanded {
-		return fmt.Errorf("%s: written out in full, the paths and values are over the limit of %d bytes", place, maxExpanded)
+	d.expanded += size
+	if d.expanded > maxExpanded {
+		return fmt.Errorf("%s: written out in full, the paths and values are over the limit of %d bytes",
+			place, maxExpanded)
 	}
 	return nil
 }
@@ -90,8 +93,7 @@ func (d *document) add(path string, v props.Value, literal, place string) error 
 	return d.expand(len(literal), place)
 }
 
-// empty records a mapping or a list with nothing in it, which a setting must not
-// take for "not given".
+// empty records an empty mapping or list, so that a setting can refuse it and not treat it as absent.
 func (d *document) empty(path, place string) error {
 	if path == "/" {
 		return nil

@@ -10,7 +10,8 @@ import (
 
 func ExampleInto() {
 	tree := props.New()
-	gain := props.Declare[float64](tree, props.Spec{Path: "/autopilot/gain", Access: props.Live, Default: "0.5", Max: 2})
+	gain := props.Declare[float64](tree,
+		props.Spec{Path: "/autopilot/gain", Access: props.Live, Default: "0.5", Max: 2})
 
 	config, err := load.Into(tree, load.Sources{
 		File:  "plane.yaml",

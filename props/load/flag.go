@@ -33,7 +33,8 @@ func (l *layers) readFlag(f Flag) error {
 			e.joined = joins
 		}
 		others = slices.DeleteFunc(slices.Clone(others), func(old *entry) bool {
-			return !joins && !old.joined || slices.ContainsFunc(group, func(e *entry) bool { return e.Path == old.Path })
+			return !joins && !old.joined || slices.ContainsFunc(group,
+				func(e *entry) bool { return e.Path == old.Path })
 		})
 		path, group = slot, append(others, group...)
 	}
@@ -46,7 +47,10 @@ func (l *layers) readFlag(f Flag) error {
 func (l *layers) group(path string, f Flag) ([]*entry, error) {
 	var group []*entry
 	for i, text := range f.Values {
-		e := &entry{Write: props.Write{Path: path, Value: props.Untyped(text).As(f.Type), Retype: f.Type != props.None}, place: f.Name, literal: text}
+		e := &entry{
+			Write: props.Write{Path: path, Value: props.Untyped(text).As(f.Type), Retype: f.Type != props.None},
+			place: f.Name, literal: text,
+		}
 		if i > 0 {
 			e.Path = fmt.Sprintf("%s[%d]", path, i)
 		}

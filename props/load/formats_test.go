@@ -20,25 +20,35 @@ import (
 // case of a key, split it at a dot, take an index for text and truncate 59.94.
 func samples() map[string]string {
 	return map[string]string{
-		"yaml": "sim:\n  model-hz: 59.94\n  time:\n    out: [a, b]\nMine:\n  v1.2: true\n  Name: café\n  name: 5000000000\n  seat[2]: 1.5\n  row:\n    - x: 1\n    - x: 2\n",
-		"toml": "[sim]\nmodel-hz = 59.94\ntime.out = ['a', 'b']\n[Mine]\n\"v1.2\" = true\nName = 'café'\nname = 5_000_000_000\n\"seat[2]\" = 1.5\n[[Mine.row]]\nx = 1\n[[Mine.row]]\nx = 2\n",
-		"json": `{"sim": {"model-hz": 59.94, "time": {"out": ["a", "b"]}},` + "\n" + `"Mine": {"v1.2": true, "Name": "café", "name": 5000000000, "seat[2]": 1.5, "row": [{"x": 1}, {"x": 2}]}}`,
-		"xml": `<?xml version="1.0" encoding="UTF-8"?>` + "\n" + `<PropertyList><sim><model-hz>59.94</model-hz><time><out>a</out><out>b</out></time></sim>` + "\n" +
-			`<Mine><v1.2 type="bool">true</v1.2><Name type="string">café</Name><name type="long">5000000000</name><seat n="2" type="double">1.5</seat>` +
+		"yaml": "sim:\n  model-hz: 59.94\n  time:\n    out: [a, b]\nMine:\n  v1.2: true\n  Name: café\n" +
+			"  name: 5000000000\n  seat[2]: 1.5\n  row:\n    - x: 1\n    - x: 2\n",
+		"toml": "[sim]\nmodel-hz = 59.94\ntime.out = ['a', 'b']\n[Mine]\n\"v1.2\" = true\nName = 'café'\n" +
+			"name = 5_000_000_000\n\"seat[2]\" = 1.5\n[[Mine.row]]\nx = 1\n[[Mine.row]]\nx = 2\n",
+		"json": `{"sim": {"model-hz": 59.94, "time": {"out": ["a", "b"]}},` + "\n" +
+			`"Mine": {"v1.2": true, "Name": "café", "name": 5000000000, "seat[2]": 1.5, "row": [{"x": 1}, {"x": 2}]}}`,
+		"xml": `<?xml version="1.0" encoding="UTF-8"?>` + "\n" +
+			`<PropertyList><sim><model-hz>59.94</model-hz><time><out>a</out><out>b</out></time></sim>` + "\n" +
+			`<Mine><v1.2 type="bool">true</v1.2><Name type="string">café</Name><name ` +
+			`type="long">5000000000</name><seat n="2" type="double">1.5</seat>` +
 			`<row><x type="int">1</x></row><row><x type="int">2</x></row></Mine></PropertyList>`,
 	}
 }
 
 func TestEveryFormatHoweverSavedGivesTheSameTree(t *testing.T) {
-	want := dump(gives(t, file("yaml", samples()["yaml"]), "/sim/model-hz=double 59.94", outPath+"[1]=string b", "/Mine/v1.2=bool true",
+	want := dump(gives(t, file("yaml", samples()["yaml"]), "/sim/model-hz=double 59.94",
+		outPath+"[1]=string b", "/Mine/v1.2=bool true",
 		"/Mine/Name=string café", "/Mine/name=long 5000000000", "/Mine/seat[2]=double 1.5", "/Mine/row[1]/x=int 2"))
 	for ext, text := range samples() {
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
 		quoted := strings.Replace(text, " 59.94", ` "59.94"`, 1)
 		shouted := strings.NewReplacer("sim", "SIM", "model-hz", "Model-Hz").Replace(text)
-		for _, saved := range []string{text, "\ufeff" + text, little, big, strings.ReplaceAll(text, "\n", "\r\n"), "\n\n" + text, quoted, shouted} {
-			for _, sources := range []Sources{{File: folder(t, "c."+strings.ToUpper(ext), saved)}, {Text: []byte(saved)}} {
+		for _, saved := range []string{
+			text, "\ufeff" + text, little, big, strings.ReplaceAll(text, "\n", "\r\n"), "\n\n" + text, quoted, shouted,
+		} {
+			for _, sources := range []Sources{
+				{File: folder(t, "c."+strings.ToUpper(ext), saved)}, {Text: []byte(saved)},
+			} {
 				if got := dump(gives(t, sources)); got != want {
 					t.Errorf("%q gives\n%s", saved, got)
 				}
@@ -48,15 +58,22 @@ func TestEveryFormatHoweverSavedGivesTheSameTree(t *testing.T) {
 }
 
 func TestSpellings(t *testing.T) {
-	gives(t, file("yaml", "sim: {model-hz: 0120, freeze: {clock: yes}, time: {offset_sec: 1e-3, out: []}}\nmyapp/MAXRATE: 4\nn: 010\nhex: 0x10\nday: 2030-01-01"),
-		"/sim/model-hz=double 120", "/sim/freeze/clock=bool true", "/sim/time/offset-sec=double 0.001", "/myApp/maxRate=int 4",
+	gives(t,
+		file("yaml",
+			"sim: {model-hz: 0120, freeze: {clock: yes}, time: {offset_sec: 1e-3, out: []}}\nmyapp/MAXRATE: 4\n"+
+				"n: 010\nhex: 0x10\nday: 2030-01-01"),
+		"/sim/model-hz=double 120", "/sim/freeze/clock=bool true",
+		"/sim/time/offset-sec=double 0.001", "/myApp/maxRate=int 4",
 		"/n=int 10", "/hex=int 16", "/day=string 2030-01-01")
-	gives(t, file("yaml", "---\nbase: &b {x: 1, y: 2}\nmine: {<<: *b, y: 3}\nsim:\n---\n"), "/mine/x=int 1", "/mine/y=int 3")
+	gives(t, file("yaml", "---\nbase: &b {x: 1, y: 2}\nmine: {<<: *b, y: 3}\nsim:\n---\n"), "/mine/x=int 1",
+		"/mine/y=int 3")
 	gives(t, file("yaml", "# A rig\n%YAML 1.2\n---\na: 1\n"), "/a=int 1")
-	gives(t, file("toml", "hex = 0xff\nday = 2030-01-01\nlow = -inf\n[[a]]\n[[a]]\n[a.b]\nc = {d = 1}\n[[a.e]]\n[[a.e]]\nf = 2"),
+	gives(t, file("toml",
+		"hex = 0xff\nday = 2030-01-01\nlow = -inf\n[[a]]\n[[a]]\n[a.b]\nc = {d = 1}\n[[a.e]]\n[[a.e]]\nf = 2"),
 		"/hex=int 255", "/day=string 2030-01-01", "/low=double -inf", "/a[1]/b/c/d=int 1", "/a[1]/e[1]/f=int 2")
 	for _, ext := range []string{"yaml", "toml", "json", "xml"} {
-		if c, err := Read(props.New(), file(ext, "\n")); err != nil || !slices.Equal(c.Warnings, []string{"c." + ext + " sets nothing"}) {
+		if c, err := Read(props.New(), file(ext, "\n")); err != nil ||
+			!slices.Equal(c.Warnings, []string{"c." + ext + " sets nothing"}) {
 			t.Errorf("an empty %s file: %v, %v", ext, c, err)
 		}
 	}
@@ -66,15 +83,21 @@ func TestErrorsNameThePlaceAndTheKey(t *testing.T) {
 	for _, c := range [][3]string{
 		{"yaml", "ok: 1\nsim:\n  model-hz: fast", `c.yaml:3: /sim/model-hz: refused "fast": not a finite number`},
 		{"toml", "ok = 1\n[sim]\nmodel-hz = nan", `c.toml:3: /sim/model-hz: refused "nan"`},
-		{"json", "{\"sim\":\n{\"time\": {\"max-skips\": 59.94}}}", `c.json:2: /sim/time/max-skips: refused "59.94": not a whole number`},
-		{"xml", "<sim>\n<model-hz type='int'>0</model-hz></sim>", `c.xml:2: /sim/model-hz: refused "0": out of the range`},
-		{"yaml", "sim:\n  model-hz: 1\n  Model-Hz: 2", "c.yaml:3: /sim/model-hz: duplicate key, first given at c.yaml:2"},
-		{"yaml", "sim/time/offset_sec: 1\nsim: {time: {offset-sec: 2}}", "c.yaml:2: /sim/time/offset-sec: duplicate key"},
+		{"json", "{\"sim\":\n{\"time\": {\"max-skips\": 59.94}}}",
+			`c.json:2: /sim/time/max-skips: refused "59.94": not a whole number`},
+		{"xml", "<sim>\n<model-hz type='int'>0</model-hz></sim>",
+			`c.xml:2: /sim/model-hz: refused "0": out of the range`},
+		{"yaml", "sim:\n  model-hz: 1\n  Model-Hz: 2",
+			"c.yaml:3: /sim/model-hz: duplicate key, first given at c.yaml:2"},
+		{"yaml", "sim/time/offset_sec: 1\nsim: {time: {offset-sec: 2}}",
+			"c.yaml:2: /sim/time/offset-sec: duplicate key"},
 		{"json", "{\"a\": {},\n\"a\": {}}", "c.json:2: /a: duplicate key, first given at c.json:1"},
 		{"toml", "a = 1\na = 2", "c.toml:2: /a: duplicate key, first given at c.toml:1"},
 		{"toml", "[a]\n[b]\n[a]", "c.toml:3: /a: duplicate key"},
-		{"xml", "<sim><model-hz>1</model-hz>\n<model-hz>2</model-hz></sim>", "c.xml:2: /sim/model-hz: duplicate key, first given at c.xml:1"},
-		{"xml", "<sim/>\n<sim><time><out>a</out></time></sim>", "c.xml:2: /sim[1]/time/out: a key above it is repeated"},
+		{"xml", "<sim><model-hz>1</model-hz>\n<model-hz>2</model-hz></sim>",
+			"c.xml:2: /sim/model-hz: duplicate key, first given at c.xml:1"},
+		{"xml", "<sim/>\n<sim><time><out>a</out></time></sim>",
+			"c.xml:2: /sim[1]/time/out: a key above it is repeated"},
 		{"yaml", "sim: {frame-rate: 60}", "/sim/frame-rate: read-only"},
 		{"yaml", "sim: {model-hz: }", "/sim/model-hz: no value is given"},
 		{"yaml", "sim: {time: {wait: }}", "/sim/time/wait: no value is given"},
@@ -111,7 +134,8 @@ func TestErrorsNameThePlaceAndTheKey(t *testing.T) {
 func anyTable(depth int) *rapid.Generator[map[string]any] {
 	values := []*rapid.Generator[any]{
 		rapid.Bool().AsAny(), rapid.Int64().AsAny(), rapid.StringMatching(`[a-z0-9é'"#:= ]{0,6}`).AsAny(),
-		rapid.Map(rapid.Int32(), func(n int32) any { return float64(n) + 0.25 }), rapid.SliceOfN(rapid.Int32(), 1, 3).AsAny(),
+		rapid.Map(rapid.Int32(), func(n int32) any { return float64(n) + 0.25 }),
+		rapid.SliceOfN(rapid.Int32(), 1, 3).AsAny(),
 	}
 	if depth > 0 {
 		values = append(values, anyTable(depth-1).AsAny(), rapid.SliceOfN(anyTable(depth-1), 1, 3).AsAny())
@@ -123,7 +147,9 @@ func TestTheFormatsOwnEncodersAgree(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		table := anyTable(3).Draw(t, "table")
 		dumps := map[string]string{}
-		for ext, marshal := range map[string]func(any) ([]byte, error){"json": json.Marshal, "yaml": yaml.Marshal, "toml": toml.Marshal} {
+		for ext, marshal := range map[string]func(any) ([]byte, error){
+			"json": json.Marshal, "yaml": yaml.Marshal, "toml": toml.Marshal,
+		} {
 			text, err := marshal(table)
 			tree := props.New()
 			if err == nil {
@@ -169,5 +195,6 @@ func FuzzTOML(f *testing.F) {
 }
 func FuzzJSON(f *testing.F) { fuzzFormat(f, "json", `{"a": [null, {}, 1e999]}`) }
 func FuzzXML(f *testing.F) {
-	fuzzFormat(f, "xml", `<PropertyList><a omit-node="y"><b n="1" write="n">1</b><c alias="../b[1]"/></a></PropertyList>`)
+	fuzzFormat(f, "xml",
+		`<PropertyList><a omit-node="y"><b n="1" write="n">1</b><c alias="../b[1]"/></a></PropertyList>`)
 }

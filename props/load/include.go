@@ -36,7 +36,7 @@ func findInclude(name, dir string) (file string, found bool) {
 		places = append(places, filepath.Join(root, name))
 	}
 	for _, file := range places {
-		// Any other error is for the reading to name.
+		// Any other error is reported when the file is read.
 		if _, err := os.Stat(file); !os.IsNotExist(err) {
 			return file, true
 		}

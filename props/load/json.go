@@ -16,7 +16,7 @@ type jsonReader struct {
 	file    string
 	text    []byte
 	decoder *json.Decoder
-	counted int // how much of text line covers
+	counted int // bytes of text that have been counted into line
 	line    int
 }
 

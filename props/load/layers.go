@@ -26,17 +26,20 @@ type layers struct {
 	err   error
 }
 
-// key hides from viper what it would change: letter case and dots.
+// key encodes a path as a viper key, because viper would lower its case and split it at dots.
 func key(path string) string { return hex.EncodeToString([]byte(path)) }
 
 func (l *layers) readFile(text []byte) (err error) {
-	if text == nil {
-		if text, err = l.open(l.file); err != nil {
-			return err
-		}
-	} else if l.size = len(text); l.size > MaxSize {
-		return fmt.Errorf("%s: larger than the limit of %d bytes", l.file, MaxSize)
-	} else if text, err = io.ReadAll(files.NewTextReader(bytes.NewReader(text))); err != nil {
+	switch {
+	case text == nil:
+		text, err = l.open(l.file)
+	case len(text) > MaxSize:
+		err = fmt.Errorf("%s: larger than the limit of %d bytes", l.file, MaxSize)
+	default:
+		l.size = len(text)
+		text, err = io.ReadAll(files.NewTextReader(bytes.NewReader(text)))
+	}
+	if err != nil {
 		return err
 	}
 	// One codec serves every format, and picks by the file's name and text.
@@ -52,7 +55,8 @@ func (d *document) open(file string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: over the limit of %d files", file, maxFiles)
 	}
 	text, err := files.ReadText(file, MaxSize)
-	if d.size += len(text); d.size > MaxSize {
+	d.size += len(text)
+	if d.size > MaxSize {
 		return nil, fmt.Errorf("%s: it takes the config over the limit of %d bytes", file, MaxSize)
 	}
 	d.files = append(d.files, file)
@@ -61,7 +65,8 @@ func (d *document) open(file string) ([]byte, error) {
 
 // Decode makes layers a viper.Codec.
 func (l *layers) Decode(text []byte, into map[string]any) error {
-	if l.err = formatOf(l.file, text)(l.document, l.file, text); l.err != nil {
+	l.err = formatOf(l.file, text)(l.document, l.file, text)
+	if l.err != nil {
 		l.err = withHint(l.err, text)
 		return l.err
 	}
@@ -69,7 +74,8 @@ func (l *layers) Decode(text []byte, into map[string]any) error {
 		l.warn("%s sets nothing", l.file)
 	}
 	for _, e := range l.entries {
-		if l.err = l.check(e); l.err != nil {
+		l.err = l.check(e)
+		if l.err != nil {
 			return l.err
 		}
 		path := l.slot(e.Path)

@@ -37,13 +37,15 @@ func TestSize(t *testing.T) {
 	refuses(t, file("json", blank+" "), "larger than the limit")
 	// UTF-16 can grow as it is decoded.
 	refuses(t, Sources{File: folder(t, "c.json", "\xff\xfe"+strings.Repeat("\x22\x6f", MaxSize/2-1))}, "over the limit")
-	refuses(t, Sources{File: folder(t, "a.xml", list(`include="b.xml"`, ""), "b.xml", list("", blank[40:]))}, "b.xml: it takes the config over the limit")
+	refuses(t, Sources{File: folder(t, "a.xml", list(`include="b.xml"`, ""), "b.xml", list("", blank[40:]))},
+		"b.xml: it takes the config over the limit")
 	gives(t, file("yaml", "a: 1"+blank[:maxYAML-4]))
 	refuses(t, file("yaml", blank[:maxYAML+1]), "larger than the limit of 1048576 bytes for YAML")
 	gives(t, file("toml", "a='"+blank[:props.MaxText]+"'"))
 	refuses(t, file("toml", "a='"+blank[:props.MaxText+1]+"'"), "c.toml:1: /a: the text is over the limit")
 	refuses(t, file("json", `{"a":[`+strings.Repeat("1,", props.MaxNodes-1)+"1]}"), "over the limit of 200000 keys")
-	refuses(t, file("yaml", "sim/time/out: ["+strings.Repeat("x,", props.MaxListItems+1)+"]"), "over the limit of 64 items")
+	refuses(t, file("yaml", "sim/time/out: ["+strings.Repeat("x,", props.MaxListItems+1)+"]"),
+		"over the limit of 64 items")
 }
 
 func TestYAMLAliasesCannotMultiplyWithoutEnd(t *testing.T) {
@@ -57,14 +59,16 @@ func TestYAMLAliasesCannotMultiplyWithoutEnd(t *testing.T) {
 		merges:           "over the limit of 200000 keys",
 		"a: &a {b: *a}":  "over the limit of 32 levels",
 		"a: &a {<<: *a}": "through at most 32 others",
-		"a: &a " + strings.Repeat("x", props.MaxText) + "\nb: [" + strings.Repeat("*a,", maxExpanded/props.MaxText) + "]": "written out in full",
+		"a: &a " + strings.Repeat("x", props.MaxText) + "\nb: [" + strings.Repeat("*a,",
+			maxExpanded/props.MaxText) + "]": "written out in full",
 	} {
 		refuses(t, file("yaml", text), want)
 	}
 }
 
 func TestIncludeLimits(t *testing.T) {
-	refuses(t, Sources{File: folder(t, "a.xml", list(`include="b.xml"`, ""), "b.xml", list(`include="./a.xml"`, ""))}, "b.xml:1: including ./a.xml makes a cycle")
+	refuses(t, Sources{File: folder(t, "a.xml", list(`include="b.xml"`, ""), "b.xml", list(`include="./a.xml"`, ""))},
+		"b.xml:1: including ./a.xml makes a cycle")
 
 	chain := func(depth int) (s Sources) {
 		var files []string
@@ -77,7 +81,8 @@ func TestIncludeLimits(t *testing.T) {
 	refuses(t, chain(maxIncludeDepth+1), "includes nest over the limit of 8")
 
 	wide := func(files int) Sources {
-		return Sources{File: folder(t, "a.xml", list("", strings.Repeat(`<p include="b.xml"/>`, files-1)), "b.xml", list("", "<x/>"))}
+		return Sources{File: folder(t, "a.xml",
+			list("", strings.Repeat(`<p include="b.xml"/>`, files-1)), "b.xml", list("", "<x/>"))}
 	}
 	gives(t, wide(maxFiles))
 	refuses(t, wide(maxFiles+1), "over the limit of 1024 files")
@@ -85,7 +90,10 @@ func TestIncludeLimits(t *testing.T) {
 
 // BenchmarkLoad loads 2,000 and 20,000 keys, and compares the cost of a key.
 func BenchmarkLoad(b *testing.B) {
-	for _, format := range [][4]string{{"yaml", "", "key%d: 1\n", ""}, {"toml", "", "key%d = 1\n", ""}, {"json", "{", `"key%d": 1,`, `"end": 1}`}, {"xml", "", "<key%d>1</key%[1]d>", ""}} {
+	for _, format := range [][4]string{
+		{"yaml", "", "key%d: 1\n", ""}, {"toml", "", "key%d = 1\n", ""},
+		{"json", "{", `"key%d": 1,`, `"end": 1}`}, {"xml", "", "<key%d>1</key%[1]d>", ""},
+	} {
 		var first float64
 		for _, keys := range []int{2000, 20_000} {
 			b.Run(fmt.Sprint(format[0], "/", keys), func(b *testing.B) {

@@ -59,7 +59,8 @@ func ParseFlag(name, text string) (Flag, error) {
 	}
 	f := Flag{Name: name, Path: strings.TrimSpace(path), Values: []string{value}}
 	if prefix, rest, typed := strings.Cut(f.Path, ":"); typed {
-		if f.Type, ok = props.ParseType(prefix); ok {
+		f.Type, ok = props.ParseType(prefix)
+		if ok {
 			f.Path = rest
 		}
 	}

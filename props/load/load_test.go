@@ -15,11 +15,17 @@ const outPath = "/sim/time/out"
 
 func newTree() (*props.Tree, props.List) {
 	tree := props.New()
-	props.Declare[float64](tree, props.Spec{Path: "/sim/model-hz", Access: props.Live, Default: "120", Min: 1, Max: 1e4, Flag: "model-hz"})
+	props.Declare[float64](tree, props.Spec{
+		Path: "/sim/model-hz", Access: props.Live, Default: "120", Min: 1, Max: 1e4, Flag: "model-hz",
+	})
 	props.Declare[int](tree, props.Spec{Path: "/sim/time/max-skips", Access: props.Live, Default: "3"})
 	props.Declare[bool](tree, props.Spec{Path: "/sim/freeze/clock", Access: props.Live})
-	props.Declare[float64](tree, props.Spec{Path: "/sim/time/offset-sec", Access: props.Live, Aliases: []string{"/sim/time/offset_sec"}})
-	props.Declare[string](tree, props.Spec{Path: "/sim/time/wait", Access: props.Live, Default: "eco", Choices: []string{"eco", "spin"}})
+	props.Declare[float64](tree, props.Spec{
+		Path: "/sim/time/offset-sec", Access: props.Live, Aliases: []string{"/sim/time/offset_sec"},
+	})
+	props.Declare[string](tree, props.Spec{
+		Path: "/sim/time/wait", Access: props.Live, Default: "eco", Choices: []string{"eco", "spin"},
+	})
 	props.Declare[int](tree, props.Spec{Path: "/sim/frame-rate"})
 	props.Declare[int](tree, props.Spec{Path: "/myApp/maxRate", Access: props.Live})
 	return tree, props.DeclareList(tree, props.Spec{Path: outPath + "[N]", Flag: "out"})
@@ -110,13 +116,15 @@ func TestPrecedence(t *testing.T) {
 	t.Setenv("FGTIME_SIM", "would hide all of sim from viper's AutomaticEnv")
 	gives(t, sources, "/sim/model-hz=double 1")
 	sources.Env, sources.Flags = true, flags(t, "/sim/model-hz=9", "SIM/Model-Hz=3")
-	gives(t, sources, "/sim/model-hz=double 3", "/sim/time/max-skips=int 2", "/sim/time/wait=string spin", "/sim/time/offset-sec=double 0")
+	gives(t, sources, "/sim/model-hz=double 3", "/sim/time/max-skips=int 2",
+		"/sim/time/wait=string spin", "/sim/time/offset-sec=double 0")
 }
 
 func TestEnvironmentMistakes(t *testing.T) {
 	t.Setenv("FGTIME_MODEL_HS", "1")
 	tree, _ := newTree()
-	if c, err := Read(tree, Sources{Env: true}); err != nil || !slices.Equal(c.Warnings, []string{"FGTIME_MODEL_HS is not a setting; did you mean FGTIME_MODEL_HZ?"}) {
+	if c, err := Read(tree, Sources{Env: true}); err != nil ||
+		!slices.Equal(c.Warnings, []string{"FGTIME_MODEL_HS is not a setting; did you mean FGTIME_MODEL_HZ?"}) {
 		t.Errorf("%v, %v", c, err)
 	}
 	t.Setenv("FGTIME_MODEL_HZ", "fast")
@@ -152,7 +160,8 @@ func TestAStrongerLayerReplacesAList(t *testing.T) {
 func TestFlagsOnUsersOwnKeys(t *testing.T) {
 	sources := file("xml", `<n type="int">1</n><gain type="int">1</gain><rate alias="/sim/model-hz"/>`)
 	sources.Flags = flags(t, "/n=2", "/gain=1.5", "/rate=240", "double:/typed=2", "/text=a=b")
-	gives(t, sources, "/n=int 2", "/gain=unspecified 1.5", "/sim/model-hz=double 240", "/rate=double 240", "/typed=double 2", "/text=unspecified a=b")
+	gives(t, sources, "/n=int 2", "/gain=unspecified 1.5", "/sim/model-hz=double 240",
+		"/rate=double 240", "/typed=double 2", "/text=unspecified a=b")
 	for _, text := range []string{"/a", "=1"} {
 		if _, err := ParseFlag("--prop", text); err == nil {
 			t.Errorf("%q was taken", text)
@@ -164,9 +173,11 @@ func TestFlagsOnUsersOwnKeys(t *testing.T) {
 func TestNearMisses(t *testing.T) {
 	tree, _ := newTree()
 	for typed, want := range map[string]string{
-		"/sim/model_hz": "/sim/model-hz", "/sim/mdoel-hz": "/sim/model-hz", "/sim.model-hz": "/sim/model-hz", "/model-hz": "/sim/model-hz",
-		"/sim/modelHz": "/sim/model-hz", "/sim/max-skips": "/sim/time/max-skips", "/sim/time/offset": "/sim/time/offset-sec",
-		"/sim/time/wiat": "/sim/time/wait", "/sim/tmie/wait": "/sim/time/wait", "/out[2]": outPath,
+		"/sim/model_hz": "/sim/model-hz", "/sim/mdoel-hz": "/sim/model-hz",
+		"/sim.model-hz": "/sim/model-hz", "/model-hz": "/sim/model-hz",
+		"/sim/modelHz": "/sim/model-hz", "/sim/max-skips": "/sim/time/max-skips",
+		"/sim/time/offset": "/sim/time/offset-sec",
+		"/sim/time/wiat":   "/sim/time/wait", "/sim/tmie/wait": "/sim/time/wait", "/out[2]": outPath,
 		"/sim/model-hz": "", "/sim/time/offset_sec": "", "/sim/time/warp": "", "/mine/model-hz": "", "/": "", "/1": "",
 	} {
 		if got := Suggest(tree, typed); got != want {
@@ -186,7 +197,8 @@ func TestLoadsShareNothing(t *testing.T) {
 	for i := 1; i <= 8; i++ {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
-			gives(t, file("toml", fmt.Sprintf("sim.model-hz = %d\nonly%[1]d = 1", i)), fmt.Sprint("/sim/model-hz=double ", i), fmt.Sprintf("/only%d=none ", i-1))
+			gives(t, file("toml", fmt.Sprintf("sim.model-hz = %d\nonly%[1]d = 1", i)),
+				fmt.Sprint("/sim/model-hz=double ", i), fmt.Sprintf("/only%d=none ", i-1))
 		})
 	}
 }

@@ -16,7 +16,10 @@ type names struct {
 }
 
 func newNames(tree *props.Tree) *names {
-	n := &names{specs: map[string]*props.Spec{}, branches: map[string]bool{}, spellings: map[string]string{}, aliases: map[string]string{}}
+	n := &names{
+		specs: map[string]*props.Spec{}, branches: map[string]bool{},
+		spellings: map[string]string{}, aliases: map[string]string{},
+	}
 	specs := tree.Specs()
 	for i := range specs {
 		spec := &specs[i]

@@ -9,7 +9,7 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// A setting is what it takes to spot a near miss of one.
+// A setting holds what is needed to recognise a misspelling of a declared setting.
 type setting struct {
 	path, flag string
 	letters    uint64
@@ -39,7 +39,7 @@ func (n *names) suggest(path string) string {
 	return best
 }
 
-// nearness scores a slip of the keys lowest, then a name cut short, then the
+// nearness scores a typing mistake lowest, then a name cut short, then the
 // right name in the wrong place. ours is whether typed lies in a declared branch.
 func (s setting) nearness(typed string, letters uint64, ours bool) (score int, near bool) {
 	gap := len(typed) - len(s.path)
@@ -49,8 +49,9 @@ func (s setting) nearness(typed string, letters uint64, ours bool) (score int, n
 	}
 	leaf, wantLeaf := typed[len(parentOf(typed))+1:], s.path[len(parentOf(s.path))+1:]
 	if alike {
-		// Two edits turn one short name into another that is no slip.
-		if d := levenshtein.ComputeDistance(typed, s.path); d <= 1 || d == 2 && (len(wantLeaf) > 4 || leaf == wantLeaf || swapped(leaf, wantLeaf)) {
+		// Two edits can turn a short name into an unrelated one, so a short name needs more evidence.
+		d := levenshtein.ComputeDistance(typed, s.path)
+		if d <= 1 || d == 2 && (len(wantLeaf) > 4 || leaf == wantLeaf || swapped(leaf, wantLeaf)) {
 			return d, true
 		}
 	}
@@ -65,7 +66,7 @@ func (s setting) nearness(typed string, letters uint64, ours bool) (score int, n
 	return 0, false
 }
 
-// swapped reports whether a is b with two neighbours changed round.
+// swapped reports whether a is b with two adjacent characters swapped.
 func swapped(a, b string) bool {
 	for i := 1; i < len(a) && len(a) == len(b); i++ {
 		if a[i-1] != b[i-1] {

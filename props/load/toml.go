@@ -14,12 +14,12 @@ import (
 )
 
 // A tomlReader goes by the parser's nodes. Unmarshalling loses lines and order, and
-// takes time by the square of the number of keys.
+// takes time quadratic in the number of keys.
 type tomlReader struct {
 	*document
 	file    string
 	parser  unstable.Parser
-	counted int // how much of the text line covers
+	counted int // bytes of the text that have been counted into line
 	line    int
 	given   keys
 	tables  indices // how many [[tables]] each path has had
@@ -36,7 +36,7 @@ func readTOML(d *document, file string, text []byte) (err error) {
 		}
 	}
 	if syntax, ok := errors.AsType[*unstable.ParserError](r.parser.Error()); ok {
-		// Highlight is a part of text, so their capacities end together.
+		// Highlight is a subslice of text, so the difference of their capacities is its offset.
 		offset := min(cap(text)-cap(syntax.Highlight), len(text))
 		start := bytes.LastIndexByte(text[:offset], '\n') + 1
 		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
@@ -117,7 +117,8 @@ func (r *tomlReader) members(path string, n *unstable.Node, place string) (err e
 			err = nestedList(path, place)
 		default:
 			var item string
-			if item, err = r.item(path, i, place); err == nil {
+			item, err = r.item(path, i, place)
+			if err == nil {
 				err = r.value(item, member, place)
 			}
 		}

@@ -46,7 +46,9 @@ func readPropertyList(d *document, file string, text []byte, under string, chain
 	if found := declaration.Find(text); found != nil {
 		text = append(bytes.Repeat([]byte("\n"), bytes.Count(found, []byte("\n"))), text[len(found):]...)
 	}
-	r := &xmlReader{document: d, file: file, decoder: xml.NewDecoder(bytes.NewReader(text)), chain: chain, given: keys{}}
+	r := &xmlReader{
+		document: d, file: file, decoder: xml.NewDecoder(bytes.NewReader(text)), chain: chain, given: keys{},
+	}
 	for read := false; ; {
 		token, err := r.decoder.Token()
 		switch root, isElement := token.(xml.StartElement); {
@@ -57,7 +59,8 @@ func readPropertyList(d *document, file string, text []byte, under string, chain
 		case err != nil:
 			return fmt.Errorf("%s: %w", file, err)
 		case isElement && (read || !strings.EqualFold(root.Name.Local, "PropertyList")):
-			return fmt.Errorf("%s: found <%s>, but the only top element must be <PropertyList>", r.place(), root.Name.Local)
+			return fmt.Errorf("%s: found <%s>, but the only top element must be <PropertyList>",
+				r.place(), root.Name.Local)
 		case isElement:
 			read = true
 			if _, _, err := r.content(root, under, indices{}); err != nil {
@@ -83,13 +86,15 @@ func attribute(e xml.StartElement, name string) string {
 
 // content reads an element's include, children and text.
 func (r *xmlReader) content(e xml.StartElement, path string, next indices) (text string, leaf bool, err error) {
-	if r.depth++; r.depth > 2*props.MaxDepth {
+	r.depth++
+	if r.depth > 2*props.MaxDepth {
 		return "", false, fmt.Errorf("%s: nested over the limit of %d levels", r.place(), props.MaxDepth)
 	}
 	defer func() { r.depth-- }()
 	leaf = true
 	if name := attribute(e, "include"); name != "" {
-		if leaf, err = false, r.include(name, path); err != nil {
+		leaf = false
+		if err := r.include(name, path); err != nil {
 			return "", false, err
 		}
 	}
@@ -103,7 +108,8 @@ func (r *xmlReader) content(e xml.StartElement, path string, next indices) (text
 		case xml.CharData:
 			chars = append(chars, t...)
 		case xml.StartElement:
-			if leaf, err = false, r.element(t, path, next); err != nil {
+			leaf = false
+			if err := r.element(t, path, next); err != nil {
 				return "", false, err
 			}
 		case xml.EndElement:
@@ -123,7 +129,8 @@ func (r *xmlReader) element(e xml.StartElement, parent string, next indices) err
 	}
 	index := next[path]
 	if n := attribute(e, "n"); n != "" {
-		if index, err = strconv.Atoi(n); err != nil || index < 0 {
+		index, err = strconv.Atoi(n)
+		if err != nil || index < 0 {
 			return fmt.Errorf("%s: %s: n=%.20q is not an index", place, path, n)
 		}
 	} else if spec, declared := r.names.spec(path); declared && index > 0 && !isList(spec) {
@@ -131,7 +138,8 @@ func (r *xmlReader) element(e xml.StartElement, parent string, next indices) err
 	}
 	next[path] = max(next[path], index+1)
 	if index > 0 {
-		if path, err = r.item(path, index, place); err != nil {
+		path, err = r.item(path, index, place)
+		if err != nil {
 			return err
 		}
 	}
@@ -142,7 +150,7 @@ func (r *xmlReader) element(e xml.StartElement, parent string, next indices) err
 	return r.leaf(e, path, text, place)
 }
 
-// lift reads an element under a stand-in name, and then gives its children the
+// lift implements omit-node. It reads the element under a temporary name, and then gives its children the
 // next free indices of the parent.
 func (r *xmlReader) lift(e xml.StartElement, parent string, next indices) error {
 	standIn, err := r.child(parent, "_"+strconv.Itoa(r.visits), r.place())
@@ -168,14 +176,16 @@ func (r *xmlReader) lift(e xml.StartElement, parent string, next indices) error 
 			moved[child] = fmt.Sprintf("%s[%d]", path, next[path])
 			next[path]++
 		}
-		if en.Path, err = r.child("/", moved[child]+"/"+rest, en.place); err != nil {
+		en.Path, err = r.child("/", moved[child]+"/"+rest, en.place)
+		if err != nil {
 			return err
 		}
 	}
 	for _, en := range lifted {
 		if inside, ok := strings.CutPrefix(en.Alias, standIn+"/"); ok {
 			child, rest, _ := strings.Cut(inside, "/")
-			if en.Alias, err = r.child("/", cmp.Or(moved[child], parent+"/"+child)+"/"+rest, en.place); err != nil {
+			en.Alias, err = r.child("/", cmp.Or(moved[child], parent+"/"+child)+"/"+rest, en.place)
+			if err != nil {
 				return err
 			}
 		}
@@ -201,7 +211,8 @@ func (r *xmlReader) leaf(e xml.StartElement, path, text, place string) (err erro
 	en.Lock = strings.EqualFold(attribute(e, "write"), "n")
 	switch name, alias := attribute(e, "type"), attribute(e, "alias"); {
 	case alias != "":
-		if en.Alias, err = props.Resolve(path, alias); err != nil {
+		en.Alias, err = props.Resolve(path, alias)
+		if err != nil {
 			return fmt.Errorf("%s: %s: its alias: %w", place, path, err)
 		}
 		en.Alias, en.Value = r.names.spell(en.Alias), props.Value{}
@@ -210,7 +221,8 @@ func (r *xmlReader) leaf(e xml.StartElement, path, text, place string) (err erro
 	case name != "":
 		typ, known := props.ParseType(name)
 		if !known {
-			return fmt.Errorf("%s: %s: type=%.20q is not bool, int, long, float, double, string or unspecified", place, path, name)
+			return fmt.Errorf("%s: %s: type=%.20q is not bool, int, long, float, double, string or unspecified",
+				place, path, name)
 		}
 		en.Value, en.Retype = en.Value.As(typ), true
 	}
@@ -218,8 +230,8 @@ func (r *xmlReader) leaf(e xml.StartElement, path, text, place string) (err erro
 	return nil
 }
 
-// overwrite records en over whatever an include gave, which keeps its place in
-// the order, and its type unless en names one.
+// overwrite records en. If an include has set the same path, en takes that entry's place in
+// the order, and also its type unless en names one.
 func (r *xmlReader) overwrite(en *entry) {
 	old := r.byPath[en.Path]
 	if old == nil {

@@ -43,7 +43,8 @@ func TestPropertyListLoadsAsInFlightGear(t *testing.T) {
 
 func listing(n *props.Node) (text string) {
 	for _, child := range n.Children() {
-		if text += child.Path()[len(n.Path())+1:]; len(child.Children()) > 0 {
+		text += child.Path()[len(n.Path())+1:]
+		if len(child.Children()) > 0 {
 			text += "/\r\n"
 		} else {
 			text += fmt.Sprintf(" =\t'%s'\t(%s)\r\n", child.Value().Text(), child.Value().Type())
@@ -58,12 +59,14 @@ func list(attributes, body string) string {
 
 func TestIncludes(t *testing.T) {
 	main := folder(t,
-		"mine/main.xml", list(`include="sub/base.xml"`, `<sim><model-hz>60</model-hz></sim><n>2.5</n><p include="/Aircraft/part.xml" omit-node="y"/>`),
+		"mine/main.xml", list(`include="sub/base.xml"`,
+			`<sim><model-hz>60</model-hz></sim><n>2.5</n><p include="/Aircraft/part.xml" omit-node="y"/>`),
 		"mine/sub/base.xml", list(`include="more.xml"`, `<sim><model-hz>30</model-hz></sim>`),
 		"mine/sub/more.xml", list("", `<n type="int">1</n>`),
 		"data/Aircraft/part.xml", list("", `<n type="int">7</n><link alias="../n"/>`))
 	t.Setenv("FG_ROOT", "")
-	refuses(t, Sources{File: main}, `main.xml:1: the include "/Aircraft/part.xml" is neither beside this file nor under $FG_ROOT`)
+	refuses(t, Sources{File: main},
+		`main.xml:1: the include "/Aircraft/part.xml" is neither beside this file nor under $FG_ROOT`)
 	t.Setenv("FG_ROOT", filepath.Join(main, "../../data"))
 	gives(t, Sources{File: main}, "/sim/model-hz=double 60", "/n=int 2", "/n[1]=int 7", "/link=int 7")
 	if c, err := Read(props.New(), Sources{File: main}); err != nil || len(c.Files) != 4 || c.Files[0] != main {
@@ -77,7 +80,8 @@ func TestWhatFlightGearsOwnFilesDo(t *testing.T) {
 
 	tree := props.New()
 	c, err := Into(tree, file("xml", "<a n='1'>x</a>\n<a n='1'>y</a>"))
-	if err != nil || tree.Get("/a[1]").String() != "y" || fmt.Sprint(c.Warnings) != "[c.xml:2: /a[1]: duplicate key, first given at c.xml:1]" {
+	if err != nil || tree.Get("/a[1]").String() != "y" ||
+		fmt.Sprint(c.Warnings) != "[c.xml:2: /a[1]: duplicate key, first given at c.xml:1]" {
 		t.Errorf("%v, %v", c, err)
 	}
 }

@@ -45,7 +45,8 @@ func readYAML(d *document, file string, text []byte) error {
 		case read:
 			return fmt.Errorf("%s: a second YAML document; a config has one", at(file, root.Line))
 		case root.Kind != yaml.MappingNode:
-			return fmt.Errorf("%s: the top must be keys with values, such as \"sim: {model-hz: 120}\"", at(file, root.Line))
+			return fmt.Errorf("%s: the top must be keys with values, such as \"sim: {model-hz: 120}\"",
+				at(file, root.Line))
 		default:
 			read = true
 			if err := (yamlReader{d, file}).mapping("/", root, keys{}, 0); err != nil {
@@ -65,8 +66,10 @@ func (r yamlReader) mapping(path string, n *yaml.Node, seen keys, merges int) er
 			if err := r.visit(0, place); err != nil {
 				return err
 			}
-			if bases = append(bases, value); value.Kind == yaml.SequenceNode {
-				bases = append(bases[:len(bases)-1], value.Content...)
+			if value.Kind == yaml.SequenceNode {
+				bases = append(bases, value.Content...)
+			} else {
+				bases = append(bases, value)
 			}
 			continue
 		}
@@ -88,8 +91,10 @@ func (r yamlReader) mapping(path string, n *yaml.Node, seen keys, merges int) er
 		if err := r.visit(0, at(r.file, n.Line)); err != nil {
 			return err
 		}
-		if base = unalias(base); base.Kind != yaml.MappingNode || merges > props.MaxDepth {
-			return fmt.Errorf("%s: %s: << must name a mapping, through at most %d others", at(r.file, n.Line), path, props.MaxDepth)
+		base = unalias(base)
+		if base.Kind != yaml.MappingNode || merges > props.MaxDepth {
+			return fmt.Errorf("%s: %s: << must name a mapping, through at most %d others",
+				at(r.file, n.Line), path, props.MaxDepth)
 		}
 		if err := r.mapping(path, base, seen, merges+1); err != nil {
 			return err
@@ -107,7 +112,8 @@ func (r yamlReader) value(path string, n *yaml.Node, place string) error {
 	case n.Kind == yaml.SequenceNode:
 		for i, item := range n.Content {
 			place = at(r.file, item.Line)
-			if item = unalias(item); item.Kind == yaml.SequenceNode {
+			item = unalias(item)
+			if item.Kind == yaml.SequenceNode {
 				return nestedList(path, place)
 			}
 			child, err := r.item(path, i, place)

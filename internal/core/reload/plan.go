@@ -14,9 +14,10 @@ import (
 // what differs between the two, so values set at run time outlive a reload.
 type plan struct {
 	changes load.Config
-	// inForce is the next version's keys, but the old ones where a restart is needed.
+	// inForce holds the next version's keys, except that a key which needs a restart keeps its old value.
 	inForce map[string]key
-	// These paths differ and are left alone.
+	// These paths differ but are not written: they need a restart, are hidden by a flag or
+	// variable, or were removed and have no default.
 	restart, hidden, kept []string
 }
 
@@ -43,10 +44,11 @@ func makePlan(tree *props.Tree, before, next version) *plan {
 		}
 		switch startup := declared && spec.Access == props.Startup; {
 		case startup && now.Alias == "" && now.Value.String() == tree.Get(path).String():
-			// It spells out, or no longer does, what is in force anyway.
+			// The key was added or removed, but its value is the one already in force.
 		case startup, old.Lock, old.Alias != "":
 			p.restart = append(p.restart, path)
-			if delete(p.inForce, path); had {
+			delete(p.inForce, path)
+			if had {
 				p.inForce[path] = old
 			}
 		case !has && !declared:
@@ -55,7 +57,8 @@ func makePlan(tree *props.Tree, before, next version) *plan {
 		default:
 			// "gain: 1" made an int, which must not truncate "gain: 1.5".
 			now.Retype = true
-			p.changes.Writes, p.changes.Places = append(p.changes.Writes, now.Write), append(p.changes.Places, now.place)
+			p.changes.Writes, p.changes.Places = append(p.changes.Writes,
+				now.Write), append(p.changes.Places, now.place)
 		}
 	}
 	return p
@@ -77,7 +80,7 @@ func pathsOf(before, next version) []string {
 	return paths
 }
 
-// specOf also knows the items that a list does not have yet.
+// specOf returns the declaration of path, even for a list item that does not exist yet.
 func specOf(tree *props.Tree, lists map[string]props.Spec, path string) (props.Spec, bool) {
 	if n, err := tree.Find(path); err == nil {
 		return n.Spec()

@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	// period is how often the files are looked at, and so how long they must have been still.
+	// period is how often the files are checked. They must be unchanged for one period before a reload.
 	period = 200 * time.Millisecond
 	// An unreadable config is tried again every retryEvery periods, since the
 	// cause may be in an include that is not known yet.
 	retryEvery = 10
-	// A file that may be cut short must be still for this many periods.
-	stillIfShorter = 5
+	// A file that may be cut short must be unchanged for this many periods.
+	unchangedIfShorter = 5
 )
 
 type reloader struct {
@@ -33,10 +33,10 @@ type reloader struct {
 	env     *feature.Env
 	files   *watchedFiles
 	applied version
-	// due is set from a change or a signal until the files have been judged.
+	// due is set from a change or a signal until the reload has been applied or refused.
 	due, signalled bool
 	// These count periods.
-	still, retryIn int
+	unchanged, retryIn int
 }
 
 // Declare declares the reloading of the config file.
@@ -46,11 +46,16 @@ func declare(tree *props.Tree) *reloader {
 	const at = "/sim/time/reload/"
 	return &reloader{
 		watch: props.Declare[bool](tree, props.Spec{
-			Path: at + "on-save", Access: props.Live, Default: "true", Meaning: "Reload the config file when it is saved; SIGHUP always does",
+			Path: at + "on-save", Access: props.Live, Default: "true",
+			Meaning: "Reload the config file when it is saved; SIGHUP always does",
 		}),
-		count:   props.Declare[int](tree, props.Spec{Path: at + "count", Meaning: "Reloads that went through"}),
-		problem: props.Declare[string](tree, props.Spec{Path: at + "error", Meaning: "Why the config file as it stands is not applied"}),
-		restart: props.Declare[string](tree, props.Spec{Path: at + "needs-restart", Meaning: "Changed keys that are read only at start"}),
+		count: props.Declare[int](tree, props.Spec{Path: at + "count", Meaning: "Reloads that went through"}),
+		problem: props.Declare[string](tree, props.Spec{
+			Path: at + "error", Meaning: "Why the config file as it stands is not applied",
+		}),
+		restart: props.Declare[string](tree, props.Spec{
+			Path: at + "needs-restart", Meaning: "Changed keys that are read only at start",
+		}),
 	}
 }
 
@@ -73,7 +78,7 @@ func (r *reloader) start(_ context.Context, env *feature.Env) error {
 			case <-hangups:
 				r.signal()
 			case <-ticker.C:
-				r.look()
+				r.check()
 			}
 		}
 	})
@@ -85,19 +90,20 @@ func (r *reloader) attach(env *feature.Env) {
 	r.applied = newVersion(env.Loaded, nil, nil)
 	// The file may have been saved since it was loaded, while the session waited for network time.
 	now, err := read(env.Tree, env.Sources)
-	if r.due = err != nil || !slices.Equal(now.config.Writes, env.Loaded.Writes); !r.due {
+	r.due = err != nil || !slices.Equal(now.config.Writes, env.Loaded.Writes)
+	if !r.due {
 		r.applied = now
 	}
 }
 
 func (r *reloader) signal() { r.due, r.signalled = true, true }
 
-// look reloads if that is due and the files have been still since the last look.
-func (r *reloader) look() {
-	if r.disturbed() {
+// check reloads if a reload is due and the files have not changed since the last check.
+func (r *reloader) check() {
+	if r.noteChanges() {
 		return
 	}
-	r.still++
+	r.unchanged++
 	if r.retryIn > 0 {
 		r.retryIn--
 		r.due = r.due || r.retryIn == 0
@@ -111,10 +117,10 @@ func (r *reloader) look() {
 	}
 	next, err := read(r.env.Tree, r.env.Sources)
 	if err == nil && !slices.Equal(next.config.Files, r.files.names) {
-		r.files.follow(next.config.Files) // New includes must be seen to be still, too.
+		r.files.follow(next.config.Files) // New includes must also stay unchanged for a period.
 		return
 	}
-	if r.disturbed() || err == nil && next.mayBeCut(r.applied) && r.still < stillIfShorter && !r.signalled {
+	if r.noteChanges() || err == nil && next.mayBeCut(r.applied) && r.unchanged < unchangedIfShorter && !r.signalled {
 		return
 	}
 	retried := r.files.edited || r.signalled
@@ -122,7 +128,7 @@ func (r *reloader) look() {
 	r.due, r.signalled, r.retryIn = false, false, 0
 	if err != nil {
 		r.retryIn = retryEvery
-	} else if err = next.checkWhole(r.applied); err == nil {
+	} else {
 		err = r.apply(next)
 	}
 	if err != nil {
@@ -130,10 +136,10 @@ func (r *reloader) look() {
 	}
 }
 
-func (r *reloader) disturbed() bool {
+func (r *reloader) noteChanges() bool {
 	changed := r.files.changed()
 	if changed {
-		r.due, r.still = true, 0
+		r.due, r.unchanged = true, 0
 	}
 	return changed
 }
@@ -147,6 +153,9 @@ func (r *reloader) refuse(why error, again bool) {
 }
 
 func (r *reloader) apply(next version) error {
+	if err := next.checkWhole(r.applied); err != nil {
+		return err
+	}
 	p := makePlan(r.env.Tree, r.applied, next)
 	if err := p.changes.Apply(r.env.Tree); err != nil {
 		return err

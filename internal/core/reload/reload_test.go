@@ -52,28 +52,29 @@ func startFile(t *testing.T, file string, afterLoad func(), flags ...load.Flag) 
 	t.Helper()
 	f := &fixture{t: t, file: file}
 	var err error
-	f.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_700_000_000, 0)), nil, func(tree *props.Tree) feature.Start {
-		record.Declare(tree)
-		f.reloader = declare(tree)
-		sources := load.Sources{File: file, Env: true, Flags: flags}
-		loaded, err := load.Into(tree, sources)
-		check(t, err)
-		afterLoad()
-		return func(_ context.Context, env *feature.Env) error {
-			env.Sources, env.Loaded = sources, loaded
-			f.attach(env)
-			t.Cleanup(f.files.writers.close)
-			return nil
-		}
-	})
+	f.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_700_000_000, 0)), nil,
+		func(tree *props.Tree) feature.Start {
+			record.Declare(tree)
+			f.reloader = declare(tree)
+			sources := load.Sources{File: file, Env: true, Flags: flags}
+			loaded, err := load.Into(tree, sources)
+			check(t, err)
+			afterLoad()
+			return func(_ context.Context, env *feature.Env) error {
+				env.Sources, env.Loaded = sources, loaded
+				f.attach(env)
+				t.Cleanup(f.files.writers.close)
+				return nil
+			}
+		})
 	check(t, err)
 	return f
 }
 
 // settle lets a change be seen, be still, and have its includes followed.
 func (f *fixture) settle() {
-	for range stillIfShorter + 1 {
-		f.look()
+	for range unchangedIfShorter + 1 {
+		f.check()
 	}
 }
 
@@ -126,18 +127,18 @@ func TestAFileIsLeftAloneWhileItKeepsChanging(t *testing.T) {
 	f := start(t, "c.yaml", "sim: {speed-up: 1}\n")
 	for _, speed := range []string{"2", "25", "250"} {
 		save(t, f.file, "sim: {speed-up: "+speed+"}\n")
-		f.look()
+		f.check()
 		f.want("/sim/speed-up=1")
 	}
-	f.look()
+	f.check()
 	f.want("/sim/speed-up=250")
 }
 
 func TestAFileThatLostKeysGetsTimeToBeFinished(t *testing.T) {
 	f := start(t, "c.yaml", "sim:\n  speed-up: 1\n  model-hz: 240\n")
 	save(t, f.file, "sim:\n  speed-up: 2\n")
-	for range stillIfShorter {
-		f.look()
+	for range unchangedIfShorter {
+		f.check()
 	}
 	f.want("/sim/speed-up=1", "/sim/model-hz=240")
 	f.save("sim:\n  speed-up: 2\n  model-hz: 240\n")
@@ -185,12 +186,13 @@ func TestIncludesAreFollowedEvenIfTheyComeLate(t *testing.T) {
 	f := start(t, "c.xml", "<PropertyList/>")
 	f.save(`<PropertyList><sim include="part.xml"/></PropertyList>`)
 	for range 3 * retryEvery {
-		f.look()
+		f.check()
 	}
 	f.wantLog("nothing changed", 1)
-	included := save(t, filepath.Join(filepath.Dir(f.file), "part.xml"), "<PropertyList><speed-up>2</speed-up></PropertyList>")
+	included := save(t, filepath.Join(filepath.Dir(f.file), "part.xml"),
+		"<PropertyList><speed-up>2</speed-up></PropertyList>")
 	for range retryEvery + 2 {
-		f.look()
+		f.check()
 	}
 	f.want("/sim/speed-up=2")
 	save(t, included, "<PropertyList><speed-up>30</speed-up></PropertyList>")
@@ -276,7 +278,8 @@ func TestASaveThatStallsAtAnyByteChangesNothing(t *testing.T) {
 
 func TestFlagsAndVariablesStillWin(t *testing.T) {
 	t.Setenv("FGTIME_THROTTLE_HZ", "30")
-	f := start(t, "c.yaml", "sim: {model-hz: 60}\n", load.Flag{Name: "--model-hz", Path: clockprops.ModelHz, Values: []string{"240"}})
+	f := start(t, "c.yaml", "sim: {model-hz: 60}\n",
+		load.Flag{Name: "--model-hz", Path: clockprops.ModelHz, Values: []string{"240"}})
 	f.save("sim: {model-hz: 480, frame-rate-throttle-hz: 10, speed-up: 2}\n")
 	f.want("/sim/model-hz=240", "/sim/frame-rate-throttle-hz=30", "/sim/speed-up=2")
 	f.wantLog("wins: /sim/model-hz (--model-hz), /sim/frame-rate-throttle-hz (FGTIME_THROTTLE_HZ)", 1)
@@ -290,14 +293,16 @@ func TestAValueSetAtRunTimeStaysUntilItsKeyIsEdited(t *testing.T) {
 	f.Set(clockprops.SpeedUp, "8")
 	f.save("sim: {speed-up: 2, freeze: {clock: no}}\n")
 	f.signal()
-	f.look()
+	f.check()
 	f.want("/sim/speed-up=2", "/sim/freeze/clock=true", "/sim/time/reload/count=2")
 }
 
 func TestRemovedKeys(t *testing.T) {
-	f := start(t, "c.yaml", "sim: {speed-up: 2, model-hz: 59.94, freeze: {clock: true}, time: {grid: {wait: eco}}}\nmine: {a: 1, b: 2}\n")
+	f := start(t, "c.yaml",
+		"sim: {speed-up: 2, model-hz: 59.94, freeze: {clock: true}, time: {grid: {wait: eco}}}\nmine: {a: 1, b: 2}\n")
 	f.save("mine: {a: 1}\n")
-	f.want("/sim/speed-up=1", "/sim/model-hz=120", "/sim/freeze/clock=false", "/sim/time/grid/wait=balanced", "/mine/b=2")
+	f.want("/sim/speed-up=1", "/sim/model-hz=120", "/sim/freeze/clock=false",
+		"/sim/time/grid/wait=balanced", "/mine/b=2")
 	f.wantLog("lack of a default: /mine/b", 1)
 }
 
@@ -312,15 +317,18 @@ func TestAKeyOfOnesOwnTakesItsNewType(t *testing.T) {
 func TestStartUpSettingsWaitForARestartAndTheRestApplies(t *testing.T) {
 	f := start(t, "c.yaml", "sim: {time: {record: {out: [a]}}}\n")
 	f.save("sim: {speed-up: 2, time: {record: {out: [a, b], format: csv}}}\n")
-	f.want("/sim/speed-up=2", "/sim/time/record/format=jsonl", "/sim/time/reload/needs-restart=/sim/time/record/out[1], /sim/time/record/format")
+	f.want("/sim/speed-up=2", "/sim/time/record/format=jsonl",
+		"/sim/time/reload/needs-restart=/sim/time/record/out[1], /sim/time/record/format")
 	f.save("sim: {speed-up: 3, time: {record: {format: csv}}}\n")
-	f.want("/sim/speed-up=3", "/sim/time/record/out=a", "/sim/time/reload/needs-restart=/sim/time/record/out, /sim/time/record/format")
+	f.want("/sim/speed-up=3", "/sim/time/record/out=a",
+		"/sim/time/reload/needs-restart=/sim/time/record/out, /sim/time/record/format")
 	f.save("sim: {speed-up: 3, time: {record: {out: a, format: jsonl}}}\n")
 	f.want("/sim/time/reload/needs-restart=")
 }
 
 func TestLocksAndAliasesWaitForARestart(t *testing.T) {
-	const text = `<PropertyList><a>1</a><b>2</b><locked write="n">%d</locked><link alias="/%s"/><sim><speed-up>%[1]d</speed-up></sim></PropertyList>`
+	const text = `<PropertyList><a>1</a><b>2</b><locked write="n">%d</locked><link ` +
+		`alias="/%s"/><sim><speed-up>%[1]d</speed-up></sim></PropertyList>`
 	f := start(t, "c.xml", fmt.Sprintf(text, 1, "a"))
 	f.save(fmt.Sprintf(text, 2, "b"))
 	f.want("/sim/speed-up=2", "/locked=1", "/link=1", "/sim/time/reload/needs-restart=/locked, /link")
@@ -331,16 +339,19 @@ func TestWithoutOnSaveOnlyASignalReloads(t *testing.T) {
 	f.save("sim: {speed-up: 2, time: {reload: {on-save: false}}}\n")
 	f.want("/sim/speed-up=1")
 	f.signal()
-	f.look()
+	f.check()
 	f.want("/sim/speed-up=2")
 }
 
 func TestAnyRunOfReloadsEndsWhereAFreshStartWould(t *testing.T) {
 	choices := map[string][]string{
-		clockprops.ModelHz: {"120", "240", "60000/1001"}, clockprops.SpeedUp: {"1", "0.5", "4"}, clockprops.Freeze: {"true", "false"},
+		clockprops.ModelHz: {"120", "240", "60000/1001"},
+		clockprops.SpeedUp: {"1", "0.5", "4"}, clockprops.Freeze: {"true", "false"},
 		clockprops.FrameOffset: {"0", "-2.5"}, clockprops.Policy: {"grid", "Capped"},
 	}
-	paths := []string{clockprops.ModelHz, clockprops.SpeedUp, clockprops.Freeze, clockprops.FrameOffset, clockprops.Policy}
+	paths := []string{
+		clockprops.ModelHz, clockprops.SpeedUp, clockprops.Freeze, clockprops.FrameOffset, clockprops.Policy,
+	}
 	f := start(t, "c.yaml", "mine: 1\n")
 	proptest.Check(t, func(t *rapid.T) {
 		text := "mine: 1\n"

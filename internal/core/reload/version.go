@@ -63,7 +63,7 @@ func (v version) hasEndMark() bool {
 	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("<"))
 }
 
-// mayBeCut reports whether v lacks something of before, as a part of a file would.
+// mayBeCut reports whether v could be a half-written file: it lacks keys or text that before had.
 func (v version) mayBeCut(before version) bool {
 	if v.hasEndMark() {
 		return false
@@ -76,11 +76,13 @@ func (v version) mayBeCut(before version) bool {
 	return isStartOf(before.text, v.text) || endsWithinLineOf(before.text, v.text)
 }
 
-// endsWithinLineOf finds a cut even if the same save has edited earlier lines.
+// endsWithinLineOf reports whether the last line of text is only the start of a line of old.
+// That finds a cut even if the same save has edited earlier lines.
 func endsWithinLineOf(old, text []byte) (cut bool) {
 	last := bytes.TrimSpace(text[bytes.LastIndexByte(text, '\n')+1:])
 	for line := range bytes.Lines(old) {
-		if line = bytes.TrimSpace(line); len(last) == 0 || bytes.Equal(line, last) {
+		line = bytes.TrimSpace(line)
+		if len(last) == 0 || bytes.Equal(line, last) {
 			return false
 		}
 		cut = cut || isStartOf(line, last)
@@ -99,7 +101,8 @@ func (v version) checkWhole(before version) error {
 	case len(v.fileKeys) == 0 && !v.hasEndMark() && (before.fileKeys == nil || len(before.fileKeys) > 0):
 		return fmt.Errorf("%s sets nothing, so it looks half-written; for all defaults, leave one key in it", file)
 	case v.mayBeCut(before) && bytes.HasSuffix(before.text, newline) && !bytes.HasSuffix(v.text, newline):
-		return fmt.Errorf("%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line", file)
+		return fmt.Errorf(
+			"%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line", file)
 	}
 	return nil
 }

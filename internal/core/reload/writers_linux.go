@@ -59,7 +59,7 @@ func (w *writers) follow(paths []string) {
 // update reads the events so far, and reports whether any was for our files.
 func (w *writers) update() (touched bool) {
 	var buf [4096]byte
-	// The bound lets go of a directory that is written to faster than we read.
+	// The limit ends the loop even if events arrive faster than they are read.
 	for range 256 {
 		n, _ := unix.Read(w.fd, buf[:]) // An error means that there is no more.
 		if n <= 0 {
@@ -72,7 +72,7 @@ func (w *writers) update() (touched bool) {
 				file.writing, touched = mask&unix.IN_MODIFY != 0, true
 			}
 			if mask&unix.IN_Q_OVERFLOW != 0 {
-				// The close may be among what was lost, and nothing must wait for it for ever.
+				// A close event may have been lost. Assume so, or the reload would wait for ever.
 				for _, file := range w.files {
 					file.writing = false
 				}

@@ -2,7 +2,7 @@
 
 package reload
 
-// writers knows nothing here, so only the wait for the files to be still guards a slow save.
+// writers cannot tell here whether a file is open. A reload only waits for the files to stop changing.
 type writers struct{}
 
 func newWriters() *writers            { return &writers{} }

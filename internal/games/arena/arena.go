@@ -97,7 +97,8 @@ func (p *Player) move() {
 }
 
 func slide(at, speed int64) (int64, int64) {
-	if at += speed; at < -wall || at > wall {
+	at += speed
+	if at < -wall || at > wall {
 		return min(max(at, -wall), wall), 0
 	}
 	return at, speed * friction / unit
@@ -107,7 +108,8 @@ func (w *World) shoot(p *Player) {
 	if key := p.Command.Buttons.Weapon(); key != 0 {
 		p.weapon = int64(key)
 	}
-	if p.reloading = max(0, p.reloading-1); p.reloading > 0 || !p.Command.Buttons.Attacks() {
+	p.reloading = max(0, p.reloading-1)
+	if p.reloading > 0 || !p.Command.Buttons.Attacks() {
 		return
 	}
 	p.reloading = reload

@@ -56,7 +56,8 @@ func TestPauseHoldsEveryone(t *testing.T) {
 
 func TestSineIsClose(t *testing.T) {
 	for angle := range 1 << 16 {
-		if got, want := float64(sine(uint16(angle)))/unit, math.Sin(float64(angle)*math.Pi/(2*quarter)); math.Abs(got-want) > 0.002 {
+		if got, want := float64(sine(uint16(angle)))/unit, math.Sin(
+			float64(angle)*math.Pi/(2*quarter)); math.Abs(got-want) > 0.002 {
 			t.Fatalf("angle %d: got %v, want %v", angle, got, want)
 		}
 	}

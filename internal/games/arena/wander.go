@@ -16,7 +16,9 @@ func Wanderer(seed uint64) func() doom.Command {
 	return func() doom.Command {
 		if hold == 0 {
 			bits := random.Uint64()
-			controls = doom.Controls{Forward: bits&3 != 0, Left: bits&4 != 0, Right: bits&8 != 0, Run: bits&16 != 0, Attack: bits&32 != 0}
+			controls = doom.Controls{
+				Forward: bits&3 != 0, Left: bits&4 != 0, Right: bits&8 != 0, Run: bits&16 != 0, Attack: bits&32 != 0,
+			}
 			hold = 5 + bits>>60
 		}
 		hold--

@@ -16,8 +16,8 @@ func newDemo(players int) *doom.Demo {
 	return d
 }
 
-// AsDemo returns a demo as it is, and makes one of a recording. A demo's players cannot
-// leave, so one who did stands still.
+// AsDemo returns a demo as it is, and makes one of a recording. A demo cannot show that
+// a player left, so such a player stands still.
 func (f *File) AsDemo() (*doom.Demo, error) {
 	switch s := f.Settings; {
 	case f.Demo != nil:

@@ -17,28 +17,34 @@ type column struct {
 	name   string
 	width  int
 	quoted bool
-	value  func(r *lockstep.Record, seat int) any
+	value  func(r *lockstep.Record, player int) any
 }
 
 func (f *File) columns() []column {
 	type record = lockstep.Record
 	columns := []column{
 		{"tic", 7, false, func(r *record, _ int) any { return r.Gametic }},
-		{"player", 6, false, func(_ *record, seat int) any { return seat + 1 }},
+		{"player", 6, false, func(_ *record, player int) any { return player + 1 }},
 	}
 	if f.Demo == nil {
-		columns = append(columns, column{"checksum", 16, true, func(r *record, _ int) any { return fmt.Sprintf("%016x", r.Checksum) }})
+		columns = append(columns, column{
+			"checksum", 16, true, func(r *record, _ int) any { return fmt.Sprintf("%016x", r.Checksum) },
+		})
 	}
 	if !f.HasDoomCommands() {
-		return append(columns, column{"command", 0, true, func(r *record, seat int) any { return fmt.Sprintf("%x", r.Commands[seat]) }})
+		return append(columns, column{
+			"command", 0, true, func(r *record, player int) any { return fmt.Sprintf("%x", r.Commands[player]) },
+		})
 	}
 	return append(columns,
-		column{"forward", 7, false, func(r *record, seat int) any { return decode(r.Commands[seat]).Forward }},
-		column{"side", 4, false, func(r *record, seat int) any { return decode(r.Commands[seat]).Side }},
-		column{"turn", 6, false, func(r *record, seat int) any { return decode(r.Commands[seat]).Turn }},
-		column{"chat", 4, false, func(r *record, seat int) any { return decode(r.Commands[seat]).Chat }},
-		column{"buttons", 7, false, func(r *record, seat int) any { return byte(decode(r.Commands[seat]).Buttons) }},
-		column{"actions", 0, true, func(r *record, seat int) any { return decode(r.Commands[seat]).Buttons }},
+		column{"forward", 7, false, func(r *record, player int) any { return decode(r.Commands[player]).Forward }},
+		column{"side", 4, false, func(r *record, player int) any { return decode(r.Commands[player]).Side }},
+		column{"turn", 6, false, func(r *record, player int) any { return decode(r.Commands[player]).Turn }},
+		column{"chat", 4, false, func(r *record, player int) any { return decode(r.Commands[player]).Chat }},
+		column{
+			"buttons", 7, false, func(r *record, player int) any { return byte(decode(r.Commands[player]).Buttons) },
+		},
+		column{"actions", 0, true, func(r *record, player int) any { return decode(r.Commands[player]).Buttons }},
 	)
 }
 
@@ -65,9 +71,9 @@ func (f *File) Dump(out io.Writer, format string) error {
 		_ = row(func(c column) any { return c.name }) // Flush returns any error.
 	}
 	err := f.each(func(r lockstep.Record) (err error) {
-		for seat, command := range r.Commands {
+		for player, command := range r.Commands {
 			if command != nil {
-				err = row(func(c column) any { return c.value(&r, seat) })
+				err = row(func(c column) any { return c.value(&r, player) })
 			}
 		}
 		return err

@@ -30,7 +30,7 @@ type File struct {
 	Name string
 	// Demo is nil for a recording.
 	Demo *doom.Demo
-	// Settings of a demo are Doom's rate, command size and four places.
+	// For a demo, Settings holds Doom's rate and command size, and four players.
 	Settings lockstep.Settings
 	// Warning says what was wrong with the file's end, once that has been reached.
 	Warning string
@@ -56,7 +56,8 @@ func Open(path, lump string) (*File, error) {
 }
 
 func (f *File) open(path, lump string) (err error) {
-	if f.file, err = files.Open(path); err != nil {
+	f.file, err = files.Open(path)
+	if err != nil {
 		return err
 	}
 	info, err := f.file.Stat()
@@ -65,13 +66,15 @@ func (f *File) open(path, lump string) (err error) {
 	}
 	section := io.NewSectionReader(f.file, 0, info.Size())
 	if isWAD(section) {
-		if section, err = findLump(section, lump); err != nil {
+		section, err = findLump(section, lump)
+		if err != nil {
 			return err
 		}
 	} else if lump != "" {
 		return errors.New("not a WAD, so it has no lumps")
 	}
-	switch f.recording, err = lockstep.NewReader(io.NewSectionReader(section, 0, section.Size())); {
+	f.recording, err = lockstep.NewReader(io.NewSectionReader(section, 0, section.Size()))
+	switch {
 	case err == nil:
 		f.Settings = f.recording.Settings()
 		return nil
@@ -92,15 +95,17 @@ func (f *File) readDemo(section *io.SectionReader) error {
 	d, err := doom.ParseDemo(data)
 	if err != nil {
 		if _, notScript := ReadScript(f.file.Name()); notScript == nil {
-			return errors.New("a script and not a demo; give it with --script to `fgtime lockstep` or `fgtime demo convert`")
+			return errors.New(
+				"a script and not a demo; give it with --script to `fgtime lockstep` or `fgtime demo convert`")
 		}
 		return err
 	}
-	// Any text that starts with a letter from h to o has a demo's version.
+	// The letters h to o are valid version bytes, so a text file can get this far.
 	if d.Viewer >= doom.MaxPlayers {
-		return fmt.Errorf("not a demo: its header would have it watch player %d of %d", int(d.Viewer)+1, doom.MaxPlayers)
+		return fmt.Errorf("not a demo: its header would have it watch player %d of %d",
+			int(d.Viewer)+1, doom.MaxPlayers)
 	}
-	// Any file that starts with a byte under 5 has the 7-byte header.
+	// Any file whose first byte is under 5 parses as a demo with the 7-byte header.
 	if d.Version == doom.VersionOld && d.Map == 0 {
 		return errors.New("not a demo: its header would have it start on map 0")
 	}
@@ -110,7 +115,9 @@ func (f *File) readDemo(section *io.SectionReader) error {
 		f.Warning = fmt.Sprintf("the demo ends within a tic, after %d complete ones", d.Tics())
 	}
 	f.Demo = d
-	f.Settings = lockstep.Settings{Rate: steadyclock.Hz(doom.TicRate), Players: doom.MaxPlayers, CommandSize: doom.CommandSize}
+	f.Settings = lockstep.Settings{
+		Rate: steadyclock.Hz(doom.TicRate), Players: doom.MaxPlayers, CommandSize: doom.CommandSize,
+	}
 	return nil
 }
 

@@ -106,10 +106,15 @@ func (f *File) header() *Info {
 	info := &Info{Rate: s.Rate.Float()}
 	if d := f.Demo; d != nil {
 		info.Kind, info.Version = "demo", int(d.Version)
-		info.DemoInfo = &DemoInfo{d.Skill, d.Episode, d.Map, d.Deathmatch, d.Respawn != 0, d.Fast != 0, d.NoMonsters != 0, d.Viewer, len(d.Footer)}
+		info.DemoInfo = &DemoInfo{
+			d.Skill, d.Episode, d.Map, d.Deathmatch, d.Respawn != 0,
+			d.Fast != 0, d.NoMonsters != 0, d.Viewer, len(d.Footer),
+		}
 	} else {
 		info.Kind, info.Version = "recording", f.recording.Version()
-		info.RecordingInfo = &RecordingInfo{Rules: s.Rules, CommandSize: s.CommandSize, InputDelay: s.InputDelay, Lead: s.Lead}
+		info.RecordingInfo = &RecordingInfo{
+			Rules: s.Rules, CommandSize: s.CommandSize, InputDelay: s.InputDelay, Lead: s.Lead,
+		}
 	}
 	for i := range s.Players {
 		total := Total{Player: i + 1}
@@ -127,7 +132,8 @@ func (t *Total) add(command []byte) {
 	if command == nil {
 		return
 	}
-	if t.Tics++; t.Sums == nil {
+	t.Tics++
+	if t.Sums == nil {
 		return
 	}
 	c := decode(command)
@@ -148,14 +154,16 @@ func (info *Info) WriteText(out io.Writer) error {
 		}
 	} else {
 		fmt.Fprintf(w, "format\tlockstep recording, version %d\n", info.Version)
-		fmt.Fprintf(w, "game\t%q, commands of %d bytes, input delay %d, lead %d\n", info.Rules, info.CommandSize, info.InputDelay, info.Lead)
+		fmt.Fprintf(w, "game\t%q, commands of %d bytes, input delay %d, lead %d\n",
+			info.Rules, info.CommandSize, info.InputDelay, info.Lead)
 		if info.Checksum != "" {
 			fmt.Fprintf(w, "checksum\t%s\n", info.Checksum)
 		}
 	}
 	fmt.Fprintf(w, "players\t%d\ntics\t%d, or %.1f s at %g Hz\n", info.Players, info.Tics, info.Seconds, info.Rate)
 	for _, t := range info.Totals {
-		if fmt.Fprintf(w, "player %d\t%d tics", t.Player, t.Tics); t.Sums != nil {
+		fmt.Fprintf(w, "player %d\t%d tics", t.Player, t.Tics)
+		if t.Sums != nil {
 			fmt.Fprintf(w, ", %d with attack; sums: forward %d, side %d, turn %d", t.Attacks, t.Forward, t.Side, t.Turn)
 		}
 		fmt.Fprintln(w)
@@ -175,7 +183,9 @@ func versionName(version int) string {
 
 func (d *DemoInfo) game() string {
 	words := []string{fmt.Sprintf("episode %d, map %d, skill %d", d.Episode, d.Map, int(d.Skill)+1)}
-	for name, set := range map[string]bool{"deathmatch": d.Deathmatch != 0, "respawn": d.Respawn, "fast": d.Fast, "no monsters": d.NoMonsters} {
+	for name, set := range map[string]bool{
+		"deathmatch": d.Deathmatch != 0, "respawn": d.Respawn, "fast": d.Fast, "no monsters": d.NoMonsters,
+	} {
 		if set {
 			words = append(words, name)
 		}

@@ -34,7 +34,8 @@ func recording(t *testing.T, rules string, command []byte) string {
 	t.Helper()
 	var b bytes.Buffer
 	game, err := lockstep.Open(lockstep.Config{
-		Settings: lockstep.Settings{Rules: rules, Rate: steadyclock.Hz(50), CommandSize: len(command)}, World: counter{}, Record: &b,
+		Settings: lockstep.Settings{Rules: rules, Rate: steadyclock.Hz(50), CommandSize: len(command)},
+		World:    counter{}, Record: &b,
 		Input: func(gametic int64, into []byte) bool { copy(into, command); return gametic < 2 },
 	})
 	if err != nil {
@@ -51,11 +52,18 @@ func recording(t *testing.T, rules string, command []byte) string {
 
 func TestInfoSumsUpEachKindOfFile(t *testing.T) {
 	for content, want := range map[string]string{
-		sampleDemo[:len(sampleDemo)-2]: `{"kind":"demo","version":109,"players":2,"tics":1,"rate_hz":35,"duration_sec":0.02857142857142857,"complete":false,` +
-			`"skill":2,"episode":1,"map":1,"deathmatch":0,"respawn":false,"fast":false,"no_monsters":false,"viewer":0,"footer_bytes":0,"totals":[` +
-			`{"player":1,"tics":1,"forward":1,"side":0,"turn":0,"attack_tics":0},{"player":3,"tics":1,"forward":2,"side":0,"turn":0,"attack_tics":0}]}`,
-		recording(t, "flight", []byte{1}): `{"kind":"recording","version":1,"players":1,"tics":2,"rate_hz":50,"duration_sec":0.04,"complete":true,` +
-			`"rules":"flight","command_bytes":1,"input_delay_tics":0,"lead_tics":12,"checksum":"000000000000000b","totals":[{"player":1,"tics":2}]}`,
+		sampleDemo[:len(sampleDemo)-
+			2]: `{"kind":"demo","version":109,"players":2,"tics":1,"rate_hz":35,"duration_sec":0.02857142857142857,` +
+			`"complete":false,` +
+			`"skill":2,"episode":1,"map":1,"deathmatch":0,"respawn":false,"fast":false,"no_monsters":false,` +
+			`"viewer":0,"footer_bytes":0,"totals":[` +
+			`{"player":1,"tics":1,"forward":1,"side":0,"turn":0,"attack_tics":0},{"player":3,"tics":1,"forward":2,` +
+			`"side":0,"turn":0,"attack_tics":0}]}`,
+		recording(t, "flight",
+			[]byte{1}): `{"kind":"recording","version":1,"players":1,"tics":2,"rate_hz":50,"duration_sec":0.04,` +
+			`"complete":true,` +
+			`"rules":"flight","command_bytes":1,"input_delay_tics":0,"lead_tics":12,"checksum":"000000000000000b",` +
+			`"totals":[{"player":1,"tics":2}]}`,
 	} {
 		info, err := open(t, content).Info()
 		if got, _ := json.Marshal(info); err != nil || string(got) != want {
@@ -75,10 +83,15 @@ func TestARecordingsRulesStayText(t *testing.T) {
 func TestDumpFormats(t *testing.T) {
 	const demo = "\x6d\x02\x01\x01\x00\x00\x00\x00\x00\x00\x01\x00\x00" + "\x19\xe8\xff\x17\x80"
 	for _, c := range []struct{ content, format, want string }{
-		{demo, "text", "    tic player forward side   turn chat buttons actions\n      0      2      25  -24   -256    0      23 attack use weapon=3\n"},
+		{demo, "text",
+			"    tic player forward side   turn chat buttons actions\n" +
+				"      0      2      25  -24   -256    0      23 attack use weapon=3\n"},
 		{demo, "csv", "tic,player,forward,side,turn,chat,buttons,actions\n0,2,25,-24,-256,0,23,attack use weapon=3\n"},
-		{demo, "jsonl", `{"tic":0,"player":2,"forward":25,"side":-24,"turn":-256,"chat":0,"buttons":23,"actions":"attack use weapon=3"}` + "\n"},
-		{recording(t, "flight", []byte{1, 0xfe}), "csv", "tic,player,checksum,command\n0,1,000000000000000a,01fe\n1,1,000000000000000b,01fe\n"},
+		{demo, "jsonl",
+			`{"tic":0,"player":2,"forward":25,"side":-24,"turn":-256,"chat":0,"buttons":23,` +
+				`"actions":"attack use weapon=3"}` + "\n"},
+		{recording(t, "flight", []byte{1, 0xfe}), "csv",
+			"tic,player,checksum,command\n0,1,000000000000000a,01fe\n1,1,000000000000000b,01fe\n"},
 	} {
 		var got strings.Builder
 		if err := open(t, c.content).Dump(&got, c.format); err != nil || got.String() != c.want {
@@ -90,10 +103,12 @@ func TestDumpFormats(t *testing.T) {
 func TestOnlyDoomsCommandsMakeADemo(t *testing.T) {
 	command := doom.Command{Forward: 7, Turn: 320}
 	encoded := command.Encode()
-	if d, err := open(t, recording(t, arena.Rules, encoded[:])).AsDemo(); err != nil || !slices.Equal(d.Commands, []doom.Command{command, command}) {
+	if d, err := open(t, recording(t, arena.Rules, encoded[:])).AsDemo(); err != nil ||
+		!slices.Equal(d.Commands, []doom.Command{command, command}) {
 		t.Errorf("%+v, %v", d, err)
 	}
-	if _, err := open(t, recording(t, "flight", encoded[:])).AsDemo(); err == nil || !strings.Contains(err.Error(), "not Doom's") {
+	if _, err := open(t, recording(t, "flight", encoded[:])).AsDemo(); err == nil ||
+		!strings.Contains(err.Error(), "not Doom's") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -47,7 +47,8 @@ func parseScript(text string) (script Script, err error) {
 	total := 0
 	for i, line := range strings.Split(text, "\n") {
 		s, err := parseStep(line)
-		if total += s.tics; err == nil && total > maxScriptTics {
+		total += s.tics
+		if err == nil && total > maxScriptTics {
 			err = fmt.Errorf("the script passes its limit of %d tics", maxScriptTics)
 		}
 		if err != nil {
@@ -79,7 +80,8 @@ func parseStep(line string) (s step, err error) {
 	if count == "" {
 		return s, nil
 	}
-	if s.tics, err = number("the count of tics that starts a line", count, 1, maxScriptTics); err != nil {
+	s.tics, err = number("the count of tics that starts a line", count, 1, maxScriptTics)
+	if err != nil {
 		return step{}, err
 	}
 	for {
@@ -124,15 +126,18 @@ func (s *step) set(name, value string) (err error) {
 		*axes[name], err = number(name+"=", value, -maxAxis, maxAxis)
 	case name == "weapon":
 		var key int
-		if key, err = number("weapon=", value, 1, len(c.Weapons)); err == nil {
+		key, err = number("weapon=", value, 1, len(c.Weapons))
+		if err == nil {
 			c.Weapons[key-1] = true
 		}
 	case name == "save":
 		s.save, err = number("save=", value, 0, 7)
 		s.save++
 	default:
-		return fmt.Errorf("unknown control %.40q; there are forward, back, left, right, strafe-left, strafe-right, strafe, "+
-			"run, attack, use, idle, pause, weapon=N, save=N, mouse-x=N, mouse-y=N, joy-x=N, joy-y=N and chat=TEXT", name)
+		return fmt.Errorf(
+			"unknown control %.40q; there are forward, back, left, right, strafe-left, strafe-right, strafe, "+
+				"run, attack, use, idle, pause, weapon=N, save=N, mouse-x=N, mouse-y=N, joy-x=N, joy-y=N and chat=TEXT",
+			name)
 	}
 	return err
 }
@@ -163,7 +168,8 @@ func (s Script) Source() Source {
 			}
 			_ = builder.Chat(now.chat)
 		}
-		if tic++; tic == now.tics {
+		tic++
+		if tic == now.tics {
 			s, tic = s[1:], 0
 		}
 		return builder.Build(now.controls), true

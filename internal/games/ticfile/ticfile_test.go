@@ -31,7 +31,8 @@ func all(next Source) (commands []doom.Command) {
 	return commands
 }
 
-const sampleScript = "# a comment\n2 forward run attack weapon=3 # more\n\n2 pause left\n3 save=1 mouse-x=-2 chat=#A\n1\n"
+const sampleScript = "# a comment\n2 forward run attack weapon=3 # more\n\n2 pause left\n" +
+	"3 save=1 mouse-x=-2 chat=#A\n1\n"
 
 func TestScriptsGiveTheBuildersCommandsHoweverTheyAreSaved(t *testing.T) {
 	want := []doom.Command{
@@ -41,7 +42,8 @@ func TestScriptsGiveTheBuildersCommandsHoweverTheyAreSaved(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sampleScript)
 	for _, text := range []string{
 		sampleScript, wide, "\ufeff" + strings.ReplaceAll(sampleScript, "\n", " \r\n"),
-		strings.ToUpper(sampleScript), strings.ReplaceAll(sampleScript, " ", "\t"), strings.ReplaceAll(sampleScript, " ", ","),
+		strings.ToUpper(sampleScript), strings.ReplaceAll(sampleScript, " ", "\t"),
+		strings.ReplaceAll(sampleScript, " ", ","),
 	} {
 		script, err := ReadScript(write(t, text))
 		if got := all(script.Source()); err != nil || !slices.Equal(got, want) {
@@ -71,7 +73,8 @@ func TestScriptErrorsNameTheLineAndTheCause(t *testing.T) {
 }
 
 // Players 1 and 3, for two tics.
-const sampleDemo = "\x6d\x02\x01\x01\x00\x00\x00\x00\x00\x01\x00\x01\x00" + "\x01\x00\x00\x00\x02\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00\x80"
+const sampleDemo = "\x6d\x02\x01\x01\x00\x00\x00\x00\x00\x01\x00\x01\x00" +
+	"\x01\x00\x00\x00\x02\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00\x80"
 
 func sampleWAD() []byte {
 	b := binary.LittleEndian.AppendUint32([]byte("PWAD\x02\x00\x00\x00"), uint32(12+len(sampleDemo)))
@@ -90,7 +93,8 @@ func TestADemoInAWADKeepsItsPlayersNumbers(t *testing.T) {
 	defer f.Close()
 	for tic := range byte(2) {
 		r, err := f.Next()
-		if err != nil || r.Gametic != int64(tic) || r.Commands[0][0] != 1+2*tic || r.Commands[1] != nil || r.Commands[2][0] != 2+2*tic {
+		if err != nil || r.Gametic != int64(tic) || r.Commands[0][0] != 1+2*tic || r.Commands[1] != nil ||
+			r.Commands[2][0] != 2+2*tic {
 			t.Fatalf("%+v, %v", r, err)
 		}
 	}
@@ -116,7 +120,8 @@ func TestWrongFilesAreNamed(t *testing.T) {
 		{"FGTICS\x00\x01\x00\x40", "", "header is damaged"},
 	} {
 		path := write(t, c.content)
-		if _, err := Open(path, c.lump); err == nil || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), c.want) {
+		if _, err := Open(path, c.lump); err == nil || !strings.HasPrefix(err.Error(), path) ||
+			!strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

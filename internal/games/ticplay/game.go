@@ -29,13 +29,13 @@ import (
 type Game struct {
 	tree     *props.Tree
 	settings gameSettings
-	stage    *stage
+	display  *display
 	states   *props.Stream[gameState]
 
 	game      *lockstep.Game
 	recording *recording
 	state     gameState
-	news      news
+	gameLog   gameLog
 }
 
 // Open reads the files and binds the socket. After it succeeds, call [Game.Close].
@@ -46,8 +46,8 @@ func (g *Game) Open(log zerolog.Logger, printer Printer, configFiles ...string) 
 	}
 	world := arena.New()
 	world.FaultAt = g.settings.faultAt.Get()
-	g.stage.open(cfg.Players, world, printer)
-	cfg.World = g.stage
+	g.display.open(cfg.Players, world, printer)
+	cfg.World = g.display
 	if path := g.settings.record.Get(); path != "" {
 		if err := feature.CheckOutput(g.tree, path, "record", configFiles...); err != nil {
 			return feature.BadInput(err)
@@ -59,14 +59,15 @@ func (g *Game) Open(log zerolog.Logger, printer Printer, configFiles ...string) 
 		g.recording = &recording{WriteCloser: file}
 		cfg.Record = g.recording
 	}
-	if g.game, err = lockstep.Open(cfg); err != nil {
+	g.game, err = lockstep.Open(cfg)
+	if err != nil {
 		_ = g.closeRecording() // Nothing was written.
 		return openError(err, cfg)
 	}
 	if cfg.Players > 1 {
 		log.Info().Stringer("address", g.game.Addr()).Str("service", "lockstep").Msg("listening")
 	}
-	g.news = news{log: log, players: cfg.Players, host: cfg.Connect}
+	g.gameLog = gameLog{log: log, players: cfg.Players, host: cfg.Connect}
 	return g.holdRate()
 }
 
@@ -84,14 +85,17 @@ func (g *Game) config(log zerolog.Logger) (cfg lockstep.Config, err error) {
 	s := &g.settings
 	cfg = lockstep.Config{
 		Settings: lockstep.Settings{
-			Rules: arena.Rules, Rate: steadyclock.NearestRate(g.tree.Get(clockprops.ModelHz).Float()), CommandSize: doom.CommandSize,
-			Players: s.players.Get(), InputDelay: s.delay.Get(), Lead: s.lead.Get(), Timeout: units.FromSeconds(s.timeout.Get()),
+			Rules: arena.Rules, Rate: steadyclock.NearestRate(g.tree.Get(clockprops.ModelHz).Float()),
+			CommandSize: doom.CommandSize,
+			Players:     s.players.Get(), InputDelay: s.delay.Get(),
+			Lead: s.lead.Get(), Timeout: units.FromSeconds(s.timeout.Get()),
 		},
 		Listen: s.listen.Get(), Connect: s.connect.Get(), Player: s.player.Get(),
 	}
 	switch alone := cfg.Listen == "" && cfg.Connect == ""; {
 	case alone && cfg.Players > 1:
-		return cfg, fmt.Errorf("a game of %d players needs --listen ADDR on the host, and --connect ADDR on the others", cfg.Players)
+		return cfg, fmt.Errorf("a game of %d players needs --listen ADDR on the host, and --connect ADDR on the others",
+			cfg.Players)
 	case alone:
 		cfg.Players = 1
 	case cfg.Players == 0:
@@ -137,26 +141,26 @@ func (g *Game) publish() {
 	g.states.Announce()
 }
 
-// Poll logs what has changed and returns a status line. It is for one goroutine
-// other than the frame's, which must have ended before Close.
+// Poll logs what has changed and returns a status line. Call it from one goroutine
+// other than the frame's, and stop that goroutine before calling Close.
 func (g *Game) Poll() string {
 	state, ok := g.states.Newest()
 	if !ok {
 		return ""
 	}
-	g.news.tell(state)
-	return g.news.statusLine()
+	g.gameLog.update(state)
+	return g.gameLog.statusLine()
 }
 
 // Close leaves the game, and returns why it ended if that was not our choice.
 func (g *Game) Close() error {
 	if g.recording != nil {
-		g.recording.dropped.Store(g.stage.gametics == 0)
+		g.recording.dropped.Store(g.display.gametics == 0)
 	}
 	err := g.game.Close()
 	g.publish()
-	g.stage.printLast()
-	g.news.conclude(g.state, g.settings.record.Get())
+	g.display.printLast()
+	g.gameLog.logSummary(g.state, g.settings.record.Get())
 	if errors.Is(err, lockstep.ErrRefused) {
 		err = feature.BadInput(err)
 	}
@@ -173,7 +177,8 @@ func (g *Game) closeRecording() error {
 	return nil
 }
 
-// A recording that is dropped leaves its file as it was.
+// A recording is the file that a game is recorded to. Once dropped is set it discards all writes,
+// so a game without gametics leaves the file as it was.
 type recording struct {
 	io.WriteCloser
 	dropped atomic.Bool
@@ -196,7 +201,7 @@ func (r *recording) Sync() error {
 	return nil
 }
 
-// Close leaves the file to a write that is stuck, which the game has reported.
+// Close does nothing while a write is stuck, since closing would wait too. The game has reported that write.
 func (r *recording) Close() error {
 	if !r.writing.TryLock() {
 		return nil

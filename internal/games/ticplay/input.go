@@ -12,7 +12,7 @@ import (
 	"github.com/fgtime/fgtime/lockstep/doom"
 )
 
-// sources returns the commands of whichever player we turn out to be.
+// sources returns a function that gives a player's commands. Our player number is known only after joining.
 func (s *gameSettings) sources(log zerolog.Logger) (func(player int) ticfile.Source, error) {
 	switch script, demo := s.script.Get(), s.demo.Get(); {
 	case script != "" && demo != "":
@@ -29,7 +29,9 @@ func (s *gameSettings) sources(log zerolog.Logger) (func(player int) ticfile.Sou
 		}
 		defer f.Close()
 		if f.Demo == nil {
-			return nil, fmt.Errorf("%s is a recording: replay it with `fgtime demo play`, or make a demo of it with `fgtime demo convert`", f.Name)
+			return nil, fmt.Errorf(
+				"%s is a recording: replay it with `fgtime demo play`, or make a demo of it with `fgtime demo convert`",
+				f.Name)
 		}
 		f.LogWarning(log)
 		return func(player int) ticfile.Source { return ticfile.Track(f.Demo, player) }, nil

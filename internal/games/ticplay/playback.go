@@ -18,8 +18,8 @@ const PlaybackPath = "/sim/time/demo/"
 
 // A Playback runs a demo or a recording, one tic at a time.
 type Playback struct {
-	stage  *stage
-	states *props.Stream[playbackState]
+	display *display
+	states  *props.Stream[playbackState]
 
 	log   zerolog.Logger
 	file  *ticfile.File
@@ -38,12 +38,15 @@ func DeclarePlayback(tree *props.Tree) *Playback {
 	type state = playbackState
 	const at = PlaybackPath
 	return &Playback{
-		stage: declareStage(tree, at,
-			props.Show("bytes", "", "Its command in hexadecimal, if the recording is of another simulation", func(p *player) string { return p.encoded })),
+		display: declareDisplay(tree, at,
+			props.Show("bytes", "", "Its command in hexadecimal, if the recording is of another simulation",
+				func(p *player) string { return p.encoded })),
 		states: props.DeclareStream(tree,
 			props.Show(at+"gametics", "", "Tics played", func(s *state) int64 { return s.gametics }),
-			props.Show(at+"verified", "", "Tics that gave the recording's checksum", func(s *state) int64 { return s.verified }),
-			props.Show(at+"checksum", "", "That of the last tic, in hexadecimal", func(s *state) string { return checksumText(s.checksum) }),
+			props.Show(at+"verified", "", "Tics that gave the recording's checksum",
+				func(s *state) int64 { return s.verified }),
+			props.Show(at+"checksum", "", "That of the last tic, in hexadecimal",
+				func(s *state) string { return checksumText(s.checksum) }),
 		),
 	}
 }
@@ -54,10 +57,11 @@ func (p *Playback) Open(file *ticfile.File, log zerolog.Logger, printer Printer)
 	if file.HasDoomCommands() {
 		world = arena.New()
 	} else {
-		log.Warn().Str("rules", file.Settings.Rules).Msg("the recording is of another simulation, so its checksums are shown and not checked")
+		log.Warn().Str("rules", file.Settings.Rules).
+			Msg("the recording is of another simulation, so its checksums are shown and not checked")
 	}
 	p.log, p.file, p.tics = log, file, newReadAhead(file)
-	p.stage.open(file.Settings.Players, world, printer)
+	p.display.open(file.Settings.Players, world, printer)
 }
 
 // Step plays the next tic, and returns false if there is none or it has failed.
@@ -69,14 +73,15 @@ func (p *Playback) Step() bool {
 		}
 		return false
 	}
-	if p.stage.world == nil {
-		p.stage.show(r)
-	} else if got := p.stage.Step(r.Gametic, r.Commands); p.file.Demo == nil && got != r.Checksum {
-		p.err = fmt.Errorf("%s: %w", p.file.Name, &lockstep.MismatchError{Gametic: r.Gametic, Want: r.Checksum, Got: got})
+	if p.display.world == nil {
+		p.display.show(r)
+	} else if got := p.display.Step(r.Gametic, r.Commands); p.file.Demo == nil && got != r.Checksum {
+		p.err = fmt.Errorf("%s: %w",
+			p.file.Name, &lockstep.MismatchError{Gametic: r.Gametic, Want: r.Checksum, Got: got})
 	} else if p.file.Demo == nil {
 		p.state.verified++
 	}
-	p.state.gametics, p.state.checksum = p.stage.gametics, p.stage.checksum
+	p.state.gametics, p.state.checksum = p.display.gametics, p.display.checksum
 	p.states.Publish(&p.state)
 	p.states.Announce()
 	return p.err == nil
@@ -91,7 +96,7 @@ func (p *Playback) Poll() string {
 // Close returns why the playback ended, unless the file did.
 func (p *Playback) Close() error {
 	p.tics.close()
-	p.stage.printLast()
+	p.display.printLast()
 	p.file.LogWarning(p.log)
 	event := p.log.Info().Int64("gametics", p.state.gametics)
 	if p.file.Demo == nil {

@@ -57,9 +57,11 @@ func recorded(t *testing.T, settings ...string) (path, printed string) {
 
 func TestADemosCommandsArePublishedTicByTic(t *testing.T) {
 	// Players 1 and 3, for two tics.
-	v := view(t, file(t, "\x6d\x02\x01\x01\x00\x00\x00\x00\x00\x01\x00\x01\x00"+"\x19\x00\x00\x01\x00\xe8\x02\x00"+"\x32\x00\x00\x00\x00\x00\x00\x81\x80"))
+	v := view(t, file(t, "\x6d\x02\x01\x01\x00\x00\x00\x00\x00\x01\x00\x01\x00"+"\x19\x00\x00\x01\x00\xe8\x02\x00"+
+		"\x32\x00\x00\x00\x00\x00\x00\x81\x80"))
 	for _, want := range []map[string]string{
-		{"gametics": "1", "player/forward": "25", "player/buttons": "1", "player[1]/present": "false", "player[2]/side": "-24", "player[2]/turn": "512"},
+		{"gametics": "1", "player/forward": "25", "player/buttons": "1",
+			"player[1]/present": "false", "player[2]/side": "-24", "player[2]/turn": "512"},
 		{"gametics": "2", "player/forward": "50", "player[2]/buttons": "129", "verified": "0"},
 	} {
 		if !v.Step() {
@@ -67,7 +69,8 @@ func TestADemosCommandsArePublishedTicByTic(t *testing.T) {
 		}
 		expect(t, v.tree, PlaybackPath, want)
 	}
-	if more, err := v.Step(), v.Close(); more || err != nil || !strings.HasPrefix(v.out.String(), "gametic 0 players 1,3 ") {
+	if more, err := v.Step(), v.Close(); more || err != nil ||
+		!strings.HasPrefix(v.out.String(), "gametic 0 players 1,3 ") {
 		t.Errorf("%v, %v, %s", more, err, &v.out)
 	}
 }
@@ -108,7 +111,8 @@ func TestACutIsAWarningAndDamageAnError(t *testing.T) {
 		t.Errorf("%v, log %s", err, &v.log)
 	}
 	data[len(data)-10] ^= 1
-	if err := view(t, file(t, string(data))).toTheEnd(); !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), "damaged after 2999 gametics") {
+	if err := view(t, file(t, string(data))).toTheEnd(); !errors.Is(err, feature.ErrInput) ||
+		!strings.Contains(err.Error(), "damaged after 2999 gametics") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -139,5 +143,6 @@ func TestAnotherSimulationsCommandsAreShownAsBytes(t *testing.T) {
 	if err := v.toTheEnd(); err != nil || !strings.Contains(v.log.String(), "not checked") {
 		t.Errorf("%v, log %s", err, &v.log)
 	}
-	expect(t, v.tree, PlaybackPath, map[string]string{"player/bytes": "ab02", "checksum": "0000000000000066", "verified": "0"})
+	expect(t, v.tree, PlaybackPath,
+		map[string]string{"player/bytes": "ab02", "checksum": "0000000000000066", "verified": "0"})
 }

@@ -19,7 +19,7 @@ const (
 	sendBuffer = 64 << 10
 	// turnLimit is how long a full socket may keep the other clients waiting.
 	turnLimit = time.Millisecond
-	// linger is how long a client has to read our last words.
+	// linger is how long a client has to read our last reply.
 	linger = time.Second
 )
 
@@ -69,7 +69,7 @@ func (c *connection) answer(line []byte, in *bufio.Reader) (more bool) {
 	c.turn.Lock()
 	defer c.turn.Unlock()
 	for {
-		if why := foreign(line); why != "" {
+		if why := reasonToClose(line); why != "" {
 			c.health.Malformed.Add(1)
 			c.log.Warn().Stringer("client", c.conn.RemoteAddr()).Msg("closed a telnet connection: " + why)
 			c.fail(errors.New("closing: " + why))
@@ -78,23 +78,23 @@ func (c *connection) answer(line []byte, in *bufio.Reader) (more bool) {
 			c.health.Received.Add(1)
 			c.execute(string(withoutPreamble(line)))
 		}
-		waiting, _ := in.Peek(in.Buffered()) // What is buffered is there.
+		waiting, _ := in.Peek(in.Buffered()) // Peeking at buffered bytes cannot fail.
 		if c.quit || bytes.IndexByte(waiting, '\n') < 0 {
 			break
 		}
-		line, _ = in.ReadSlice('\n') // The same.
+		line, _ = in.ReadSlice('\n') // A whole line is buffered, so this cannot fail.
 		c.turn.Aside(func() {})      // Others get their turn within a long batch.
 	}
 	c.push()
 	return c.out.Flush() == nil && !c.quit
 }
 
-// A browser cannot leave out the request line or the Host header.
+// httpLine matches the request line and the headers that a browser always sends.
 var httpLine = regexp.MustCompile(`^([A-Z]+ \S+ HTTP/\d|(?i:host|origin):)`)
 
-// foreign says why line must end the connection. A web page can make a browser
-// send commands here as the body of a request, so nothing after its head may run.
-func foreign(line []byte) string {
+// reasonToClose says why line must end the connection, or returns "". A web page can make a browser
+// send commands here as the body of an HTTP request, so the connection must end at the request's header.
+func reasonToClose(line []byte) string {
 	const tlsHandshake = "\x16\x03"
 	switch {
 	case httpLine.Match(line), bytes.HasPrefix(line, []byte(tlsHandshake)):
@@ -135,7 +135,7 @@ func (c *connection) pushUntil(done <-chan struct{}) {
 	}
 }
 
-// Write gives up the turn rather than hold it while the client does not read.
+// Write sends to the client. If that blocks, it releases the turn so that other clients are served meanwhile.
 func (c *connection) Write(p []byte) (n int, err error) {
 	// On a closed connection the writes fail too.
 	_ = c.conn.SetWriteDeadline(time.Now().Add(turnLimit))
@@ -148,7 +148,7 @@ func (c *connection) Write(p []byte) (n int, err error) {
 			n += rest
 		})
 	}
-	// The rest of a long batch would be work for nobody.
+	// After a failed write, skip the client's remaining commands.
 	c.quit = c.quit || err != nil
 	return n, err
 }

@@ -37,7 +37,8 @@ func (s *shell) elements(siblings []props.Snapshot, indent string) {
 			open += ` n="` + strconv.Itoa(n.Node.Index()) + `"`
 		}
 		if typ != props.None {
-			if s.print(open); typ != props.Unspecified {
+			s.print(open)
+			if typ != props.Unspecified {
 				s.print(` type="`, typ.String(), `"`)
 			}
 			s.print(">")

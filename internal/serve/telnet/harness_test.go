@@ -60,10 +60,11 @@ func startBeyondLoopback(t *testing.T, settings ...string) *fixture {
 func (f *fixture) run(settings []string, start func(*server) feature.Start) {
 	f.t.Helper()
 	var err error
-	f.Session, err = featuretest.Start(f.t, scripted.New(time.Unix(1_700_000_000, 0)), settings, func(tree *props.Tree) feature.Start {
-		f.server = declare(tree)
-		return start(f.server)
-	})
+	f.Session, err = featuretest.Start(f.t, scripted.New(time.Unix(1_700_000_000, 0)), settings,
+		func(tree *props.Tree) feature.Start {
+			f.server = declare(tree)
+			return start(f.server)
+		})
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -112,7 +113,8 @@ func (u *user) expect(want string) {
 	var got []byte
 	for len(got) < len(want) {
 		b, err := u.in.ReadByte()
-		if got = append(got, b); err != nil || b != want[len(got)-1] {
+		got = append(got, b)
+		if err != nil || b != want[len(got)-1] {
 			rest, _ := u.in.Peek(u.in.Buffered())
 			u.t.Fatalf("got %q (%v), want %q", append(got, rest...), err, want)
 		}
@@ -148,7 +150,8 @@ func (u *user) want(command, want string) {
 
 func (u *user) wantError(command, cause string) {
 	u.t.Helper()
-	if got := u.ask(command); !strings.HasPrefix(got, `-ERR "`) || !strings.Contains(got, cause) || strings.Contains(got, "\n") {
+	if got := u.ask(command); !strings.HasPrefix(got, `-ERR "`) || !strings.Contains(got, cause) ||
+		strings.Contains(got, "\n") {
 		u.t.Errorf("%.80s: got %q, want one line of error about %q", command, got, cause)
 	}
 }

@@ -24,7 +24,8 @@ func TestAddresses(t *testing.T) {
 		"socket,bi,60,localhost,5401,tcp": "localhost:5401", "socket,bi,60,::1,5401,tcp": "[::1]:5401",
 		"socket,bi,60,,5401,udp": "", "socket,bi": "", "65536": "", "telnet": "",
 	} {
-		if got, err := parseAddress(props.Of(text)); (err != nil) != (want == "") || err == nil && got.String() != want {
+		if got, err := parseAddress(props.Of(text)); (err != nil) != (want == "") ||
+			err == nil && got.String() != want {
 			t.Errorf("%s: got %q, %v; want %q", text, got, err, want)
 		}
 	}

@@ -89,7 +89,8 @@ func (s *server) start(_ context.Context, env *feature.Env) error {
 	env.Go(func(ctx context.Context) {
 		netio.Serve(ctx, listener, limit, s.serve, func(conn net.Conn) {
 			s.health.Dropped.Add(1)
-			s.log.Warn().Stringer("client", conn.RemoteAddr()).Int("limit", limit).Msg("refused a telnet connection over the limit")
+			s.log.Warn().Stringer("client", conn.RemoteAddr()).Int("limit", limit).
+				Msg("refused a telnet connection over the limit")
 			fmt.Fprintf(conn, "-ERR \"over the limit of %d connections\"\r\n", limit)
 		})
 	})
@@ -112,6 +113,7 @@ func (s *server) attach(env *feature.Env, addr net.Addr) {
 		env.Log.Warn().Stringer("address", addr).Msg("anyone who can reach this telnet address can change the session")
 	default:
 		s.readOnly = true
-		env.Log.Info().Stringer("address", addr).Msg("telnet is read-only beyond loopback; --telnet-allow-writes changes that")
+		env.Log.Info().Stringer("address", addr).
+			Msg("telnet is read-only beyond loopback; --telnet-allow-writes changes that")
 	}
 }

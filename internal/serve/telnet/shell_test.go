@@ -117,7 +117,8 @@ func TestADumpLoadsBackAsTheSameTree(t *testing.T) {
 	value := rapid.OneOf(
 		rapid.Map(rapid.Bool(), props.Of), rapid.Map(rapid.Int32(), props.Of), rapid.Map(rapid.Int64(), props.Of),
 		rapid.Map(rapid.Float32(), props.Of), rapid.Map(rapid.Float64(), props.Of),
-		rapid.Map(rapid.StringMatching(`[ a<>&"'é\r\n\t]{0,8}`), props.Of), rapid.Map(rapid.StringMatching(`[ a1]{1,3}`), props.Untyped),
+		rapid.Map(rapid.StringMatching(`[ a<>&"'é\r\n\t]{0,8}`), props.Of),
+		rapid.Map(rapid.StringMatching(`[ a1]{1,3}`), props.Untyped),
 	)
 	proptest.Check(t, func(t *rapid.T) {
 		_ = f.Tree.Apply(props.Write{Path: "/top", Remove: true}) // It is missing the first time.

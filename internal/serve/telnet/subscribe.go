@@ -8,8 +8,8 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// missedPath tells of dropped pushes in the shape of a push, so that a script
-// written for FlightGear passes over it.
+// missedPath reports dropped pushes. The notice looks like a push, so that a script
+// written for FlightGear ignores it.
 const missedPath = "/sim/time/telnet/missed"
 
 // changeSubscription has errors of its own form, as in FlightGear.
@@ -40,7 +40,7 @@ func (s *shell) subscribe(path string) error {
 	switch _, err := s.tree.Find(path); {
 	case err == nil:
 	case strings.HasPrefix(path, "/sim/time/"):
-		// Whoever waits for a clock that we lack, such as gmt, would wait for ever.
+		// Do not create a clock that fgtime lacks, such as gmt: its subscriber would wait for ever.
 		return err
 	case !s.readOnly:
 		if err := s.writer.Apply(props.Write{Path: path}); err != nil {
@@ -51,8 +51,8 @@ func (s *shell) subscribe(path string) error {
 	return s.subscription.Watch(path, true)
 }
 
-// push writes the changes so far, in order. Of the values that this client sent
-// to one node in one go it gets back only the last, as from FlightGear.
+// push sends the changes so far, in order. If this client wrote one node several times in
+// one batch of commands, it gets back only the last value, as from FlightGear.
 func (s *shell) push() {
 	defer clear(s.written)
 	if len(s.subscribed) == 0 && len(s.subscription.Ready()) == 0 {

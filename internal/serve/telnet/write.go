@@ -23,7 +23,7 @@ func (s *shell) write(typed string, v props.Value) (props.Value, error) {
 		return v, errReadOnly
 	}
 	_, absent := s.tree.Find(path)
-	// FlightGear passes over a write to a locked node in silence.
+	// FlightGear silently ignores a write to a locked node.
 	if err := s.writer.Apply(props.Write{Path: path, Value: v}); err != nil && !errors.Is(err, props.ErrLocked) {
 		return v, err
 	}
@@ -38,8 +38,8 @@ func (s *shell) write(typed string, v props.Value) (props.Value, error) {
 	return n.Value(), nil
 }
 
-// noteTypo logs what the protocol has no way to say. The search is slow, so it
-// keeps to where the settings are.
+// noteTypo logs a likely misspelling of a setting, since the protocol has no warnings.
+// The search is slow, so it runs only for paths under /sim/.
 func (s *shell) noteTypo(path string) {
 	if !strings.HasPrefix(strings.ToLower(path), "/sim/") {
 		return
@@ -49,8 +49,8 @@ func (s *shell) noteTypo(path string) {
 	}
 }
 
-// declared reports whether a typed path is a setting or an output, which judges
-// text itself instead of reading junk as 0.
+// declared reports whether a typed path is a setting or an output, which validates
+// text itself. A plain node would read junk as 0.
 func (s *shell) declared(args []string) bool {
 	n, err := s.find(args)
 	if err != nil {
@@ -163,7 +163,8 @@ func commandArgs(words []string) (commands.Args, error) {
 			return nil, fmt.Errorf("%.40q is not KEY=VALUE", word)
 		}
 		key = strings.TrimSuffix(key, "[0]")
-		if seen[key]++; seen[key] > 1 {
+		seen[key]++
+		if seen[key] > 1 {
 			key += "[" + strconv.Itoa(seen[key]-1) + "]"
 		}
 		args[key] = props.Of(text)

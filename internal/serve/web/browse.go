@@ -43,7 +43,8 @@ func (s *server) listProperties(w http.ResponseWriter, r *http.Request) error {
 		}
 		found = n.Snapshot(1).Children
 		slices.SortFunc(found, func(a, b props.Snapshot) int {
-			return cmp.Or(min(b.NumChildren, 1)-min(a.NumChildren, 1), cmp.Compare(a.Node.Name(), b.Node.Name()), a.Node.Index()-b.Node.Index())
+			return cmp.Or(min(b.NumChildren, 1)-min(a.NumChildren, 1),
+				cmp.Compare(a.Node.Name(), b.Node.Name()), a.Node.Index()-b.Node.Index())
 		})
 	}
 	list := listing{Total: len(found), Rows: []row{}}
@@ -59,7 +60,8 @@ func search(tree *props.Tree, words []string) (found []props.Snapshot) {
 	walk(tree.Root().Snapshot(props.MaxDepth), func(at props.Snapshot) {
 		spec, _ := at.Node.Spec()
 		text := strings.ToLower(at.Node.Path() + " " + spec.Meaning)
-		if at.Value.Type() != props.None && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+		if at.Value.Type() != props.None &&
+			!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
 			found = append(found, at)
 		}
 	})
@@ -72,7 +74,8 @@ func rowOf(at props.Snapshot) row {
 	r.Writable = refusal == nil && (at.Value.Type() != props.None || at.NumChildren == 0)
 	if spec, declared := at.Node.Spec(); declared {
 		r.Writable = r.Writable && spec.Access == props.Live
-		r.Access, r.Unit, r.Range, r.Meaning, r.Choices = spec.Access.String(), spec.Unit, spec.Range(), spec.Meaning, spec.Choices
+		r.Access, r.Unit, r.Range = spec.Access.String(), spec.Unit, spec.Range()
+		r.Meaning, r.Choices = spec.Meaning, spec.Choices
 	}
 	return r
 }

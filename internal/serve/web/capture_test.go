@@ -41,8 +41,10 @@ func TestCapturesReplay(t *testing.T) {
 	s := newSite(t, "/sim/frame-rate-throttle-hz=0")
 	s.Frame()
 	for _, w := range []props.Write{
-		{Path: "name", Value: props.Of("1.500000")}, {Path: "count", Value: props.Of(13)}, {Path: "ratio", Value: props.Of(0.5)},
-		{Path: "f", Value: props.Of(2.5)}, {Path: "on", Value: props.Of(true)}, {Path: "item[1]/x", Value: props.Of("10")}, {Path: "item/x", Value: props.Of("6")},
+		{Path: "name", Value: props.Of("1.500000")},
+		{Path: "count", Value: props.Of(13)}, {Path: "ratio", Value: props.Of(0.5)},
+		{Path: "f", Value: props.Of(2.5)}, {Path: "on", Value: props.Of(true)},
+		{Path: "item[1]/x", Value: props.Of("10")}, {Path: "item/x", Value: props.Of("6")},
 	} {
 		s.put("/demo/"+w.Path, w.Value)
 	}
@@ -76,7 +78,8 @@ func TestCapturesReplay(t *testing.T) {
 		if strings.Contains(c.Send, "/missing") { // FlightGear stays silent.
 			c.Recv = []string{`{"error":"/missing: no such property","status":404}`}
 		}
-		if got := socket.exchange(c.Send); !slices.EqualFunc(got, c.Recv, func(a, b string) bool { return rounded(a) == rounded(b) }) {
+		if got := socket.exchange(c.Send); !slices.EqualFunc(got, c.Recv,
+			func(a, b string) bool { return rounded(a) == rounded(b) }) {
 			t.Errorf("%s:\n got %s\nwant %s", c.Send, got, c.Recv)
 		}
 	}

@@ -19,12 +19,14 @@ import (
 var dashboard embed.FS
 
 func (s *server) addDashboard() {
-	// Not package mime, which Windows lets other programs misconfigure.
-	types := map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+	// Package mime is not used, because on Windows it reads types that other programs can misconfigure.
+	types := map[string]string{
+		".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml",
+	}
 	add := func(name, content string) {
 		s.routes["/dashboard/"+name] = route{get: func(w http.ResponseWriter, _ *http.Request) error {
 			w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
-			_, _ = io.WriteString(w, content) // The browser has gone.
+			_, _ = io.WriteString(w, content) // It fails only if the browser has gone.
 			return nil
 		}}
 	}
@@ -39,7 +41,10 @@ func (s *server) addDashboard() {
 	delete(s.routes, "/dashboard/index.html") // Its links are relative to the root.
 
 	id := strconv.FormatInt(int64(s.env.Clock.Read().Machine), 36)
-	s.routes["/dashboard/state"] = route{get: func(w http.ResponseWriter, r *http.Request) error { return s.sendState(w, r, id) }}
+	s.routes["/dashboard/state"] = route{get: func(w http.ResponseWriter,
+		r *http.Request) error {
+		return s.sendState(w, r, id)
+	}}
 	s.routes["/dashboard/properties"] = route{get: s.inTurn(s.listProperties)}
 }
 
@@ -96,7 +101,8 @@ func (s *server) sendState(w http.ResponseWriter, r *http.Request, id string) er
 	}
 	for _, h := range s.monitor.History(time.Duration(after+1)*time.Microsecond - 1) {
 		st.Samples = append(st.Samples, sample{
-			h.At.Microseconds(), micros(h.LateMedian, h.Frames > 0), micros(h.LateMax, h.Frames > 0), micros(h.Drift, true), micros(h.Offset, h.Synced),
+			h.At.Microseconds(), micros(h.LateMedian, h.Frames > 0),
+			micros(h.LateMax, h.Frames > 0), micros(h.Drift, true), micros(h.Offset, h.Synced),
 		})
 	}
 	reply(w, http.StatusOK, st)

@@ -37,7 +37,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	return bytes.TrimSpace(body), err
 }
 
-// decode reads one JSON object, and speaks of JSON rather than Go if it cannot.
+// decode reads one JSON object. Its errors name JSON's types, not Go's.
 func decode(text []byte, into any) error {
 	if !utf8.Valid(text) {
 		return badRequest("not JSON: the text is not UTF-8")
@@ -84,7 +84,8 @@ func writeOf(tree *props.Tree, path string, raw json.RawMessage) (props.Write, e
 		return w, nil
 	}
 	var err error
-	if w.Value, err = valueOf(raw, tree.Get(path).Type()); err != nil {
+	w.Value, err = valueOf(raw, tree.Get(path).Type())
+	if err != nil {
 		return w, &props.Error{Path: path, Err: err}
 	}
 	return w, nil
@@ -106,7 +107,7 @@ func (p *posted) step() (string, error) {
 // writesAt returns what posting p to the node at path asks for.
 func (p *posted) writesAt(tree *props.Tree, path string) ([]props.Write, error) {
 	switch {
-	// FlightGear would give a node that is posted back a child of its own name.
+	// A name means a child, unless the path shows that a client is posting back a node that it read.
 	case p.Name != "" && p.Path != path:
 		return (&posted{Children: []posted{*p}}).collect(nil, tree, path)
 	case p.Value == nil && p.Children == nil:
@@ -127,10 +128,12 @@ func (p *posted) collect(writes []props.Write, tree *props.Tree, path string) ([
 		if err != nil {
 			return nil, &props.Error{Path: path, Err: err}
 		}
-		if at, err = props.Resolve("/", strings.TrimSuffix(path, "/")+"/"+at); err != nil {
+		at, err = props.Resolve("/", strings.TrimSuffix(path, "/")+"/"+at)
+		if err != nil {
 			return nil, err
 		}
-		if writes, err = child.collect(writes, tree, at); err != nil {
+		writes, err = child.collect(writes, tree, at)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -148,7 +151,8 @@ func argsOf(children []posted) (commands.Args, error) {
 		if child.Value == nil {
 			return nil, badRequest("the argument %.40q has no value", name)
 		}
-		if args[name], err = valueOf(child.Value, props.None); err != nil {
+		args[name], err = valueOf(child.Value, props.None)
+		if err != nil {
 			return nil, fmt.Errorf("the argument %.40q: %w", name, err)
 		}
 	}

@@ -63,11 +63,13 @@ func (e *encoder) children(children []props.Snapshot, depth int) {
 	e.buf = append(e.buf, '[')
 	for i := 0; i < len(children) && e.err == nil; i++ {
 		if i > 0 {
-			if e.buf = append(e.buf, ','); e.indent {
+			e.buf = append(e.buf, ',')
+			if e.indent {
 				e.buf = append(e.buf, ' ')
 			}
 		}
-		if e.node(&children[i], depth); len(e.buf) >= flushAt && e.out != nil {
+		e.node(&children[i], depth)
+		if len(e.buf) >= flushAt && e.out != nil {
 			e.flush()
 		}
 	}
@@ -77,7 +79,8 @@ func (e *encoder) children(children []props.Snapshot, depth int) {
 func (e *encoder) key(before byte, name string, depth int) {
 	e.buf = append(e.buf, before)
 	e.newLine(depth + 1)
-	if e.buf = append(append(append(e.buf, '"'), name...), '"', ':'); e.indent {
+	e.buf = append(append(append(e.buf, '"'), name...), '"', ':')
+	if e.indent {
 		e.buf = append(e.buf, '\t')
 	}
 }
@@ -100,7 +103,7 @@ func (e *encoder) flush() {
 func appendValue(buf []byte, v props.Value) []byte {
 	switch v.Type() {
 	case props.String, props.Unspecified:
-		text, _ := json.Marshal(v.String()) // A string always has a form.
+		text, _ := json.Marshal(v.String()) // Encoding a string cannot fail.
 		return append(buf, text...)
 	case props.Float, props.Double:
 		if math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0) {

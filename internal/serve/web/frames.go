@@ -27,17 +27,21 @@ type frameStream struct {
 }
 
 func (s *server) frames(w http.ResponseWriter, r *http.Request) (err error) {
-	f := &frameStream{server: s, format: cmp.Or(record.Format(strings.ToLower(r.URL.Query().Get("format"))), record.JSONL)}
+	f := &frameStream{
+		server: s, format: cmp.Or(record.Format(strings.ToLower(r.URL.Query().Get("format"))), record.JSONL),
+	}
 	if f.format != record.JSONL && f.format != record.CSV {
 		return badRequest("format=%.40q is not jsonl or csv", f.format)
 	}
-	if f.every, err = wholeNumber(r, "every", 1, 1); err != nil {
+	f.every, err = wholeNumber(r, "every", 1, 1)
+	if err != nil {
 		return err
 	}
-	if f.count, err = wholeNumber(r, "count", math.MaxInt64, 1); err != nil {
+	f.count, err = wholeNumber(r, "count", math.MaxInt64, 1)
+	if err != nil {
 		return err
 	}
-	// A client that has the reply's header gets every frame after it.
+	// Start following before the header is sent, so that the client misses no frame after it.
 	f.cursor = s.env.Frames.Follow()
 	defer f.cursor.Close()
 	if wantsSocket(r) {
@@ -71,10 +75,11 @@ func (f *frameStream) overSocket(w http.ResponseWriter, r *http.Request) {
 		return conn.Write(context.Background(), websocket.MessageText, line[:len(line)-1])
 	}
 	f.flush = func() error { return nil }
-	if f.run(conn.CloseRead(context.Background())); f.count == 0 {
+	f.run(conn.CloseRead(context.Background()))
+	if f.count == 0 {
 		_ = conn.Close(websocket.StatusNormalClosure, "") // All is sent.
 	} else {
-		sayGoodbye(conn)
+		closeGoingAway(conn)
 	}
 }
 
@@ -95,11 +100,13 @@ func (f *frameStream) run(ctx context.Context) {
 		}
 		switch {
 		case ok && frame.Number%f.every == 0:
-			if line = f.format.Append(line[:0], &frame); f.write(line) != nil {
+			line = f.format.Append(line[:0], &frame)
+			if f.write(line) != nil {
 				return
 			}
 			f.health.Sent.Add(1)
-			if f.count--; f.count == 0 {
+			f.count--
+			if f.count == 0 {
 				return
 			}
 		case ok:

@@ -16,12 +16,14 @@ import (
 
 func TestFramesAreTheRecordsOfTheSession(t *testing.T) {
 	s := newSite(t)
-	all, some, socket := s.open("GET", "/frames", ""), s.open("GET", "/frames?format=CSV&every=3&count=2", ""), s.dial("/frames?count=7")
+	all, some, socket := s.open("GET", "/frames", ""), s.open("GET",
+		"/frames?format=CSV&every=3&count=2", ""), s.dial("/frames?count=7")
 	var jsonl []byte
 	csv := record.CSV.Header()
 	for i := range 7 {
 		f := s.Frame()
-		if jsonl = record.JSONL.Append(jsonl, &f); i == 0 || i == 3 {
+		jsonl = record.JSONL.Append(jsonl, &f)
+		if i == 0 || i == 3 {
 			csv = record.CSV.Append(csv, &f)
 		}
 		if got, want := socket.next()+"\n", record.JSONL.Append(nil, &f); got != string(want) {

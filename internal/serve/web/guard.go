@@ -18,14 +18,16 @@ const (
 )
 
 var (
-	errReadOnly = fail(http.StatusForbidden, "HTTP is read-only beyond loopback; to write, start the session with --http-token-file or %s", tokenVariable)
-	errToken    = fail(http.StatusUnauthorized, "writing needs the session's token, in the header Authorization: Bearer TOKEN")
-	errForeign  = fail(http.StatusForbidden, "a web page from another origin cannot write")
+	errReadOnly = fail(http.StatusForbidden,
+		"HTTP is read-only beyond loopback; to write, start the session with --http-token-file or %s", tokenVariable)
+	errToken = fail(http.StatusUnauthorized,
+		"writing needs the session's token, in the header Authorization: Bearer TOKEN")
+	errForeign = fail(http.StatusForbidden, "a web page from another origin cannot write")
 )
 
 // A guard decides what a request may do.
 type guard struct {
-	// loopback is that of the listener, not the client: a proxy on this machine
+	// loopback describes the listener's address, not the client's: a proxy on this machine
 	// would make every client look local.
 	loopback       bool
 	token          *token
@@ -43,18 +45,20 @@ func (g *guard) policy() writePolicy {
 }
 
 func (g *guard) mayRead(r *http.Request) error {
-	// A page whose name was pointed at 127.0.0.1 passes as our own origin, but still
-	// has to send that name. Beyond loopback it has no token, so any name will do.
+	// In DNS rebinding, a page points its own name at 127.0.0.1 and so passes the origin check. Its Host
+	// header still has that name. Beyond loopback any name is accepted, since writes there need the token.
 	if name := hostName(r.Host); g.loopback && !isLocal(name) && !slices.Contains(g.hosts, name) {
-		return fail(http.StatusForbidden, "the host %.80q is not known here; use localhost, or start the session with --http-allow-host", name)
+		return fail(http.StatusForbidden,
+			"the host %.80q is not known here; use localhost, or start the session with --http-allow-host", name)
 	}
 	if origin := foreignOrigin(r); origin != "" && !slices.Contains(g.origins, origin) {
-		return fail(http.StatusForbidden, "the origin %.80q is not this server's; --http-allow-origin lets it read", origin)
+		return fail(http.StatusForbidden, "the origin %.80q is not this server's; --http-allow-origin lets it read",
+			origin)
 	}
 	return nil
 }
 
-// mayWrite is for a request that may read.
+// mayWrite makes the further checks for a write. The request must have passed mayRead.
 func (g *guard) mayWrite(r *http.Request) error {
 	site := r.Header.Get("Sec-Fetch-Site")
 	switch {
@@ -93,7 +97,7 @@ func hostName(hostPort string) string {
 	return strings.ToLower(strings.TrimSuffix(strings.Trim(hostPort, "[]"), "."))
 }
 
-// isLocal reports whether no stranger's DNS has a say in a name. HTTP/1.0 sends none.
+// isLocal reports whether a host name resolves without DNS. An HTTP/1.0 request has an empty one.
 func isLocal(name string) bool {
 	_, err := netip.ParseAddr(name)
 	return err == nil || name == "" || name == "localhost" || strings.HasSuffix(name, ".localhost")

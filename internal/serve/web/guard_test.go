@@ -26,14 +26,20 @@ func (s *site) access(headers ...string) string {
 		reads = append(reads, s.do("HEAD", url, "", headers...).status == 200)
 	}
 	const args = `"children":[{"name":"property","value":"/sim/speed-up"},{"name":"value","value":2}]`
-	for url, body := range map[string]string{"/json/sim/speed-up": `{"value":2}`, "/run.cgi?value=property-assign": "{" + args + "}"} {
+	for url, body := range map[string]string{
+		"/json/sim/speed-up": `{"value":2}`, "/run.cgi?value=property-assign": "{" + args + "}",
+	} {
 		s.do("POST", url, body, headers...)
 		wrote()
 	}
 	c, err := s.tryDial("/PropertyListener", headers...)
-	if reads = append(reads, err == nil); err == nil {
+	reads = append(reads, err == nil)
+	if err == nil {
 		defer func() { _ = c.CloseNow() }()
-		for _, message := range []string{`{"command":"set","node":"/sim/speed-up","value":2}`, `{"command":"exec","fgcommand":"property-assign",` + args + "}"} {
+		for _, message := range []string{
+			`{"command":"set","node":"/sim/speed-up","value":2}`,
+			`{"command":"exec","fgcommand":"property-assign",` + args + "}",
+		} {
 			c.exchange(message)
 			wrote()
 		}
@@ -63,26 +69,39 @@ func TestWhoMayDoWhat(t *testing.T) {
 	}{
 		"loopback": {nil, map[string]string{
 			"": "write", "Origin: http://SELF": "write", "Host: localhost:9|Origin: http://localhost:9": "write",
-			"Host: [::1]:9": "write", "Host: LOCALHOST.": "write", "Host: localhost:80|Origin: http://localhost": "write",
-			"Origin: http://other.test": "none", "Origin: http://127.0.0.1:1": "none", "Origin: null": "none",
-			"Host: other.test": "none", "Host: other.test|Origin: http://other.test": "none", "Host: localhost.other.test": "none",
-			"Sec-Fetch-Site: cross-site": "read", "Sec-Fetch-Site: same-site": "read", "Sec-Fetch-Site: same-origin": "write",
+			"Host: [::1]:9": "write", "Host: LOCALHOST.": "write",
+			"Host: localhost:80|Origin: http://localhost": "write",
+			"Origin: http://other.test":                   "none",
+			"Origin: http://127.0.0.1:1":                  "none", "Origin: null": "none",
+			"Host: other.test": "none", "Host: other.test|Origin: http://other.test": "none",
+			"Host: localhost.other.test": "none",
+			"Sec-Fetch-Site: cross-site": "read", "Sec-Fetch-Site: same-site": "read",
+			"Sec-Fetch-Site: same-origin": "write",
 		}},
-		"allowed names": {[]string{at + "allow-host=Rig.test", at + "allow-origin=HTTP://Panel.test:80/"}, map[string]string{
-			"Host: rig.test|Origin: https://rig.test": "write", "Origin: http://panel.test": "read", "Origin: https://panel.test": "none",
+		"allowed names": {[]string{
+			at + "allow-host=Rig.test", at + "allow-origin=HTTP://Panel.test:80/",
+		}, map[string]string{
+			"Host: rig.test|Origin: https://rig.test": "write",
+			"Origin: http://panel.test":               "read", "Origin: https://panel.test": "none",
 		}},
 		"loopback with a token": {[]string{token}, map[string]string{"": "read", bearer: "write"}},
-		"beyond loopback":       {[]string{wide}, map[string]string{"": "read", bearer: "read", "Host: rig.test": "read"}},
-		"beyond loopback with a token": {[]string{wide, token, at + "allow-origin=http://panel.test"}, map[string]string{
-			"": "read", bearer: "write", "Authorization: bearer " + secret: "write", bearer + "|Host: rig.test": "write",
-			bearer + "x": "read", "Authorization: Bearer": "read", "Authorization: Basic " + secret: "read",
+		"beyond loopback": {[]string{wide},
+			map[string]string{"": "read", bearer: "read", "Host: rig.test": "read"}},
+		"beyond loopback with a token": {[]string{
+			wide, token, at + "allow-origin=http://panel.test",
+		}, map[string]string{
+			"": "read", bearer: "write", "Authorization: bearer " + secret: "write",
+			bearer + "|Host: rig.test": "write",
+			bearer + "x":               "read", "Authorization: Bearer": "read",
+			"Authorization: Basic " + secret:      "read",
 			bearer + "|Origin: http://other.test": "none", bearer + "|Origin: http://panel.test": "read",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, c.settings...)
 			for headers, want := range c.want {
-				lines := strings.FieldsFunc(strings.ReplaceAll(headers, "SELF", s.address), func(c rune) bool { return c == '|' })
+				lines := strings.FieldsFunc(strings.ReplaceAll(headers, "SELF", s.address),
+					func(c rune) bool { return c == '|' })
 				if got := s.access(lines...); got != want {
 					t.Errorf("%q may %s, want %s", headers, got, want)
 				}
@@ -98,10 +117,12 @@ func TestRefusalsSayWhatToDoAndAreCounted(t *testing.T) {
 	if a := s.expect("POST /json/sim", "{}", 401, "Bearer TOKEN"); a.header.Get("WWW-Authenticate") == "" {
 		t.Error("no challenge")
 	}
-	if s.Poll(); s.value("/sim/time/http/refused") != "3" {
+	s.Poll()
+	if s.value("/sim/time/http/refused") != "3" {
 		t.Errorf("%s were counted", s.value("/sim/time/http/refused"))
 	}
-	if policy := s.do("GET", "/", "").header.Get("Content-Security-Policy"); !strings.Contains(policy, "frame-ancestors 'none'") {
+	if policy := s.do("GET", "/", "").header.Get("Content-Security-Policy"); !strings.Contains(policy,
+		"frame-ancestors 'none'") {
 		t.Errorf("another page can frame the dashboard: %s", policy)
 	}
 }
@@ -119,14 +140,18 @@ func TestTokenFiles(t *testing.T) {
 		secret + "\n" + secret: "one word", strings.Repeat("\n", maxTokenFile+1): "4096 bytes",
 	} {
 		_, err := startSite(t, "/sim/time/http/token-file="+rig.File(t, "token", text))
-		if !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret[:10]) {
+		if !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), secret[:10]) {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)
 		}
 	}
 }
 
 func TestBadSettings(t *testing.T) {
-	for _, setting := range []string{"allow-origin=*", "allow-origin=null", "allow-origin=panel.test", "allow-origin=http://panel.test/page", "allow-host=*", "allow-host=http://rig.test"} {
+	for _, setting := range []string{
+		"allow-origin=*", "allow-origin=null", "allow-origin=panel.test",
+		"allow-origin=http://panel.test/page", "allow-host=*", "allow-host=http://rig.test",
+	} {
 		if _, err := startSite(t, "/sim/time/http/"+setting); err == nil || !strings.Contains(err.Error(), "such as") {
 			t.Errorf("%s: %v", setting, err)
 		}
@@ -138,7 +163,8 @@ func TestLimitsOfConnections(t *testing.T) {
 	s := newSite(t)
 	s.expect("GET /", "", 431, "", "X-Filler: "+strings.Repeat("x", maxHeader+4097)) // net/http allows 4 KiB more.
 	open := func(n int) {
-		rig.Eventually(t, "connections", func() bool { s.Poll(); return s.value("/sim/time/http/connections") == strconv.Itoa(n) })
+		rig.Eventually(t, "connections",
+			func() bool { s.Poll(); return s.value("/sim/time/http/connections") == strconv.Itoa(n) })
 	}
 	open(0)
 	var last *socket
@@ -152,7 +178,8 @@ func TestLimitsOfConnections(t *testing.T) {
 	}
 	defer conn.Close()
 	reply := make([]byte, 512)
-	if n, err := conn.Read(reply); err != nil || !strings.HasPrefix(string(reply), "HTTP/1.1 503") || !strings.Contains(string(reply[:n]), "512 connections") {
+	if n, err := conn.Read(reply); err != nil || !strings.HasPrefix(string(reply), "HTTP/1.1 503") ||
+		!strings.Contains(string(reply[:n]), "512 connections") {
 		t.Errorf("got %s, %v", reply[:n], err)
 	}
 	_ = last.CloseNow()

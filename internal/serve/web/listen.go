@@ -30,7 +30,8 @@ const (
 func (s *server) serve(listener net.Listener) {
 	s.health.Set(outlet.Up, "")
 	server := &http.Server{
-		Handler: s, MaxHeaderBytes: maxHeader, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
+		Handler: s, MaxHeaderBytes: maxHeader, ReadTimeout: requestTimeout,
+		WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: log.New(s.env.Log, "", 0),
 	}
 	s.env.Go(func(ctx context.Context) {
@@ -51,7 +52,7 @@ func (s *server) serve(listener net.Listener) {
 	})
 }
 
-func (s *server) turnAway(conn net.Conn) {
+func (s *server) refuseConnection(conn net.Conn) {
 	defer conn.Close()
 	s.health.Dropped.Add(1)
 	_ = conn.SetDeadline(time.Now().Add(refusalTimeout)) // It fails only if conn is closed.
@@ -73,7 +74,7 @@ type limitedListener struct {
 func (l *limitedListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	for err == nil && l.server.connections.Load() >= maxConnections {
-		l.server.turnAway(conn)
+		l.server.refuseConnection(conn)
 		conn, err = l.Listener.Accept()
 	}
 	if err != nil {

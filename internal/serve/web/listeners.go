@@ -9,20 +9,20 @@ import (
 // maxListeners is how many paths one WebSocket may listen to.
 const maxListeners = 1024
 
-// listeners gives a subscription FlightGear's manners: a listener first hears the
+// listeners makes a subscription behave as in FlightGear: a listener first gets the
 // present value, and then only values that differ from the last.
 type listeners struct {
 	tree *props.Tree
 	sub  *props.Subscription
-	// heard has the last value sent for each path listened to.
-	heard map[string]props.Value
-	// unsure holds the paths whose present value the client may not know.
-	unsure  []string
+	// lastSent has the last value sent for each path listened to.
+	lastSent map[string]props.Value
+	// stale holds the paths whose present value the client may not know.
+	stale   []string
 	changes []props.Change
 }
 
 func newListeners(tree *props.Tree) *listeners {
-	return &listeners{tree: tree, sub: tree.Subscribe(), heard: map[string]props.Value{}}
+	return &listeners{tree: tree, sub: tree.Subscribe(), lastSent: map[string]props.Value{}}
 }
 
 func (l *listeners) ready() <-chan struct{} { return l.sub.Ready() }
@@ -30,7 +30,7 @@ func (l *listeners) close()                 { l.sub.Close() }
 
 func (l *listeners) has(path string) bool {
 	path, _ = props.Resolve("/", path) // A bad path becomes "", which is not there.
-	_, ok := l.heard[path]
+	_, ok := l.lastSent[path]
 	return ok
 }
 
@@ -39,17 +39,17 @@ func (l *listeners) add(path string) error {
 	if err != nil || l.has(path) {
 		return err
 	}
-	if len(l.heard) == maxListeners {
+	if len(l.lastSent) == maxListeners {
 		return &props.Error{Path: path, Err: fmt.Errorf("%w of %d listeners", props.ErrLimit, maxListeners)}
 	}
-	l.heard[path], l.unsure = props.Value{}, append(l.unsure, path)
+	l.lastSent[path], l.stale = props.Value{}, append(l.stale, path)
 	return l.sub.Watch(path, false)
 }
 
 func (l *listeners) remove(path string) error {
 	path, err := props.Resolve("/", path)
 	if err == nil && l.has(path) {
-		delete(l.heard, path)
+		delete(l.lastSent, path)
 		l.sub.Unwatch(path)
 	}
 	return err
@@ -57,30 +57,32 @@ func (l *listeners) remove(path string) error {
 
 // drain passes on the changes so far. After a gap it also passes on the present
 // value of any path whose last change was lost in it.
-func (l *listeners) drain(tell func(props.Change), gap func(missed int)) {
-	if l.pass(tell, gap); len(l.unsure) > 0 {
-		l.pass(tell, gap)
+func (l *listeners) drain(send func(props.Change), gap func(missed int)) {
+	l.pass(send, gap)
+	if len(l.stale) > 0 {
+		l.pass(send, gap)
 	}
 }
 
-func (l *listeners) pass(tell func(props.Change), gap func(missed int)) {
-	// A value read before Take is still the newest if Take has no change of it.
+func (l *listeners) pass(send func(props.Change), gap func(missed int)) {
+	// Read the stale values before Take. One that Take has no change for is then still current.
 	var present []props.Change
-	for _, path := range l.unsure {
+	for _, path := range l.stale {
 		if n, err := l.tree.Find(path); err == nil {
 			present = append(present, props.Change{Node: n, Value: n.Value()})
 		}
 	}
 	var missed int
 	l.changes, missed = l.sub.Take(l.changes[:0])
-	if l.unsure = nil; missed > 0 {
+	l.stale = nil
+	if missed > 0 {
 		gap(missed)
-		for path := range l.heard {
-			l.unsure = append(l.unsure, path)
+		for path := range l.lastSent {
+			l.stale = append(l.stale, path)
 		}
 	}
 	for _, c := range l.changes {
-		l.offer(c, tell)
+		l.offer(c, send)
 	}
 	if len(present) == 0 {
 		return
@@ -91,14 +93,14 @@ func (l *listeners) pass(tell func(props.Change), gap func(missed int)) {
 	}
 	for _, c := range present {
 		if !changed[c.Node.Path()] {
-			l.offer(c, tell)
+			l.offer(c, send)
 		}
 	}
 }
 
-func (l *listeners) offer(c props.Change, tell func(props.Change)) {
-	if last, listening := l.heard[c.Node.Path()]; listening && c.Value != last {
-		l.heard[c.Node.Path()] = c.Value
-		tell(c)
+func (l *listeners) offer(c props.Change, send func(props.Change)) {
+	if last, listening := l.lastSent[c.Node.Path()]; listening && c.Value != last {
+		l.lastSent[c.Node.Path()] = c.Value
+		send(c)
 	}
 }

@@ -54,11 +54,11 @@ func (s *server) postNode(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Type", jsonType)
-	_, _ = io.WriteString(w, "{}") // The write is done, whether or not the client hears it.
+	_, _ = io.WriteString(w, "{}") // The write is done, even if this reply is lost.
 	return nil
 }
 
-// runCommand takes no GET, unlike FlightGear: any page can send one with an image.
+// runCommand takes only POST, unlike FlightGear, because any web page can send a GET through an image tag.
 func (s *server) runCommand(w http.ResponseWriter, r *http.Request) error {
 	body, err := readBody(w, r)
 	if err != nil {

@@ -43,7 +43,8 @@ func TestBadRequestsNameTheirCauseAndChangeNothing(t *testing.T) {
 		{"POST /json/demo", `{"children":[{"name":"../sim","value":1}]}`, 400, "one step"},
 		{"POST /json/demo", `{"children":[{"name":"a","index":-1}]}`, 400, "from 0 up"},
 		{"POST /json/demo", `{"children":[{"name":"a","index":"1"}]}`, 400, "index"},
-		{"POST /json/sim", `{"children":[{"name":"speed-up","value":2},{"name":"model-hz","value":0}]}`, 400, "/sim/model-hz"},
+		{"POST /json/sim", `{"children":[{"name":"speed-up","value":2},{"name":"model-hz","value":0}]}`,
+			400, "/sim/model-hz"},
 		{"POST /json/sim/time/elapsed-sec", `{"value":1}`, 403, "output"},
 		{"POST /json/sim/time/http/address", `{"value":"1"}`, 403, "read at start"},
 		{"POST /run.cgi?value=nasal", "", 404, "no such command"},
@@ -67,14 +68,18 @@ func TestPostsAsScriptsSendThem(t *testing.T) {
 		{"/json/sim[0]/speed-up/", "\ufeff{\"value\": \"3\"}\r\n", "3"},
 		{"/json/", `{"name":"sim","children":[{"name":"speed-up","value":4}]}`, "4"},
 		{"/json/sim/speed-up", utf16, "5"},
-		{"/json/sim/speed-up", `{"path":"/sim/speed-up","name":"speed-up","value":6,"type":"double","index":0,"nChildren":0}`, "6"},
-		{"/run.cgi?value=property-adjust", `{"children":[{"name":"property","value":"/sim/speed-up"},{"name":"step","value":1}]}`, "7"},
+		{"/json/sim/speed-up",
+			`{"path":"/sim/speed-up","name":"speed-up","value":6,"type":"double","index":0,"nChildren":0}`, "6"},
+		{"/run.cgi?value=property-adjust",
+			`{"children":[{"name":"property","value":"/sim/speed-up"},{"name":"step","value":1}]}`, "7"},
 	} {
-		if s.expect("POST "+c.url, c.body, 200, ""); s.value("/sim/speed-up") != c.want {
+		s.expect("POST "+c.url, c.body, 200, "")
+		if s.value("/sim/speed-up") != c.want {
 			t.Errorf("%s %q gave %s", c.url, c.body, s.value("/sim/speed-up"))
 		}
 	}
-	if s.expect("POST /run.cgi?value=pause", "", 200, "ok."); !s.Frame().Paused {
+	s.expect("POST /run.cgi?value=pause", "", 200, "ok.")
+	if !s.Frame().Paused {
 		t.Error("not paused")
 	}
 }
@@ -83,14 +88,16 @@ func TestValuesSurviveARoundTrip(t *testing.T) {
 	s := newSite(t)
 	proptest.Check(t, func(r *rapid.T) {
 		v := rapid.OneOf(
-			rapid.Map(rapid.Float64(), props.Of), rapid.Map(rapid.Float32(), props.Of), rapid.Map(rapid.Int64(), props.Of),
+			rapid.Map(rapid.Float64(), props.Of), rapid.Map(rapid.Float32(), props.Of),
+			rapid.Map(rapid.Int64(), props.Of),
 			rapid.Map(rapid.Int32(), props.Of), rapid.Map(rapid.Bool(), props.Of), rapid.Map(rapid.String(), props.Of),
 		).Draw(r, "value")
 		from, to := "/from/"+v.Type().String(), "/to/"+v.Type().String()
 		s.put(from, v)
 		s.put(to, props.Value{}.As(v.Type()))
 		got := parse[message](t, s.do("GET", "/json"+from, "").body).Value
-		if s.do("POST", "/json"+to, `{"value":`+string(got)+`}`); s.Tree.Get(to) != v {
+		s.do("POST", "/json"+to, `{"value":`+string(got)+`}`)
+		if s.Tree.Get(to) != v {
 			r.Fatalf("%v went as %s and came back as %v", v, got, s.Tree.Get(to))
 		}
 	})
@@ -142,7 +149,8 @@ func FuzzPost(f *testing.F) {
 			t.Error("it wrote outside its path")
 		}
 		var e encoder
-		if e.node(new(demo.Snapshot(props.MaxDepth)), 0); !json.Valid(e.buf) {
+		e.node(new(demo.Snapshot(props.MaxDepth)), 0)
+		if !json.Valid(e.buf) {
 			t.Errorf("not JSON: %s", e.buf)
 		}
 	})

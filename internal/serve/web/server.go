@@ -43,7 +43,8 @@ func newServer(env *feature.Env, g *guard, monitor *health.Monitor, health *outl
 		"/PropertyListener": {get: s.propertyListener},
 		"/frames":           {get: s.frames},
 		"/health":           {get: s.checkHealth},
-		"/metrics":          {get: s.inTurn(func(w http.ResponseWriter, r *http.Request) error { scrape.ServeHTTP(w, r); return nil })},
+		"/metrics": {get: s.inTurn(
+			func(w http.ResponseWriter, r *http.Request) error { scrape.ServeHTTP(w, r); return nil })},
 	}
 	s.addDashboard()
 	return s
@@ -56,7 +57,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	// A page that framed the dashboard could trick its user into pressing Pause.
-	w.Header().Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+	w.Header().Set("Content-Security-Policy",
+		"default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
 	if err := s.dispatch(w, r); err != nil {
 		if errors.Is(err, errToken) {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="fgtime"`)
@@ -84,7 +86,8 @@ func (s *server) dispatch(w http.ResponseWriter, r *http.Request) error {
 	route, ok := s.routes[name]
 	switch {
 	case !ok:
-		return fail(http.StatusNotFound, "%.80q is not one of /, /json/PATH, /PropertyListener, /run.cgi, /frames, /metrics and /health", name)
+		return fail(http.StatusNotFound,
+			"%.80q is not one of /, /json/PATH, /PropertyListener, /run.cgi, /frames, /metrics and /health", name)
 	case route.get != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead):
 		return route.get(w, r)
 	case route.post != nil && r.Method == http.MethodPost:

@@ -19,7 +19,8 @@ func wantsSocket(r *http.Request) bool {
 
 // accept returns nil if it has answered a bad handshake.
 func accept(w http.ResponseWriter, r *http.Request) *websocket.Conn {
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // The guard has judged the origin.
+	// The guard has checked the origin.
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return nil
 	}
@@ -27,8 +28,8 @@ func accept(w http.ResponseWriter, r *http.Request) *websocket.Conn {
 	return conn
 }
 
-func sayGoodbye(conn *websocket.Conn) {
-	_ = conn.Close(websocket.StatusGoingAway, "the session has ended") // So it has, heard or not.
+func closeGoingAway(conn *websocket.Conn) {
+	_ = conn.Close(websocket.StatusGoingAway, "the session has ended") // The client may have gone already.
 }
 
 func missedNotice(n int) []byte { return fmt.Appendf(nil, `{"missed":%d}`, n) }
@@ -72,7 +73,7 @@ func (s *server) propertyListener(w http.ResponseWriter, r *http.Request) error 
 	ctx, hangUp := context.WithCancel(context.Background())
 	defer hangUp()
 	p := s.newPeer(s.guard.mayWrite(r), func(message []byte) {
-		// No deadline: a client that wakes after an hour still hears what it missed.
+		// No deadline: a client that wakes after an hour is still told how much it missed.
 		s.env.Turn.Aside(func() {
 			if ctx.Err() != nil || conn.Write(context.Background(), websocket.MessageText, message) != nil {
 				hangUp()
@@ -105,7 +106,7 @@ func (s *server) propertyListener(w http.ResponseWriter, r *http.Request) error 
 			s.env.Turn.Do(p.deliver)
 		case <-s.ending:
 			s.env.Turn.Do(p.deliver)
-			sayGoodbye(conn)
+			closeGoingAway(conn)
 			return nil
 		case <-ctx.Done():
 			return nil
@@ -118,17 +119,17 @@ func (p *peer) handle(message []byte) {
 	var c command
 	err := p.decode(message, &c)
 	if err == nil {
-		// What changed before a command is heard before its answer.
+		// Send earlier changes before the command's answer.
 		p.deliver()
-		err = p.obey(&c)
+		err = p.execute(&c)
 	}
 	if err != nil {
-		p.complain(err)
+		p.sendError(err)
 	}
 	p.deliver()
 }
 
-func (p *peer) obey(c *command) error {
+func (p *peer) execute(c *command) error {
 	if c.Node != nil {
 		c.Nodes = append([]string{*c.Node}, c.Nodes...)
 	}
@@ -156,7 +157,7 @@ func (p *peer) obey(c *command) error {
 	}
 	for _, path := range c.Nodes {
 		if err := each(path); err != nil {
-			p.complain(err)
+			p.sendError(err)
 		}
 	}
 	return nil
@@ -165,7 +166,7 @@ func (p *peer) obey(c *command) error {
 func (p *peer) get(path string) error {
 	n, err := p.env.Tree.Find(path)
 	if err == nil {
-		p.tell(props.Change{Node: n, Value: n.Value()})
+		p.sendChange(props.Change{Node: n, Value: n.Value()})
 	}
 	return err
 }
@@ -184,7 +185,8 @@ func (p *peer) set(c *command) error {
 		if err != nil && (!errors.Is(err, props.ErrNotFound) || !p.listeners.has(path)) {
 			return err
 		}
-		if writes[i], err = writeOf(p.env.Tree, path, c.Values[i]); err != nil {
+		writes[i], err = writeOf(p.env.Tree, path, c.Values[i])
+		if err != nil {
 			return err
 		}
 	}
@@ -192,20 +194,20 @@ func (p *peer) set(c *command) error {
 }
 
 func (p *peer) deliver() {
-	p.listeners.drain(p.tell, func(missed int) {
+	p.listeners.drain(p.sendChange, func(missed int) {
 		p.health.Dropped.Add(int64(missed))
 		p.send(missedNotice(missed))
 	})
 }
 
-func (p *peer) tell(c props.Change) {
+func (p *peer) sendChange(c props.Change) {
 	snapshot := props.Snapshot{Node: c.Node, Value: c.Value, NumChildren: len(c.Node.Children())}
 	p.encoder.buf, p.encoder.ts = p.encoder.buf[:0], p.elapsed.Value()
 	p.encoder.node(&snapshot, 0)
 	p.send(p.encoder.buf)
 }
 
-func (p *peer) complain(err error) {
+func (p *peer) sendError(err error) {
 	message, _ := json.Marshal(failureOf(err)) // It is a string and a number.
 	p.send(message)
 }

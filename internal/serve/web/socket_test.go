@@ -44,7 +44,7 @@ func TestASlowListenerIsToldWhatItMissed(t *testing.T) {
 			s.put("/quiet", props.Of(true))
 		}
 	}
-	heard, missed, last, quiet := 0, 0, 0, false
+	lastSent, missed, last, quiet := 0, 0, 0, false
 	for last < changes || !quiet {
 		switch m := parse[message](t, c.next()); m.Path {
 		case "":
@@ -56,12 +56,14 @@ func TestASlowListenerIsToldWhatItMissed(t *testing.T) {
 			if n <= last {
 				t.Fatalf("%d came after %d", n, last)
 			}
-			heard, last = heard+1, n
+			lastSent, last = lastSent+1, n
 		}
 	}
 	// The one change of /quiet was missed, and then made up for.
-	if s.Poll(); heard+missed != changes+1 || s.value("/sim/time/links/link/dropped") != strconv.Itoa(missed) {
-		t.Errorf("heard %d and missed %d; the link dropped %s", heard, missed, s.value("/sim/time/links/link/dropped"))
+	s.Poll()
+	if lastSent+missed != changes+1 || s.value("/sim/time/links/link/dropped") != strconv.Itoa(missed) {
+		t.Errorf("heard %d and missed %d; the link dropped %s",
+			lastSent, missed, s.value("/sim/time/links/link/dropped"))
 	}
 }
 
@@ -148,7 +150,8 @@ func TestLimitsOfASocket(t *testing.T) {
 		t.Errorf("got %.200s", got)
 	}
 	const remove = `{"command":"removeListener","node":"/n"}`
-	got = append(c.exchange(remove+strings.Repeat(" ", maxBody-len(remove))), c.exchange(`{"command":"addListener","node":"/n[1024]"}`)...)
+	got = append(c.exchange(remove+strings.Repeat(" ", maxBody-len(remove))),
+		c.exchange(`{"command":"addListener","node":"/n[1024]"}`)...)
 	if len(got) != 0 {
 		t.Errorf("got %s", got)
 	}
@@ -161,7 +164,9 @@ func TestLimitsOfASocket(t *testing.T) {
 func FuzzCommand(f *testing.F) {
 	f.Add(`{"command":"addListener","nodes":["/sim/speed-up","a[1]/../b"]}`)
 	f.Add(`{"command":"set","nodes":["/sim/speed-up"],"values":["2"]}`)
-	f.Add(`{"command":"exec","fgcommand":"property-assign","children":[{"name":"property","value":"/a"},{"name":"value","value":1}]}`)
+	f.Add(
+		`{"command":"exec","fgcommand":"property-assign","children":[{"name":"property","value":"/a"},` +
+			`{"name":"value","value":1}]}`)
 	server := newServer(newSite(f).Env, &guard{loopback: true}, nil, &outlet.Health{})
 	f.Fuzz(func(t *testing.T, text string) {
 		p := server.newPeer(nil, func(reply []byte) {

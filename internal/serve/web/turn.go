@@ -6,7 +6,8 @@ import (
 	"github.com/fgtime/fgtime/internal/feature"
 )
 
-// inTurn is for a handler whose work grows with the tree.
+// inTurn makes a handler wait for its turn, so that clients together use at most one core.
+// Use it for handlers whose work grows with the tree.
 func (s *server) inTurn(h handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		s.env.Turn.Lock()

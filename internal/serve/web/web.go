@@ -46,7 +46,9 @@ func Declare(tree *props.Tree, monitor *health.Monitor) feature.Start {
 			Meaning: "Another origin whose web pages may read, but never write",
 		}),
 		connections: props.Declare[int](tree, props.Spec{Path: at + "connections", Meaning: "Open HTTP connections"}),
-		refused:     props.Declare[int64](tree, props.Spec{Path: at + "refused", Meaning: "HTTP requests refused for their host, origin or token"}),
+		refused: props.Declare[int64](tree, props.Spec{
+			Path: at + "refused", Meaning: "HTTP requests refused for their host, origin or token",
+		}),
 	}
 	return f.start
 }

@@ -34,13 +34,17 @@ type site struct {
 }
 
 func startSite(t testing.TB, settings ...string) (*site, error) {
-	s := &site{t: t, host: scripted.New(time.Date(2026, 12, 25, 6, 2, 12, 775e6, time.UTC)), client: &http.Client{Transport: &http.Transport{}}}
+	s := &site{
+		t: t, host: scripted.New(time.Date(2026, 12, 25, 6, 2, 12, 775e6, time.UTC)),
+		client: &http.Client{Transport: &http.Transport{}},
+	}
 	t.Cleanup(s.client.CloseIdleConnections)
 	if !strings.Contains(strings.Join(settings, " "), "/http/address=") {
 		settings = append(settings, "/sim/time/http/address=0")
 	}
 	var err error
-	if s.Session, err = featuretest.Start(t, s.host, settings, declareWeb); err != nil {
+	s.Session, err = featuretest.Start(t, s.host, settings, declareWeb)
+	if err != nil {
 		return nil, err
 	}
 	_, port, _ := net.SplitHostPort(s.value("/sim/time/links/link/name"))
@@ -118,7 +122,8 @@ func (s *site) expect(request, body string, status int, text string, headers ...
 	method, url, _ := strings.Cut(request, " ")
 	a := s.do(method, url, body, headers...)
 	if a.status != status || !strings.Contains(a.body, text) {
-		s.t.Errorf("%.80s %.80s %.80q: got %d %.300s, want %d with %s", request, body, headers, a.status, a.body, status, text)
+		s.t.Errorf("%.80s %.80s %.80q: got %d %.300s, want %d with %s",
+			request, body, headers, a.status, a.body, status, text)
 	}
 	return a
 }

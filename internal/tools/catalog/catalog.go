@@ -71,7 +71,8 @@ func Text(out io.Writer, entries []Entry) error {
 		if e.Range != "" {
 			notes += ". Takes " + e.Range
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", e.Path, e.Type, e.Access, cmp.Or(e.Unit, "-"), cmp.Or(e.Default, "-"), notes)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
+			e.Path, e.Type, e.Access, cmp.Or(e.Unit, "-"), cmp.Or(e.Default, "-"), notes)
 	}
 	return table.Flush()
 }
@@ -89,9 +90,13 @@ func Markdown(out io.Writer, entries []Entry) error {
 	code := func(s string) string { return "`" + s + "`" }
 	for i, e := range entries {
 		if i == 0 || e.directory() != entries[i-1].directory() {
-			fmt.Fprintf(&page, "\n### %s\n\n| Name | Type | Access | Unit | Default | Range | Meaning |\n|---|---|---|---|---|---|---|\n", code(e.directory()))
+			fmt.Fprintf(&page, "\n### %s\n\n", code(e.directory()))
+			page.WriteString(
+				"| Name | Type | Access | Unit | Default | Range | Meaning |\n|---|---|---|---|---|---|---|\n")
 		}
-		for _, cell := range []string{code(e.Path[len(e.directory()):]), e.Type, e.Access, e.Unit, e.Default, e.Range, e.notes(code)} {
+		for _, cell := range []string{
+			code(e.Path[len(e.directory()):]), e.Type, e.Access, e.Unit, e.Default, e.Range, e.notes(code),
+		} {
 			fmt.Fprintf(&page, "| %s ", strings.ReplaceAll(cell, "|", `\|`))
 		}
 		page.WriteString("|\n")

@@ -25,16 +25,18 @@ type capture struct {
 	leftOut  int // rows of the application's other swap chains, or with no time
 }
 
-// findHeader reads on to the header, if text is not that itself.
+// findHeader looks for a capture's header in text and the lines after it.
 func (r *Reader) findHeader(text string) bool {
 	for range headerWithin {
 		for _, separator := range ",;\t" {
-			if r.capture = header(text, separator); r.capture != nil {
+			r.capture = header(text, separator)
+			if r.capture != nil {
 				return true
 			}
 		}
 		var err error
-		if text, err = r.nextLine(); err != nil {
+		text, err = r.nextLine()
+		if err != nil {
 			break
 		}
 	}
@@ -80,7 +82,8 @@ func (c *capture) row(r *Reader, text string) (work time.Duration, ok bool, err 
 	case len(cells) <= max(c.time, c.fps, c.app, c.process, c.chain):
 		return 0, false, fmt.Errorf("%d columns, where the header has %d", len(cells), c.columns)
 	case len(cells) > c.columns && strings.Join(cells[c.columns:], "") != "":
-		return 0, false, fmt.Errorf("%d columns, where the header has %d; are there decimal commas?", len(cells), c.columns)
+		return 0, false, fmt.Errorf("%d columns, where the header has %d; are there decimal commas?",
+			len(cells), c.columns)
 	}
 	if ok, err := c.follows(r, cells); !ok {
 		return 0, false, err
@@ -142,7 +145,8 @@ func (c *capture) follows(r *Reader, cells []string) (bool, error) {
 // finish returns io.EOF if the capture had any frame.
 func (c *capture) finish(r *Reader) error {
 	if c.leftOut > 0 {
-		r.Warn(fmt.Sprintf("%s: %d rows were left out: they have no frame time, or are not of the first swap chain", r.name, c.leftOut))
+		r.Warn(fmt.Sprintf("%s: %d rows were left out: they have no frame time, or are not of the first swap chain",
+			r.name, c.leftOut))
 	}
 	switch {
 	case c.rows > 0:

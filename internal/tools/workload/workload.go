@@ -79,7 +79,8 @@ func (r *Reader) Next() (Step, error) {
 		step, err := scriptLine(text)
 		if first && errors.Is(err, errNotNumber) {
 			// It may be the start of a capture.
-			if err = r.placed(err); r.findHeader(text) {
+			err = r.placed(err) // before findHeader moves on to later lines
+			if r.findHeader(text) {
 				continue
 			}
 			return Step{}, fmt.Errorf("%w; nor is this a capture with a frame-time column", err)
@@ -102,7 +103,8 @@ func (r *Reader) placed(err error) error {
 func (r *Reader) nextLine() (string, error) {
 	for r.lines.Scan() {
 		r.line++
-		if text := r.lines.Text(); strings.Trim(text, " \t,;\"\u00a0\x1a") != "" && !strings.HasPrefix(strings.TrimSpace(text), "#") {
+		if text := r.lines.Text(); strings.Trim(text, " \t,;\"\u00a0\x1a") != "" &&
+			!strings.HasPrefix(strings.TrimSpace(text), "#") {
 			return text, nil
 		}
 	}

@@ -30,8 +30,9 @@ func play(text, app string) string {
 const (
 	presentMon1 = "Application,ProcessID,SwapChainAddress,Dropped,TimeInSeconds,msBetweenPresents,msInPresentAPI\n"
 	presentMon2 = "Application,ProcessID,SwapChainAddress,CPUStartTime,FrameTime,CPUBusy\n"
-	mangoHud    = "os,cpu,gpu,ram,kernel,driver,cpuscheduler\nLinux,\"a CPU, 8 cores\",a GPU,16,6.1,Mesa,none\nfps,frametime,cpu_load,elapsed\n"
-	twoApps     = presentMon2 + "game.exe,1,0xA,0,10,1\ndwm.exe,2,0xB,1,99,1\ngame.exe,1,0xA,2,11,1\n"
+	mangoHud    = "os,cpu,gpu,ram,kernel,driver,cpuscheduler\nLinux,\"a CPU, 8 cores\",a GPU,16,6.1,Mesa,none\n" +
+		"fps,frametime,cpu_load,elapsed\n"
+	twoApps = presentMon2 + "game.exe,1,0xA,0,10,1\ndwm.exe,2,0xB,1,99,1\ngame.exe,1,0xA,2,11,1\n"
 )
 
 var cases = []struct{ text, app, want string }{
@@ -39,19 +40,24 @@ var cases = []struct{ text, app, want string }{
 	{"\ufeff# a script\r\n\r\n15\r\n 0.25 # quick\r\n/a/b = c#d # why\r\n1e3", "", "15ms 250µs /a/b=c#d 1s"},
 	{"5\n\nabc\n", "", `5ms f: line 3: "abc" is not a number of milliseconds or /path=value`},
 	{"5\n16,7\n", "", `5ms f: line 2: "16,7" is not a number of milliseconds or /path=value`},
-	{"NaN\n5\n", "", `f: line 1: "NaN" is not a number of milliseconds or /path=value; nor is this a capture with a frame-time column`},
+	{"NaN\n5\n", "",
+		`f: line 1: "NaN" is not a number of milliseconds or /path=value; ` +
+			`nor is this a capture with a frame-time column`},
 	{"-1\n", "", "f: line 1: -1 ms is not from 0 to a year"},
 	{"31622400001\n", "", "f: line 1: 3.1622400001e+10 ms is not from 0 to a year"},
 	{"/sim/speed-up\n", "", `f: line 1: "/sim/speed-up" is not /path=value`},
 	{"1\n" + strings.Repeat("1", maxLine+1), "", "1ms f: line 2: longer than the limit of 65536 bytes"},
 
 	{presentMon1 + "game.exe,1,0xA,0,0.1,16.5,1\ngame.exe,1,0xA,1,0.2,33,1\n", "", "16.5ms 33ms"},
-	{presentMon2 + "game.exe,1,0xA,0,NA,1\ngame.exe,1,0xA,0,7,1\ngame.exe,1,0xB,0,8,1\n", "", "7ms (f: 2 rows were left out: they have no frame time, or are not of the first swap chain)"},
+	{presentMon2 + "game.exe,1,0xA,0,NA,1\ngame.exe,1,0xA,0,7,1\ngame.exe,1,0xB,0,8,1\n", "",
+		"7ms (f: 2 rows were left out: they have no frame time, or are not of the first swap chain)"},
 	{twoApps, "", `10ms f: line 3: the capture holds "dwm.exe" as well as "game.exe": choose one with --app`},
-	{presentMon2 + "game.exe,1,0x0,0,7,1\ngame.exe,2,0x0,0,8,1\n", "", "7ms (f: 1 rows were left out: they have no frame time, or are not of the first swap chain)"},
+	{presentMon2 + "game.exe,1,0x0,0,7,1\ngame.exe,2,0x0,0,8,1\n", "",
+		"7ms (f: 1 rows were left out: they have no frame time, or are not of the first swap chain)"},
 	{twoApps, "GAME.exe", "10ms 11ms"},
 	{twoApps, "other", `f: no frame is of the application "other"`},
-	{mangoHud + "50,20,1,0\n100,10,1,2\n100,1", "", "20ms 10ms (f: line 6: the last row is cut short, and is left out)"},
+	{mangoHud + "50,20,1,0\n100,10,1,2\n100,1", "",
+		"20ms 10ms (f: line 6: the last row is cut short, and is left out)"},
 	{mangoHud + "50,20000,1,0\n", "", "20ms"},
 	{mangoHud + "50,5,19,8,1,0\n", "", "f: line 4: 6 columns, where the header has 4; are there decimal commas?"},
 	{mangoHud, "", "f: the capture has no frames"},

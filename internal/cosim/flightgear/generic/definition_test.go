@@ -22,9 +22,10 @@ func write(t *testing.T, path, content string) string {
 func TestBadDefinitionsNameTheCauseAndThePlace(t *testing.T) {
 	const binary = "<binary_mode>true</binary_mode>"
 	for body, want := range map[string]string{
-		"":                                                      "test.xml: no <generic> with",
-		"<chunk>":                                               "test.xml: XML syntax error",
-		"<chunk/><chunk/>":                                      "test.xml:2: <output>: several chunks of text need a <var_separator>",
+		"":        "test.xml: no <generic> with",
+		"<chunk>": "test.xml: XML syntax error",
+		"<chunk/><chunk/>": "test.xml:2: <output>: several chunks of text need " +
+			"a <var_separator>",
 		"\n<chunk><type>real</type></chunk>":                    `test.xml:3: <type>: "real": not int, long`,
 		"<chunk><factor>0,3</factor></chunk>":                   `<factor>: "0,3": not a finite number`,
 		"<chunk><node>/a b</node></chunk>":                      "not a property path",

@@ -32,7 +32,9 @@ func scrape(t *testing.T, h http.Handler, want ...string) string {
 
 func TestClocksAppearInBaseUnits(t *testing.T) {
 	host := scripted.New(time.Unix(1_800_000_000, 0))
-	s, err := featuretest.Start(t, host, []string{"/sim/model-hz=100", "/sim/frame-rate-throttle-hz=100", "/sim/time/frame-time-offset-ms=2"})
+	s, err := featuretest.Start(t, host, []string{
+		"/sim/model-hz=100", "/sim/frame-rate-throttle-hz=100", "/sim/time/frame-time-offset-ms=2",
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +62,8 @@ func TestRowsComeAndGo(t *testing.T) {
 	twin.Set(outlet.Down, "free text")
 	s.Poll()
 	const name = `kind="generic",name="a \"b\"\n` + "\ufffd\""
-	page := scrape(t, h, `fgtime_link_sent_total{index="0",`+name+`} 3`, `fgtime_link_state{index="1",`+name+`,state="down"} 1`)
+	page := scrape(t, h, `fgtime_link_sent_total{index="0",`+name+`} 3`,
+		`fgtime_link_state{index="1",`+name+`,state="down"} 1`)
 	if strings.Contains(page, "free text") {
 		t.Error("free text became a label")
 	}

@@ -31,8 +31,7 @@ func unitOf(spec props.Spec) unit {
 	return unit{perBase: 1}
 }
 
-// isCounter knows the outputs that only rise. Any other is a gauge, which is
-// never wrong.
+// isCounter reports whether an output only rises. Any other becomes a gauge, which is the safe default.
 func isCounter(spec props.Spec) bool {
 	return spec.Access == props.Output && slices.Contains([]string{
 		"sent", "received", "dropped", "malformed", "refused", "convergences", "wall-steps", "lost-steps",
@@ -50,7 +49,8 @@ func isState(spec props.Spec) bool {
 
 // isLabel picks the texts that tell the rows of a table apart.
 func isLabel(spec props.Spec) bool {
-	return spec.Type == props.String && slices.Contains([]string{"kind", "name", "callsign", "address"}, path.Base(spec.Path))
+	return spec.Type == props.String &&
+		slices.Contains([]string{"kind", "name", "callsign", "address"}, path.Base(spec.Path))
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -68,7 +68,8 @@ func nameOf(spec props.Spec) string {
 		name = strings.TrimPrefix(name, prefix)
 	}
 	u := unitOf(spec)
-	if name = strings.TrimSuffix(name, u.suffix) + u.base; isCounter(spec) {
+	name = strings.TrimSuffix(name, u.suffix) + u.base
+	if isCounter(spec) {
 		name = strings.TrimSuffix(name, "/count") + "-total"
 	}
 	return plain("fgtime-" + name)

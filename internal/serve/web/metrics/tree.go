@@ -22,7 +22,7 @@ type treeCollector struct {
 // no path and one row.
 type table struct {
 	path    string
-	labels  []string // of fields
+	labels  []string // the fields whose values label a row
 	columns []column
 }
 
@@ -121,7 +121,8 @@ func (c *treeCollector) values(row string, t *table) []props.Value {
 	nodes := make([]*props.Node, len(t.columns))
 	for i, col := range t.columns {
 		var err error
-		if nodes[i], err = c.tree.Find(row + col.field); err != nil {
+		nodes[i], err = c.tree.Find(row + col.field)
+		if err != nil {
 			return nil
 		}
 	}

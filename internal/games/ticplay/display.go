@@ -21,8 +21,8 @@ type player struct {
 	encoded string
 }
 
-// A stage shows each gametic: in a table of the players, and now and then as a line.
-type stage struct {
+// A display shows each gametic: in a table of the players, and now and then as a line.
+type display struct {
 	table *props.Table[player]
 	every props.Handle[int64]
 
@@ -39,42 +39,46 @@ type stage struct {
 	line              []byte
 }
 
-func declareStage(tree *props.Tree, at string, more ...props.Field[player]) *stage {
+func declareDisplay(tree *props.Tree, at string, more ...props.Field[player]) *display {
 	fields := []props.Field[player]{
-		props.Show("present", "", "Whether player N + 1 took part in the last gametic", func(p *player) bool { return p.Present }),
+		props.Show("present", "", "Whether player N + 1 took part in the last gametic",
+			func(p *player) bool { return p.Present }),
 		props.Show("forward", "", "Its command's move ahead", func(p *player) int { return int(p.Command.Forward) }),
 		props.Show("side", "", "Its move to the right", func(p *player) int { return int(p.Command.Side) }),
-		props.Show("turn", "", "Its turn to the left; 65536 is a circle", func(p *player) int { return int(p.Command.Turn) }),
+		props.Show("turn", "", "Its turn to the left; 65536 is a circle",
+			func(p *player) int { return int(p.Command.Turn) }),
 		props.Show("buttons", "", "Its buttons byte", func(p *player) int { return int(p.Command.Buttons) }),
 		props.Show("chat", "", "Its chat character, or 0", func(p *player) int { return int(p.Command.Chat) }),
-		props.Show("x", "", "Where it stands in the example world", func(p *player) float64 { x, _ := p.Position(); return x }),
+		props.Show("x", "", "Where it stands in the example world",
+			func(p *player) float64 { x, _ := p.Position(); return x }),
 		props.Show("y", "", "The other coordinate", func(p *player) float64 { _, y := p.Position(); return y }),
 		props.Show("score", "", "Its hits in the example world", func(p *player) int64 { return p.Score }),
 	}
-	return &stage{
+	return &display{
 		table: props.DeclareTable(tree, at+"player", append(fields, more...)...),
 		every: props.Declare[int64](tree, props.Spec{
-			Path: at + "print-every-tics", Access: props.Live, Default: "35", Unit: "tics", Max: 1e9, Flag: "print-every", Metavar: "N",
+			Path: at + "print-every-tics", Access: props.Live, Default: "35",
+			Unit: "tics", Max: 1e9, Flag: "print-every", Metavar: "N",
 			Meaning: "Prints the checksum of every Nth gametic; 0 prints only the first, the last and a player's going",
 		}),
 	}
 }
 
-func (s *stage) open(players int, world *arena.World, printer Printer) {
+func (s *display) open(players int, world *arena.World, printer Printer) {
 	s.world, s.print, s.players = world, printer, make([]player, players)
 	for i := range s.players {
 		s.rows = append(s.rows, s.table.Row(i, &s.players[i]))
 	}
 }
 
-// Step makes a stage with a world a [lockstep.World].
-func (s *stage) Step(gametic int64, commands [][]byte) uint64 {
+// Step steps the world and shows the result. It implements [lockstep.World].
+func (s *display) Step(gametic int64, commands [][]byte) uint64 {
 	checksum := s.world.Step(gametic, commands)
 	s.show(lockstep.Record{Gametic: gametic, Commands: commands, Checksum: checksum})
 	return checksum
 }
 
-func (s *stage) show(r lockstep.Record) {
+func (s *display) show(r lockstep.Record) {
 	var present lockstep.Set
 	for i, row := range s.rows {
 		p := &s.players[i]
@@ -83,7 +87,8 @@ func (s *stage) show(r lockstep.Record) {
 		} else {
 			p.Present, p.encoded = r.Commands[i] != nil, hex.EncodeToString(r.Commands[i])
 		}
-		if row.Publish(p); p.Present {
+		row.Publish(p)
+		if p.Present {
 			present |= 1 << i
 		}
 	}
@@ -98,7 +103,7 @@ func (s *stage) show(r lockstep.Record) {
 
 // printLast prints the last gametic, unless it has been printed. The line is the
 // same for every player, and for a replay.
-func (s *stage) printLast() {
+func (s *display) printLast() {
 	if s.printed == s.gametics {
 		return
 	}
