@@ -60,7 +60,7 @@ func (r *rows) start() error {
 		case errors.Is(err, io.EOF):
 			return errNotATrace
 		case err != nil:
-			return fmt.Errorf("line %d: %w", r.line, err)
+			return fmt.Errorf("line %d: %w", max(r.line, 1), err)
 		case strings.HasPrefix(line, "{"):
 			r.held = line
 			return nil
