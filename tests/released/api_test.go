@@ -54,7 +54,8 @@ func TestABrokenGoAPIIsNoticed(t *testing.T) {
 		}
 		return dir
 	}
-	found := breaks(t, module("func Removed() {}\nfunc Changed(int) {}"), module("func Added() {}\nfunc Changed(int64) {}"))
+	before := module("func Removed() {}\nfunc Changed(int) {}")
+	found := breaks(t, before, module("func Added() {}\nfunc Changed(int64) {}"))
 	if !strings.Contains(found, "Removed") || !strings.Contains(found, "Changed") || strings.Contains(found, "Added") {
 		t.Errorf("apidiff found:\n%s", found)
 	}
