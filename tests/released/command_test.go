@@ -80,6 +80,7 @@ func TestCommandsAndFlagsAreKept(t *testing.T) {
 		"fgtime run --wait: default":          "balanced",
 		"fgtime run --join: repeats":          "yes",
 		"fgtime run --frames: takes":          "a whole number",
+		"fgtime check --max-offset-ms: takes": "a number",
 		"fgtime run --duration: takes":        "a duration",
 		"fgtime run --lock-memory: takes":     "nothing",
 		"fgtime demo info --lump: takes":      "text",
@@ -92,6 +93,7 @@ var (
 	// In a help page, a flag's entry runs on over the lines that are indented further than a flag is.
 	flagEntry    = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--[\w-]+)( \S+)?  (.*(?:\n {7}.*)*)`)
 	flagDefault  = regexp.MustCompile(`\(default "?(.*?)"?\)`)
+	refusedFlag  = regexp.MustCompile(`(--[\w-]+)" flag: `)
 	commandEntry = regexp.MustCompile(`(?m)^([\w-]+)\t`)
 )
 
@@ -99,12 +101,13 @@ var (
 func flags(t *testing.T, command ...string) map[string]string {
 	name := strings.Join(append([]string{"fgtime"}, command[1:]...), " ")
 	facts := map[string]string{name: "a command"}
+	var valued []string
 	for _, entry := range flagEntry.FindAllStringSubmatch(output(t, append(command, "--help")...), -1) {
 		short, flag, value, text := entry[1], entry[2], entry[3], strings.Join(strings.Fields(entry[4]), " ")
 		at := name + " " + flag + ": "
 		facts[at+"takes"] = "nothing"
 		if value != "" {
-			facts[at+"takes"] = valueKind(command, flag)
+			valued = append(valued, flag)
 		}
 		facts[at+"default"] = ""
 		if match := flagDefault.FindStringSubmatch(text); match != nil {
@@ -117,6 +120,9 @@ func flags(t *testing.T, command ...string) map[string]string {
 			facts[at+"repeats"] = "yes"
 		}
 	}
+	for flag, kind := range valueKinds(t, command, valued) {
+		facts[name+" "+flag+": takes"] = kind
+	}
 	// Shell completion of "help" lists the commands below one, and nothing else.
 	below := output(t, slices.Concat(command[:1], []string{"__complete", "help"}, command[1:], []string{""})...)
 	for _, entry := range commandEntry.FindAllStringSubmatch(below, -1) {
@@ -125,12 +131,29 @@ func flags(t *testing.T, command ...string) map[string]string {
 	return facts
 }
 
-// valueKind finds a flag's type, which help does not show, by trying values. With --help the command does not run.
-func valueKind(command []string, flag string) string {
-	for _, try := range [][2]string{{"x", "text"}, {"1s", "a duration"}, {"0.5", "a number"}, {"1", "a whole number"}} {
-		if exec.Command(command[0], slices.Concat(command[1:], []string{flag, try[0], "--help"})...).Run() == nil {
-			return try[1]
-		}
+// valueKinds finds the types of flags, which help does not show. It gives them all a value, and the next kind of value
+// to whichever is refused. With --help the command does not run.
+func valueKinds(t *testing.T, command, flags []string) map[string]string {
+	tries := []struct{ value, kind string }{
+		{"x", "text"}, {"1s", "a duration"}, {"0.5", "a number"}, {"1", "a whole number"},
 	}
-	return "a value of its own form"
+	refusals := map[string]int{}
+	for {
+		line, kinds := slices.Clone(command), map[string]string{}
+		for _, flag := range flags {
+			kinds[flag] = "a value of its own form"
+			if n := refusals[flag]; n < len(tries) {
+				line, kinds[flag] = append(line, flag, tries[n].value), tries[n].kind
+			}
+		}
+		out, err := exec.Command(line[0], append(line[1:], "--help")...).CombinedOutput()
+		if err == nil {
+			return kinds
+		}
+		refused := refusedFlag.FindSubmatch(out)
+		if refused == nil {
+			t.Fatalf("%q: %v: %s", line, err, out)
+		}
+		refusals[string(refused[1])]++
+	}
 }
