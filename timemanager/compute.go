@@ -83,19 +83,32 @@ func (tm *TimeManager) computeSim(f *Frame, elapsed time.Duration, tics int64, g
 		single = min(tm.single.Swap(0), maxSingleSteps)
 	}
 	steps := f.Steps
+	if f.Number == 0 {
+		f.Epoch = f.Instant
+	}
 	if tm.restore.Load() != nil {
 		// The time spent loading belongs to neither the old game nor the new.
 		state := tm.restore.Swap(nil)
 		tm.sim.restore(state.Sim, s)
 		f.GameTick, f.Play = state.GameTick, state.Play
 		before, elapsed, tics, steps = 0, 0, 0, 0
+		if f.Number == 0 {
+			f.Epoch = f.Instant.Add(-state.Sim)
+		} else {
+			f.Run++
+		}
 	}
+	if tm.relabel.Load() != nil {
+		label := tm.relabel.Swap(nil)
+		f.Run, f.Epoch = max(f.Run, label.run), label.epoch
+	}
+	run := f.Run
 	if s.Policy.Kind == Grid {
 		tm.sim.grid.move(f, s, steps, single, governors)
 	} else {
 		tm.sim.game.advance(f, s, elapsed, tics, single)
 	}
-	if f.Number > 0 {
+	if f.Number > 0 && f.Run == run {
 		// A change of rate or policy rounds sim time to the nanosecond.
 		f.Sim = max(f.Sim, before)
 	}

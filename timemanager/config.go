@@ -76,6 +76,10 @@ func (c Config) Validate() error {
 	if c.Policy.Kind == Grid && c.TimeModifier != 1 {
 		modifier = errors.New("the grid policy takes no time modifier, as its step is exactly one tick: choose another policy")
 	}
+	var standstill error
+	if speed := c.SpeedUp * c.Timescale; speed > 0 && SpeedOf(speed) == 0 {
+		standstill = fmt.Errorf("a speed-up of %g would round to 0 and stop sim time: the least is 1e-09", speed)
+	}
 	return errors.Join(
 		within("ModelRate", c.ModelRate.Float(), 1, 10_000),
 		within("Offset", c.Offset, -time.Second, time.Second),
@@ -89,6 +93,7 @@ func (c Config) Validate() error {
 		within("TimeModifier", c.TimeModifier, 0.01, 100),
 		c.Policy.validate(),
 		modifier,
+		standstill,
 	)
 }
 

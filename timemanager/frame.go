@@ -65,6 +65,11 @@ type Frame struct {
 	// SimDt is the sim time that this frame adds, in seconds; Sim is the total.
 	SimDt float64
 	Sim   SimTime
+	// Run counts from 0 the resets and restores of sim time, which never goes back
+	// within a run.
+	Run int64
+	// Epoch is the simulated date at sim time 0. At first it makes [Frame.Date] the real date.
+	Epoch steadyclock.Instant
 	// Speed is the speed-up in force, timescale included.
 	Speed Speed
 	// Alpha is how far real time is between the last step and the next, from 0 to 1.
@@ -115,6 +120,9 @@ type Totals struct {
 
 // Start returns the steady time at which the frame began.
 func (f *Frame) Start() steadyclock.Instant { return f.Instant.Add(f.Remainder) }
+
+// Date returns the simulated date, which moves with sim time.
+func (f *Frame) Date() time.Time { return f.Epoch.Time().Add(f.State().Sim) }
 
 // StepAt returns the length of step i of this frame in seconds, counting from 0.
 func (f *Frame) StepAt(i int) float64 {

@@ -53,7 +53,7 @@ func anyChange(t *rapid.T, c *config) {
 	case 2:
 		c.Offset = span(-time.Second, time.Second).Draw(t, "offset")
 	case 3:
-		c.SpeedUp = rapid.Float64Range(0, 1000).Draw(t, "speed")
+		c.SpeedUp = rapid.OneOf(rapid.Just(0.0), rapid.Float64Range(1e-6, 1000)).Draw(t, "speed")
 	case 4:
 		c.Paused = !c.Paused
 	case 5:

@@ -7,7 +7,7 @@ import (
 )
 
 // An Advance is how far sim time is about to move under the [Grid] policy.
-// A governor may change To, Speed and Paused: see [TimeManager.Govern].
+// A governor may change To and the fields after it: see [TimeManager.Govern].
 type Advance struct {
 	// Frame is the frame's number. Frame 0 takes To as its sim time, with no steps.
 	Frame int64
@@ -23,6 +23,10 @@ type Advance struct {
 	// Speed and Paused are what the frame will report.
 	Speed  Speed
 	Paused bool
+	// Run and Epoch are those of [Frame]. A governor that changes Run also sets From,
+	// to the sim time at which the new run starts.
+	Run   int64
+	Epoch steadyclock.Instant
 }
 
 // A gridClock is sim time under the Grid policy.
@@ -37,7 +41,7 @@ func (g *gridClock) move(f *Frame, s *settings, steps, single int64, governors [
 	a := &g.advance
 	*a = Advance{
 		Frame: f.Number, Grid: s.grid, Tick: f.Tick, Steps: steps, Single: single,
-		From: g.at, Speed: f.Speed, Paused: f.Paused,
+		From: g.at, Speed: f.Speed, Paused: f.Paused, Run: f.Run, Epoch: f.Epoch,
 	}
 	if a.Paused {
 		a.To = g.at.After(single, RealTime)
@@ -47,13 +51,14 @@ func (g *gridClock) move(f *Frame, s *settings, steps, single int64, governors [
 	for _, govern := range governors {
 		govern(a)
 	}
-	f.Speed, f.Paused, f.Step = a.Speed, a.Paused, s.step
-
 	switch {
 	case f.Number == 0 && a.To != g.at:
-		g.at, g.owed = a.To, Position{Billionths: a.To.Billionths}
-		f.GameTick = GameTick(a.To.Steps)
-	case a.To.Compare(g.at) > 0:
+		g.startAt(f, a.To)
+	case f.Number > 0 && a.Run != f.Run:
+		g.startAt(f, a.From)
+	}
+	f.Speed, f.Paused, f.Step, f.Run, f.Epoch = a.Speed, a.Paused, s.step, a.Run, a.Epoch
+	if a.To.Compare(g.at) > 0 {
 		gained := a.To.minus(g.at)
 		g.at, g.owed = a.To, g.owed.plus(gained)
 		f.SimSteps, f.SimDt = int(g.owed.Steps), gained.Seconds(s.ModelRate)
@@ -68,6 +73,12 @@ func (g *gridClock) move(f *Frame, s *settings, steps, single int64, governors [
 		g.stopped = Position{Billionths: g.stopped.Billionths}.After(steps, s.speed)
 		f.StoppedSteps = int(g.stopped.Steps)
 	}
+}
+
+// startAt moves sim time to p without any steps for the model.
+func (g *gridClock) startAt(f *Frame, p Position) {
+	g.at, g.owed = p, Position{Billionths: p.Billionths}
+	f.GameTick = GameTick(p.Steps)
 }
 
 // A simClock keeps sim time in the form that the present policy needs.

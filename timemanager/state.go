@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
 )
 
 // State is the clocks that belong in a saved game. Package statefile keeps one
@@ -24,11 +26,22 @@ func (f *Frame) State() State {
 }
 
 // Restore sets the persistent clocks on the next frame, which runs no steps for
-// the time since the last one. It is the only call that can move sim time back.
+// the time since the last one. It can move sim time back, so after frame 0 it
+// starts a new run.
 func (tm *TimeManager) Restore(state State) error {
 	if state.Sim < 0 || state.GameTick < 0 || state.Play < 0 {
 		return errors.New("a saved clock cannot be negative")
 	}
 	tm.restore.Store(&state)
 	return nil
+}
+
+type runLabel struct {
+	run   int64
+	epoch steadyclock.Instant
+}
+
+// SetRun sets [Frame.Epoch] on the next frame, and raises [Frame.Run] to run.
+func (tm *TimeManager) SetRun(run int64, epoch steadyclock.Instant) {
+	tm.relabel.Store(&runLabel{run, epoch})
 }

@@ -28,6 +28,7 @@ type TimeManager struct {
 	wanted     atomic.Pointer[settings]
 	extensions atomic.Pointer[extensions]
 	restore    atomic.Pointer[State]
+	relabel    atomic.Pointer[runLabel]
 	single     atomic.Int64
 	tics       ticCounter
 

@@ -347,3 +347,13 @@ func TestWarmersRunOnlyJustBeforeADeadline(t *testing.T) {
 		t.Errorf("warmed at %v", at)
 	}
 }
+
+func TestASpeedThatWouldRoundToZeroIsRefused(t *testing.T) {
+	for c, valid := range map[config]bool{
+		{SpeedUp: 1e-10}: false, {SpeedUp: 1e-8, Timescale: 0.01}: false, {SpeedUp: 1e-9}: true, {SpeedUp: 1e-10, Timescale: 10}: true,
+	} {
+		if err := c.Validate(); (err == nil) != valid {
+			t.Errorf("%g times %g: %v", c.SpeedUp, c.Timescale, err)
+		}
+	}
+}

@@ -31,6 +31,23 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+func TestVersion2KeepsTheRunAndItsDate(t *testing.T) {
+	const version2 = `{"format": "fgtime-state", "version": 2, "sim_ns": 9007199254740993, "game_tick": 7,
+		"play_ns": 3000000000, "run": 4, "epoch_ns": -86400000000000}`
+	want := Run{State: saved, Number: 4, Epoch: -86400e9, Dated: true}
+	path := write(t, version2)
+	if got, err := LoadRun(path); got != want || err != nil {
+		t.Errorf("read %+v, %v", got, err)
+	}
+	want.Number++
+	if err := SaveRun(path, want); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := LoadRun(path); got != want || err != nil {
+		t.Errorf("read back %+v, %v", got, err)
+	}
+}
+
 func TestSaveReplacesAndLeavesNoDraft(t *testing.T) {
 	path := write(t, "old")
 	if err := Save(path, saved); err != nil {
@@ -50,7 +67,7 @@ func TestRefusals(t *testing.T) {
 		`{"sim": 3}`:                   "not a state file",
 		strings.Repeat(" ", maxSize+1): "limit",
 
-		strings.Replace(version1, `"version": 1`, `"version": 2, "more": 0`, 1): "version 2 is from a newer",
+		strings.Replace(version1, `"version": 1`, `"version": 3, "more": 0`, 1): "version 3 is from a newer",
 		strings.Replace(version1, `"game_tick": 7,`, "", 1):                     "needs sim_ns, game_tick",
 		strings.Replace(version1, ": 7", ": 9223372036854775807", 1):            "too large",
 		strings.Replace(version1, ": 7", ": -7", 1):                             "negative",

@@ -24,7 +24,7 @@ func Fields() []string { return append([]string(nil), fields[:]...) }
 var fields = [...]string{
 	"frame", "tick", "grid_ns", "host_ns", "late_ns", "remainder_sec", "steps", "dt_sec",
 	"sim_steps", "sim_dt_sec", "sim_sec", "steady_sec", "mp_sec",
-	"drift_ns", "lost_steps", "paused", "resync", "render",
+	"drift_ns", "lost_steps", "paused", "resync", "render", "run",
 }
 
 // Header returns what comes before the first record of a file.
@@ -56,6 +56,7 @@ func (format Format) Append(buf []byte, f *timemanager.Frame) []byte {
 	l.flag(f.Paused)
 	l.flag(f.Resync)
 	l.flag(f.Render)
+	l.whole(f.Run)
 	if l.named {
 		l.buf = append(l.buf, '}')
 	}
