@@ -24,7 +24,10 @@ type clockCheck struct {
 	ErrorBoundMS float64       `json:"error_bound_ms"`
 	ModelHz      float64       `json:"model_hz"`
 	Source       string        `json:"source"`
+	Agreeing     int           `json:"agreeing"` // servers that back the offset
 	Servers      []serverCheck `json:"servers"`
+
+	warning string
 }
 
 type serverCheck struct {
@@ -46,8 +49,10 @@ func checkCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	modelText := cmd.Flags().String("model-hz", "120", "the model `RATE` whose steps to count in")
-	timeout := cmd.Flags().Duration("timeout", 5*time.Second, "how long to wait for a usable time")
+	timeout := cmd.Flags().Duration("timeout", 5*time.Second, "how long to wait for most of the servers to agree")
 	most := cmd.Flags().Float64("max-offset-ms", 0, "exit with status 1 if the clock is off by more than `MS`")
+	maxError := cmd.Flags().Float64("ntp-max-error-sec", ntp.UsualMaxDistance.Seconds(),
+		"refuse a server that admits to an error over `SEC`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		model, err := parseModelRate("--model-hz", *modelText)
@@ -59,8 +64,10 @@ func checkCommand() *cobra.Command {
 			return usagef("--timeout is %v, but must be above 0", *timeout)
 		case limited && !(*most > 0):
 			return usagef("--max-offset-ms is %v, but must be above 0", *most)
+		case !(*maxError >= 0.001 && *maxError <= ntp.GreatestMaxDistance.Seconds()):
+			return usagef("--ntp-max-error-sec is %v, but must be from 0.001 to 16", *maxError)
 		}
-		sources, err := ntp.Config{Servers: args}.Sources()
+		sources, err := ntp.Config{Servers: args, MaxDistance: units.FromSeconds(*maxError)}.Sources()
 		if err != nil {
 			return feature.BadInput(err)
 		}
@@ -69,6 +76,9 @@ func checkCommand() *cobra.Command {
 			err = json.NewEncoder(cmd.OutOrStdout()).Encode(check)
 		} else if failure == nil {
 			err = check.print(cmd.OutOrStdout(), model)
+		}
+		if check.warning != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", check.warning)
 		}
 		switch {
 		case failure != nil:
@@ -87,8 +97,15 @@ func measure(ctx context.Context, from []ntp.Source, wait time.Duration, model s
 	_, err := engine.Acquire(ctx, from, wait)
 	stop()
 
-	status, drift := engine.Status(), clock.Read().Drift()
+	status, now := engine.Status(), clock.Read()
+	// The wall clock is compared with UTC, which the steady clock leaves before a leap second.
+	drift := now.Drift() + status.Leap.UTC(now.Steady).Sub(now.Steady)
 	check := clockCheck{ModelHz: model.Float(), Source: status.Source, ErrorBoundMS: units.Millis(status.ErrorBound)}
+	check.Agreeing = status.Agreeing
+	if status.Minority() {
+		check.warning = fmt.Sprintf("this rests on only %d of %d servers, so a false one cannot be outvoted",
+			status.Agreeing, status.Voters)
+	}
 	if err == nil {
 		offset := status.Offset + drift
 		check.OffsetMS, check.OffsetSteps = new(units.Millis(offset)), offset.Seconds()*model.Float()

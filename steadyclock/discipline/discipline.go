@@ -3,7 +3,7 @@
 //
 // The clock jumps once, in [Start]. After that it only slews, by at most 1 ms a
 // second, unless [Discipline.Resync] is called. When the sources vanish it runs on
-// at the frequency that it has learned.
+// at the frequency that it has learned. A leap second is spread over the hour before it.
 package discipline
 
 import (
@@ -25,7 +25,9 @@ type Config struct {
 	Poll time.Duration
 	// FollowSystem follows the host's wall clock, for a host under chrony or PTP.
 	FollowSystem bool
-	// Wait bounds the wait for the first fix; 0 means 5 s.
+	// MaxError is the error that a server may admit to, up to 16 s; 0 means 3 s.
+	MaxError time.Duration
+	// Wait bounds the wait for most of the servers to agree; 0 means 5 s.
 	Wait time.Duration
 }
 
@@ -53,6 +55,9 @@ type Status struct {
 	// ErrorBound contains the clock's error however asymmetric the network is, if
 	// most sources are honest and the host's rate strays by under 15 ppm.
 	ErrorBound time.Duration
+	// Agreeing is how many sources answer and back the time. Unless they are most,
+	// a false one may have set it.
+	Agreeing int
 	// Problems says why each source that is of no use is so, by its name.
 	Problems map[string]error
 }
@@ -67,7 +72,9 @@ type Discipline struct {
 // and jumps to it, so call it before frame 0. Silent servers are no error: the
 // state is then Acquiring, and a later fix is slewed to.
 func Start(ctx context.Context, clock *steadyclock.Clock, cfg Config) (*Discipline, error) {
-	sources, err := ntp.Config{Servers: cfg.Servers, Poll: cfg.Poll, System: cfg.FollowSystem}.Sources()
+	sources, err := ntp.Config{
+		Servers: cfg.Servers, Poll: cfg.Poll, System: cfg.FollowSystem, MaxDistance: cfg.MaxError,
+	}.Sources()
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +96,7 @@ func (d *Discipline) Status() Status {
 	s := d.engine.Status()
 	status := Status{
 		State: State(s.State.String()), Source: s.Source, Offset: s.Offset, FrequencyPPM: s.FrequencyPPM,
-		RoundTrip: s.RoundTrip, ErrorBound: s.ErrorBound, Problems: map[string]error{},
+		RoundTrip: s.RoundTrip, ErrorBound: s.ErrorBound, Agreeing: s.Agreeing, Problems: map[string]error{},
 	}
 	for _, source := range s.Sources {
 		if source.Problem != nil {

@@ -10,6 +10,21 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
+// StampsSends says whether this system's kernel can tell when a datagram left.
+const StampsSends = true
+
+// KeepStamping holds an unbound socket that asks for receive stamps. The kernel
+// stamps packets only while some socket does, and is slow to start, so a socket
+// that lives for one exchange would get its stamp when it is read.
+func KeepStamping() (release func()) {
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return func() {}
+	}
+	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1) // Without it stamps are late, not wrong.
+	return func() { _ = unix.Close(fd) }
+}
+
 // askForControl asks the kernel for each datagram's arrival time and, if conn listens on several addresses,
 // its destination. If that fails, arrival times are taken at the read, and routing picks a reply's source.
 func askForControl(conn *net.UDPConn) {
@@ -19,6 +34,8 @@ func askForControl(conn *net.UDPConn) {
 	}
 	_ = raw.Control(func(fd uintptr) {
 		_ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
+		// Send stamps, where asked for, come without a copy of the packet, which would need a privilege.
+		_ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMPING, unix.SOF_TIMESTAMPING_OPT_TSONLY)
 		if conn.LocalAddr().(*net.UDPAddr).IP.IsUnspecified() {
 			_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_PKTINFO, 1)
 			_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_IPV6, unix.IPV6_RECVPKTINFO, 1)
@@ -52,6 +69,39 @@ func readControl(control []byte) (stamp steadyclock.Wall, local netip.Addr) {
 		}
 	}
 	return stamp, local
+}
+
+// askForSendStamp returns the control message that has the kernel stamp a datagram as it leaves.
+func askForSendStamp() []byte {
+	const size = 4
+	header := unix.Cmsghdr{Level: unix.SOL_SOCKET, Type: unix.SO_TIMESTAMPING}
+	header.SetLen(unix.CmsgLen(size))
+	control := make([]byte, unix.CmsgSpace(size))
+	_, _ = binary.Encode(control, binary.NativeEndian, header) // It fits.
+	binary.NativeEndian.PutUint32(control[unix.CmsgLen(0):], unix.SOF_TIMESTAMPING_TX_SOFTWARE)
+	return control
+}
+
+// readSendStamp empties the socket's queue of send stamps, and returns the first that
+// is not before since, or 0. Earlier ones belong to datagrams that were slow to leave.
+func readSendStamp(conn *net.UDPConn, since steadyclock.Wall) (first steadyclock.Wall) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return 0
+	}
+	control := make([]byte, controlSize)
+	_ = raw.Control(func(fd uintptr) { // It fails only on a closed socket.
+		for {
+			_, n, _, _, err := unix.Recvmsg(int(fd), nil, control, unix.MSG_ERRQUEUE|unix.MSG_DONTWAIT)
+			if err != nil {
+				return
+			}
+			if stamp, _ := readControl(control[:n]); first == 0 && stamp >= since {
+				first = stamp
+			}
+		}
+	})
+	return first
 }
 
 func decode[T any](data []byte) (v T, ok bool) {

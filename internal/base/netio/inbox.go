@@ -9,6 +9,9 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
+// controlSize holds the control messages of any one datagram.
+const controlSize = 128
+
 // A Datagram is one UDP packet as it came in.
 type Datagram struct {
 	// Bytes is only valid until the callback returns.
@@ -18,6 +21,7 @@ type Datagram struct {
 	Arrived steadyclock.Instant
 
 	conn  *net.UDPConn
+	clock *steadyclock.Clock
 	local netip.Addr
 }
 
@@ -28,10 +32,23 @@ func (d Datagram) Reply(reply []byte) error {
 	return err
 }
 
+// ReplyStamped is Reply, and returns when the reply left: by the kernel's stamp if
+// there is one, and else a moment before the send.
+func (d Datagram) ReplyStamped(reply []byte) (left steadyclock.Instant, err error) {
+	control := append(sendFrom(d.local), askForSendStamp()...)
+	before := d.clock.Read()
+	if _, _, err := d.conn.WriteMsgUDPAddrPort(reply, control, d.From); err != nil {
+		return 0, err
+	}
+	after := d.clock.Read()
+	share, _ := shareOf(readSendStamp(d.conn, before.Machine), before, after)
+	return before.Steady.Add(time.Duration(share * float64(after.Base-before.Base))), nil
+}
+
 // Receive passes each datagram to use, until conn is closed.
 func Receive(conn *net.UDPConn, clock *steadyclock.Clock, use func(Datagram)) {
 	askForControl(conn)
-	buffer, control := make([]byte, 1<<16), make([]byte, 128)
+	buffer, control := make([]byte, 1<<16), make([]byte, controlSize)
 	for {
 		n, controlLen, _, from, err := conn.ReadMsgUDPAddrPort(buffer, control)
 		if errors.Is(err, net.ErrClosed) {
@@ -48,6 +65,7 @@ func Receive(conn *net.UDPConn, clock *steadyclock.Clock, use func(Datagram)) {
 		if age := time.Duration(now.Machine - stamp); age >= 0 && age < 10*time.Second {
 			arrived = arrived.Add(-age)
 		}
-		use(Datagram{buffer[:n], netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), arrived, conn, local})
+		from = netip.AddrPortFrom(from.Addr().Unmap(), from.Port())
+		use(Datagram{buffer[:n], from, arrived, conn, clock, local})
 	}
 }

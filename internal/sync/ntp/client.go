@@ -1,14 +1,13 @@
 package ntp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/netip"
 	"strings"
 	"time"
-
-	"github.com/beevik/ntp"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/sync/servo"
@@ -25,15 +24,16 @@ const (
 	fastestPoll = time.Second / 16
 
 	replyTimeout = time.Second
-	// maxDistance is how unsure a server may be of its own time, as in chrony.
-	maxDistance = 3 * time.Second
+	// UsualMaxDistance is how unsure a server may be of its own time by default, as in chrony.
+	UsualMaxDistance = 3 * time.Second
+	// GreatestMaxDistance is where NTP calls a server unsynchronised.
+	GreatestMaxDistance = 16 * time.Second
 )
 
 var (
 	errSilent         = errors.New("no reply")
 	errRefused        = errors.New("nothing listens on that port")
 	errUnsynchronised = errors.New("the server is not synchronised")
-	errWallStepped    = errors.New("the wall clock was set during the exchange")
 )
 
 // Config says what a clock follows: NTP servers, the system clock or nothing.
@@ -43,6 +43,11 @@ type Config struct {
 	// Poll is the time between requests; 0 gives the pace that public servers expect.
 	Poll   time.Duration
 	System bool
+	// MaxDistance is the error that a server may admit to; 0 means UsualMaxDistance.
+	MaxDistance time.Duration
+	// Served, if set, returns where this clock is served by NTP, so that a server
+	// which follows it can be refused. It may return the zero address.
+	Served func() netip.AddrPort
 }
 
 // Sources checks the Config and returns its sources.
@@ -52,6 +57,8 @@ func (c Config) Sources() ([]Source, error) {
 		return nil, fmt.Errorf("%d NTP servers, but the limit is %d", len(c.Servers), maxServers)
 	case c.Poll != 0 && (c.Poll < fastestPoll || c.Poll > SlowestPoll):
 		return nil, fmt.Errorf("a poll interval must be from %g to %g s", fastestPoll.Seconds(), SlowestPoll.Seconds())
+	case c.MaxDistance < 0 || c.MaxDistance > GreatestMaxDistance:
+		return nil, fmt.Errorf("a server's greatest error must be from 0 to %g s", GreatestMaxDistance.Seconds())
 	case c.System && len(c.Servers) > 0:
 		return nil, errors.New("the clock follows either NTP servers or the system clock, but both are set")
 	case c.System:
@@ -62,7 +69,8 @@ func (c Config) Sources() ([]Source, error) {
 		pace = servo.FixedPace(c.Poll)
 	}
 	var sources []Source
-	seen, taken := map[string]bool{}, &addressBook{byName: map[string]netip.AddrPort{}}
+	seen, book := map[string]bool{}, newAddressBook()
+	asker := client{maxDistance: cmp.Or(c.MaxDistance, UsualMaxDistance), served: c.Served}
 	for _, address := range c.Servers {
 		name, err := netio.Server(strings.ToLower(strings.TrimSpace(address)), Port)
 		if err != nil {
@@ -72,7 +80,7 @@ func (c Config) Sources() ([]Source, error) {
 			return nil, fmt.Errorf("NTP server %s is given twice, which would give it two votes", name)
 		}
 		seen[name] = true
-		server := &namedServer{name: name, taken: taken}
+		server := &namedServer{name: name, book: book, lookUp: netio.Resolve, query: asker.query}
 		sources = append(sources, Source{servo.Source{Name: name, Pace: pace}, server.ask})
 	}
 	return sources, nil
@@ -80,7 +88,9 @@ func (c Config) Sources() ([]Source, error) {
 
 // Member returns a group's member as a source. Only replies with its MAC count.
 func Member(source servo.Source, address netip.AddrPort, seal Seal) Source {
+	source.Smeared = true
+	asker := client{maxDistance: UsualMaxDistance, seal: &seal}
 	return Source{source, func(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
-		return query(ctx, clock, address, []ntp.Extension{sealer{seal}})
+		return asker.query(ctx, clock, address)
 	}}
 }

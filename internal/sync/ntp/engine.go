@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -30,7 +31,8 @@ func system() Source {
 		Ask: func(_ context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
 			sent := clock.Read().Base
 			wall := steadyclock.Instant(clock.Read().Wall)
-			return servo.Sample{Sent: sent, Received: clock.Read().Base, Arrived: wall, Answered: wall}, nil
+			received := clock.Read().Base
+			return servo.Sample{Sent: sent, Received: received, Arrived: wall, Answered: wall, Leap: systemLeap()}, nil
 		},
 	}
 }
@@ -75,7 +77,7 @@ func (e *Engine) wakeUp() {
 
 // Run asks the sources until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
-	defer keepStamping()()
+	defer netio.KeepStamping()()
 	var requests sync.WaitGroup
 	defer requests.Wait()
 	timer := time.NewTimer(0)
@@ -141,7 +143,7 @@ func (e *Engine) Acquire(ctx context.Context, sources []Source, wait time.Durati
 }
 
 // Settle waits for the first fix and jumps the clock to it. When ctx ends it makes
-// do with any fix, or says why each source gave none.
+// do with a fix from a minority of the sources, or says why each source gave none.
 func (e *Engine) Settle(ctx context.Context) (jump time.Duration, err error) {
 	for ctx.Err() == nil {
 		e.mu.Lock()
@@ -155,6 +157,10 @@ func (e *Engine) Settle(ctx context.Context) (jump time.Duration, err error) {
 		case <-heard:
 		}
 	}
+	e.mu.Lock()
+	e.servo.AcceptMinority()
+	e.wakeUp()
+	e.mu.Unlock()
 	return e.Resync()
 }
 

@@ -31,11 +31,11 @@ type Limiter struct {
 	perSecond int
 	seed      maphash.Seed
 	all       *rate.Limiter
-	clients   [bucketCount]*client
+	clients   [bucketCount]*bucket
 	refused   atomic.Int64
 }
 
-type client struct{ replies, warnings *rate.Limiter }
+type bucket struct{ replies, warnings *rate.Limiter }
 
 // NewLimiter allows each address that many requests a second, and twice as many in
 // a burst. Beyond that it gets one warning a second and otherwise no reply.
@@ -52,7 +52,7 @@ func (l *Limiter) take(from netip.Addr, mono steadyclock.Mono) decision {
 	}
 	slot := &l.clients[maphash.Comparable(l.seed, from.Unmap())%bucketCount]
 	if *slot == nil {
-		*slot = &client{rate.NewLimiter(rate.Limit(l.perSecond), 2*l.perSecond), rate.NewLimiter(1, 1)}
+		*slot = &bucket{rate.NewLimiter(rate.Limit(l.perSecond), 2*l.perSecond), rate.NewLimiter(1, 1)}
 	}
 	now, result := time.Unix(0, int64(mono)), ignored
 	switch c := *slot; {

@@ -20,6 +20,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+const ms = time.Millisecond
+
 var loopback = netip.MustParseAddr("127.0.0.1")
 
 func newServer(host steadyclock.Host) *Server {
@@ -55,7 +57,7 @@ func intact(reply []byte) []byte { return reply }
 func ask(t *testing.T, source Source, clock *steadyclock.Clock) (sample servo.Sample, err error) {
 	for range 20 {
 		sample, err = source.Ask(t.Context(), clock)
-		if !errors.Is(err, errSilent) && !errors.Is(err, errWallStepped) {
+		if !errors.Is(err, errSilent) {
 			break
 		}
 	}
@@ -97,7 +99,7 @@ func TestTwoNamesOfOneServerGetOneVote(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, err := ask(t, sources[1], clock)
-		if err == nil || !strings.Contains(err.Error(), "the same server as "+address.String()) {
+		if err == nil || !strings.Contains(err.Error(), "the same server as another, "+address.String()) {
 			t.Fatalf("the second name got %v", err)
 		}
 	}
@@ -130,6 +132,9 @@ func TestBadRepliesAreRefused(t *testing.T) {
 		{"fewer requests", kiss("RATE")},
 		{"denies", kiss("DENY")},
 		{"denies", kiss("RSTR")},
+		{"denies", func(r []byte) { kiss("DENY")(r); clear(r[atReceive:]) }},
+		{"fewer requests", func(r []byte) { kiss("RATE")(r); clear(r[atReference:]) }},
+		{"precision", func(r []byte) { r[atPrecision] = 5 }},
 		{"not synchronised", kiss("INIT")},
 		{"not synchronised", func(r []byte) { r[0] |= leapUnsynchronised }},
 		{"not synchronised", func(r []byte) { r[atStratum] = 16 }},
@@ -212,7 +217,9 @@ func TestQualityReportsTheClocksState(t *testing.T) {
 		{servo.Status{State: servo.Free}, Quality{Stratum: 10}},
 		{servo.Status{State: servo.Acquiring}, Quality{}},
 		{servo.Status{State: servo.TooFar, Stratum: 1}, Quality{}},
-		{servo.Status{State: servo.Holdover, Stratum: 2, ErrorBound: time.Second}, Quality{3, time.Second}},
+		{servo.Status{State: servo.Holdover, Stratum: 2, ErrorBound: ms}, Quality{Stratum: 3, Distance: ms}},
+		{servo.Status{State: servo.Locked, Stratum: 14, ReferenceID: 7}, Quality{Stratum: 15, ReferenceID: 7}},
+		{servo.Status{State: servo.Locked, Stratum: 15}, Quality{}},
 	} {
 		if got := QualityOf(c.status); got != c.want {
 			t.Errorf("%v: got %+v", c.status.State, got)

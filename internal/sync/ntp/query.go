@@ -2,76 +2,123 @@ package ntp
 
 import (
 	"context"
+	"crypto/md5"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"syscall"
 	"time"
 
 	"github.com/beevik/ntp"
 
+	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-func query(
-	ctx context.Context, clock *steadyclock.Clock, address netip.AddrPort, extensions []ntp.Extension,
-) (servo.Sample, error) {
-	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(address))
+// A client holds the rules by which replies are accepted.
+type client struct {
+	maxDistance time.Duration
+	seal        *Seal                 // nil outside a group
+	served      func() netip.AddrPort // may be nil
+}
+
+// query makes one exchange with a server.
+func (c client) query(ctx context.Context, clock *steadyclock.Clock, server netip.AddrPort) (servo.Sample, error) {
+	conn, err := netio.DialStamped(server, clock)
 	if err != nil {
-		return servo.Sample{}, err
+		return servo.Sample{}, notSent(err)
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	before := clock.Read()
-	// The library takes kernel stamps only from a bare UDPConn and the system's clock.
-	reply, err := ntp.QueryWithOptions(address.String(), ntp.QueryOptions{
-		Timeout: replyTimeout, Extensions: extensions,
-		Dialer: func(_, _ string) (net.Conn, error) { return conn, nil },
+	x := &exchange{Stamped: conn, seal: c.seal}
+	reply, err := ntp.QueryWithOptions(server.String(), ntp.QueryOptions{
+		Timeout: replyTimeout, Dialer: func(_, _ string) (net.Conn, error) { return x, nil },
 	})
-	after := clock.Read()
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return servo.Sample{}, errSilent
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return servo.Sample{}, errRefused
-	case err != nil:
-		return servo.Sample{}, fmt.Errorf("no valid reply: %w", err)
-	case wallStepped(before, after):
-		return servo.Sample{}, errWallStepped
+	if err != nil {
+		return servo.Sample{}, explain(err)
 	}
-	if err := validate(reply); err != nil {
+	if err := c.validate(reply); err != nil {
 		return servo.Sample{}, err
 	}
-	stamps := reply.Timestamps
+	if c.isFollowedBy(reply, conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()) {
+		return servo.Sample{}, servo.ErrLoop
+	}
 	sample := servo.Sample{
-		Sent: monoOf(stamps.ClientXmit, before), Received: monoOf(stamps.ClientRecv, after),
-		Arrived:  steadyclock.Instant(stamps.ServerRecv.UnixNano()),
-		Answered: steadyclock.Instant(stamps.ServerXmit.UnixNano()),
-		Distance: reply.RootDelay/2 + reply.RootDispersion, Stratum: int(reply.Stratum),
+		Sent: x.sent, Received: x.received,
+		Arrived:  steadyclock.Instant(reply.Timestamps.ServerRecv.UnixNano()),
+		Answered: steadyclock.Instant(reply.Timestamps.ServerXmit.UnixNano()),
+		Distance: reply.RootDelay/2 + reply.RootDispersion, Precision: reply.Precision,
+		Stratum: int(reply.Stratum), ID: referenceID(server),
+	}
+	switch reply.Leap {
+	case ntp.LeapAddSecond:
+		sample.Leap = time.Second
+	case ntp.LeapDelSecond:
+		sample.Leap = -time.Second
 	}
 	return sample, sample.Check()
 }
 
+// explain words the failure of an exchange for the user.
+func explain(err error) error {
+	for _, plain := range []error{errSilent, errUnsynchronised, servo.ErrSlowDown, servo.ErrDenied, servo.ErrNotSent} {
+		if errors.Is(err, plain) {
+			return err
+		}
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return errRefused
+	}
+	return fmt.Errorf("no valid reply: %w", netio.Cause(err))
+}
+
 // validate refuses a reply whose time must not be used.
-func validate(reply *ntp.Response) error {
-	switch distance := reply.RootDelay/2 + reply.RootDispersion; {
-	case reply.KissCode == "RATE":
-		return servo.ErrSlowDown
-	case reply.KissCode == "DENY" || reply.KissCode == "RSTR":
-		return servo.ErrDenied
-	case reply.Leap == ntp.LeapNotInSync || reply.Stratum == 0 || reply.Stratum > maxStratum:
+func (c client) validate(reply *ntp.Response) error {
+	switch distance := reply.RootDelay/2 + reply.RootDispersion + reply.Precision; {
+	case reply.Leap == ntp.LeapNotInSync || reply.Stratum > maxStratum:
 		return errUnsynchronised
-	case distance > maxDistance:
-		return fmt.Errorf("the server says that it may be %v wrong", distance.Round(time.Millisecond))
-	case reply.Timestamps.ServerXmit.Sub(reply.Timestamps.ServerRecv) > replyTimeout:
+	case reply.Precision < 0 || reply.Precision > GreatestMaxDistance:
+		return errors.New("no valid reply: its precision is impossible")
+	case distance > c.maxDistance:
+		return fmt.Errorf("the server says that it may be %v wrong, over the limit of %v (--ntp-max-error-sec)",
+			distance.Round(time.Millisecond), c.maxDistance)
+	case reply.Timestamps.ServerXmit.Sub(reply.Timestamps.ServerRecv) > replyTimeout+reply.Precision:
 		return errors.New("no valid reply: its time stamps are impossible")
 	}
 	if err := reply.Validate(); err != nil {
 		return fmt.Errorf("no valid reply: %w", err)
 	}
 	return nil
+}
+
+// isFollowedBy reports whether a server names this session as its own source. local is
+// this host's address on the way to that server.
+func (c client) isFollowedBy(reply *ntp.Response, local netip.Addr) bool {
+	if c.served == nil || reply.Stratum == 1 { // At stratum 1 the ID names a kind of clock.
+		return false
+	}
+	own := c.served()
+	if own.Addr().IsUnspecified() {
+		own = netip.AddrPortFrom(local, own.Port())
+	}
+	reachable := own.IsValid() && (local.IsLoopback() || !own.Addr().IsLoopback())
+	return reachable && reply.ReferenceID == referenceID(own)
+}
+
+// referenceID names a server to those who follow its follower. On NTP's own port it is
+// as in RFC 5905. Another port goes into the hash, since one host may run several servers.
+func referenceID(server netip.AddrPort) uint32 {
+	name := server.Addr().Unmap().AsSlice()
+	if server.Port() != Port {
+		name = binary.BigEndian.AppendUint16(name, server.Port())
+	}
+	if len(name) == net.IPv4len {
+		return binary.BigEndian.Uint32(name)
+	}
+	sum := md5.Sum(name)
+	return binary.BigEndian.Uint32(sum[:])
 }

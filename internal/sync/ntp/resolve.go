@@ -2,78 +2,118 @@ package ntp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"sync"
 
-	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
+// failuresAllowed requests in a row may fail at an address that has answered, before
+// its name is looked up again.
+const failuresAllowed = 4
+
 // A namedServer keeps to one address of its name while that answers. A pool's
 // name gives another machine on each look-up, and their samples do not mix.
 type namedServer struct {
-	name    string
-	taken   *addressBook
-	address netip.AddrPort
-	lookups int
-	retries int // failures left before the name is looked up again
+	name   string
+	book   *addressBook
+	lookUp func(context.Context, string) ([]netip.AddrPort, error)
+	query  func(context.Context, *steadyclock.Clock, netip.AddrPort) (servo.Sample, error)
+
+	address netip.AddrPort // the last one tried
+	retries int            // failures that it has left
 }
 
-func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
-	address, err := s.resolve(ctx)
-	if err != nil {
-		return servo.Sample{}, err
-	}
-	sample, err := query(ctx, clock, address, nil)
-	s.taken.Lock()
-	defer s.taken.Unlock()
-	s.retries--
-	if err == nil {
-		s.retries = 4
-	}
-	return sample, err
-}
-
-func (s *namedServer) resolve(ctx context.Context) (netip.AddrPort, error) {
-	s.taken.Lock()
-	address, trusted := s.address, s.retries > 0
-	s.taken.Unlock()
-	if trusted {
-		return address, nil
-	}
-	found, err := netio.Resolve(ctx, s.name)
-	s.taken.Lock()
-	defer s.taken.Unlock()
-	if err != nil {
-		delete(s.taken.byName, s.name) // The same server may also be listed by its address.
-		return netip.AddrPort{}, err
-	}
-	for range found {
-		s.address = found[s.lookups%len(found)]
-		s.lookups++
-		err = s.taken.claim(s.name, s.address)
-		if err == nil {
-			break
-		}
-	}
-	return s.address, err
-}
-
-// An addressBook keeps two names from one address, which would have two votes.
-// Its lock also guards the namedServers that share it.
+// An addressBook is what the names of one clock share. Its lock guards them too.
 type addressBook struct {
 	sync.Mutex
-	byName map[string]netip.AddrPort
+	byName map[string]netip.AddrPort // keeps two names from one address, which would have two votes
+	denied map[netip.AddrPort]bool   // addresses that are never asked again
 }
 
-func (b *addressBook) claim(name string, address netip.AddrPort) error {
-	for other, held := range b.byName {
-		if held == address && other != name {
-			return fmt.Errorf("it is the same server as %s", other)
+func newAddressBook() *addressBook {
+	return &addressBook{byName: map[string]netip.AddrPort{}, denied: map[netip.AddrPort]bool{}}
+}
+
+// ask makes one poll. An address that cannot serve passes it on to the name's next one.
+func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
+	candidates, err := s.candidates(ctx)
+	for _, address := range candidates {
+		failure := s.claim(address)
+		if failure == nil {
+			var sample servo.Sample
+			sample, failure = s.query(ctx, clock, address)
+			s.record(address, failure)
+			if !passesOn(address, failure) {
+				return sample, failure
+			}
+		}
+		// What a server did says more than that this host has no route to another.
+		if err == nil || errors.Is(err, servo.ErrNotSent) {
+			err = failure
 		}
 	}
-	b.byName[name] = address
+	return servo.Sample{}, err
+}
+
+// passesOn reports whether another address is worth trying at once. Silence is usually
+// a lost packet, but many networks have a route for IPv6 that leads nowhere.
+func passesOn(address netip.AddrPort, err error) bool {
+	if errors.Is(err, errSilent) {
+		return address.Addr().Is6()
+	}
+	return errors.Is(err, servo.ErrNotSent) || errors.Is(err, servo.ErrDenied) || errors.Is(err, errRefused)
+}
+
+// candidates returns the address in use, or else all of the name's, with the one tried last at the end.
+func (s *namedServer) candidates(ctx context.Context) ([]netip.AddrPort, error) {
+	s.book.Lock()
+	last, inUse := s.address, s.retries > 0
+	s.book.Unlock()
+	if inUse {
+		return []netip.AddrPort{last}, nil
+	}
+	found, err := s.lookUp(ctx, s.name)
+	if err != nil {
+		s.book.Lock()
+		defer s.book.Unlock()
+		delete(s.book.byName, s.name) // The same server may also be listed by its address.
+		return nil, fmt.Errorf("%w: %w", servo.ErrNotSent, err)
+	}
+	next := slices.Index(found, last) + 1
+	return slices.Concat(found[next:], found[:next]), nil
+}
+
+// claim makes address the name's, unless it must not be asked.
+func (s *namedServer) claim(address netip.AddrPort) error {
+	s.book.Lock()
+	defer s.book.Unlock()
+	if s.book.denied[address] {
+		return servo.ErrDenied
+	}
+	for other, held := range s.book.byName {
+		if held == address && other != s.name {
+			s.retries = 0
+			return fmt.Errorf("%w, %s", servo.ErrDuplicate, other)
+		}
+	}
+	s.address, s.book.byName[s.name] = address, address
 	return nil
+}
+
+func (s *namedServer) record(address netip.AddrPort, err error) {
+	s.book.Lock()
+	defer s.book.Unlock()
+	switch {
+	case err == nil:
+		s.address, s.book.byName[s.name], s.retries = address, address, failuresAllowed
+	case errors.Is(err, servo.ErrDenied):
+		s.book.denied[address], s.retries = true, 0
+	default:
+		s.retries--
+	}
 }

@@ -1,11 +1,9 @@
 package ntp
 
 import (
-	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 )
 
 // A sealed packet ends with one NTP extension field, of a type from the
@@ -35,19 +33,4 @@ func (s Seal) append(packet, header []byte) []byte {
 
 func (s Seal) verify(packet []byte) bool {
 	return len(packet) == headerSize+sealSize && hmac.Equal(packet[headerSize:], s.append(nil, packet[:headerSize]))
-}
-
-// sealer is a Seal as an extension of the NTP library.
-type sealer struct{ seal Seal }
-
-func (s sealer) ProcessQuery(packet *bytes.Buffer) error {
-	_, err := packet.Write(s.seal.append(nil, packet.Bytes()))
-	return err
-}
-
-func (s sealer) ProcessResponse(packet []byte) error {
-	if !s.seal.verify(packet) {
-		return errors.New("it was not signed with the group's key")
-	}
-	return nil
 }

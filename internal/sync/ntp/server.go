@@ -1,9 +1,11 @@
 package ntp
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
@@ -25,17 +27,21 @@ const (
 	headerSize   = 48
 
 	modeClient, modeServer = 3, 4
+	leapInsert, leapDelete = 1 << 6, 2 << 6
 	leapUnsynchronised     = 3 << 6
-	microsecondPrecision   = 256 - 20
-	maxStratum             = 15
+	// localID is the custom for the reference ID of a clock that follows no server: 127.127.1.1.
+	localID    = 0x7f7f0101
+	maxStratum = 15
 	// LocalStratum is the custom for a clock that follows nothing better.
 	LocalStratum = 10
 )
 
 // Quality is what a server says of its own clock. Stratum 0 is unsynchronised.
 type Quality struct {
-	Stratum  int
-	Distance time.Duration
+	Stratum     int
+	Distance    time.Duration
+	ReferenceID uint32 // 0 if it follows no server
+	Leap        servo.Leap
 }
 
 // QualityOf returns what a clock in that state should tell its clients.
@@ -43,12 +49,13 @@ func QualityOf(status servo.Status) Quality {
 	switch {
 	case status.State == servo.Free:
 		return Quality{Stratum: LocalStratum}
-	case status.State == servo.Acquiring || status.State == servo.TooFar:
+	case status.State == servo.Acquiring || status.State == servo.TooFar || status.Stratum >= maxStratum:
+		// In a loop of servers the strata count up, until this breaks the loop.
 		return Quality{}
 	case status.Stratum == 0: // It follows the system clock.
-		return Quality{LocalStratum, status.ErrorBound}
+		return Quality{Stratum: LocalStratum, Distance: status.ErrorBound, Leap: status.Leap}
 	}
-	return Quality{min(status.Stratum+1, maxStratum), status.ErrorBound}
+	return Quality{status.Stratum + 1, status.ErrorBound, status.ReferenceID, status.Leap}
 }
 
 // A Server answers NTP requests from a steady clock. A reply is never longer than
@@ -56,12 +63,14 @@ func QualityOf(status servo.Status) Quality {
 type Server struct {
 	Clock   *steadyclock.Clock
 	Quality func() Quality
-	// Seal, if set, must be on every request, and goes on every reply.
+	// Seal, if set, must be on every request, and goes on every reply. Such a
+	// Server is a group's: it serves steady time as it is, where others serve UTC.
 	Seal *Seal
 	// Limit, if set, limits the rate of replies.
 	Limit *Limiter
 
-	buffer [headerSize + sealSize]byte
+	precision int8 // 0 until it is measured
+	buffer    [headerSize + sealSize]byte
 }
 
 // IsRequest reports whether a datagram looks like an NTP client's request.
@@ -80,7 +89,21 @@ func (s *Server) Answer(d netio.Datagram) bool {
 		return false // The client has given up.
 	}
 	reply := s.reply(d.Bytes, d.From.Addr(), d.Arrived, now.Mono)
-	return reply != nil && d.Reply(reply) == nil
+	if reply == nil {
+		return false
+	}
+	if !isTwoStep(reply) {
+		return d.Reply(reply) == nil
+	}
+	left, err := d.ReplyStamped(reply)
+	if err != nil {
+		return false
+	}
+	followUp := reply[:headerSize]
+	binary.BigEndian.PutUint32(followUp[atSource:], localID)
+	putStamp(followUp[atTransmit:], max(d.Arrived, left))
+	_ = d.Reply(s.Seal.append(followUp, followUp)) // Without it the client uses the reply as it is.
+	return true
 }
 
 // reply returns nil for none. Its bytes are valid until the next call.
@@ -95,27 +118,69 @@ func (s *Server) reply(request []byte, from netip.Addr, arrived steadyclock.Inst
 	reply := s.buffer[:headerSize]
 	clear(reply)
 	reply[0] = request[0]&(7<<3) | modeServer
-	reply[atPoll], reply[atPrecision] = request[atPoll], microsecondPrecision
+	if s.precision == 0 {
+		s.precision = measurePrecision(s.Clock)
+	}
+	reply[atPoll], reply[atPrecision] = request[atPoll], byte(s.precision)
 	copy(reply[atOrigin:], request[atTransmit:headerSize])
-	switch quality := s.Quality(); {
+	quality := s.Quality()
+	var smeared servo.Leap
+	if s.Seal == nil {
+		smeared = quality.Leap
+	}
+	switch {
 	case admitted == warned:
 		reply[0] |= leapUnsynchronised
 		copy(reply[atSource:], "RATE")
 	case quality.Stratum == 0:
 		reply[0] |= leapUnsynchronised
 	default:
-		reply[atStratum] = byte(quality.Stratum)
-		dispersion := math.Ceil(quality.Distance.Seconds() * (1 << 16))
-		binary.BigEndian.PutUint32(reply[atDispersion:], uint32(min(dispersion, math.MaxUint32)))
-		copy(reply[atSource:], []byte{127, 127, 1, 1}) // By custom, a local clock.
-		putStamp(reply[atReference:], arrived.Add(-time.Second))
+		quality.put(reply, arrived)
+		putStamp(reply[atReference:], smeared.UTC(arrived).Add(-time.Second))
+		if s.Seal != nil && netio.StampsSends && isTwoStep(request) {
+			copy(reply[atSource:], twoStep)
+		}
 	}
-	putStamp(reply[atReceive:], arrived)
-	putStamp(reply[atTransmit:], max(arrived, s.Clock.Now()))
+	putStamp(reply[atReceive:], smeared.UTC(arrived))
+	putStamp(reply[atTransmit:], max(smeared.UTC(arrived), smeared.UTC(s.Clock.Now())))
 	if s.Seal != nil {
 		reply = s.Seal.append(reply, reply)
 	}
 	return reply
+}
+
+// put writes a synchronised clock's quality into a reply.
+func (q Quality) put(reply []byte, now steadyclock.Instant) {
+	switch {
+	case now >= q.Leap.At:
+	case q.Leap.By > 0:
+		reply[0] |= leapInsert
+	case q.Leap.By < 0:
+		reply[0] |= leapDelete
+	}
+	reply[atStratum] = byte(q.Stratum)
+	dispersion := math.Ceil(q.Distance.Seconds() * (1 << 16))
+	binary.BigEndian.PutUint32(reply[atDispersion:], uint32(min(dispersion, math.MaxUint32)))
+	binary.BigEndian.PutUint32(reply[atSource:], cmp.Or(q.ReferenceID, localID))
+}
+
+// measurePrecision returns the least step seen between readings of a clock, as the
+// power of two, in seconds, that is not below it.
+func measurePrecision(clock *steadyclock.Clock) int8 {
+	const wantedSteps, maxReadings = 8, 1 << 20
+	var steps []time.Duration
+	last := clock.Read().Base
+	for i := 0; i < maxReadings && len(steps) < wantedSteps; i++ {
+		now := clock.Read().Base
+		if now > last {
+			steps = append(steps, now.Sub(last))
+		}
+		last = now
+	}
+	if len(steps) == 0 {
+		return -29 // A scripted clock stands still, and is exact.
+	}
+	return int8(min(-1, math.Ceil(math.Log2(slices.Min(steps).Seconds()))))
 }
 
 // putStamp writes seconds since 1900 in fixed point. They wrap in 2036, by design.

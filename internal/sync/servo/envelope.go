@@ -32,7 +32,7 @@ func (c *envelope) build(samples []Sample, distance bool) {
 	c.upper, c.lower = c.upper[:0], c.lower[:0]
 	newest := samples[len(samples)-1]
 	for _, s := range samples {
-		slack := resolution
+		slack := s.slack()
 		if distance {
 			slack += s.Distance
 		}

@@ -19,11 +19,12 @@ const (
 
 // An estimate is what is known of a source's time, from a moment on.
 type estimate struct {
-	at        steadyclock.Mono
-	time      steadyclock.Instant
-	frequency float64
-	stdErr    time.Duration // the likely error
-	roundTrip time.Duration
+	at         steadyclock.Mono
+	time       steadyclock.Instant
+	frequency  float64
+	stdErr     time.Duration // the likely error
+	roundTrip  time.Duration
+	leastDelay time.Duration // of a packet one way, if both ways are alike
 	// The source's own time is surely within own, and true time within truth.
 	own, truth errorBound
 }
@@ -58,6 +59,9 @@ type filter struct {
 	samples  []Sample
 	outliers []Sample
 	estimate estimate
+	// suspected is when the source last seemed to have stepped. Older samples may be
+	// from before a step, so the bound on true time leaves them out.
+	suspected steadyclock.Mono
 
 	envelope envelope
 	trips    []time.Duration
@@ -68,6 +72,9 @@ func (f *filter) ready() bool { return len(f.samples) > 0 }
 // add takes a sample, in any order. One that contradicts the estimate is set
 // aside until others confirm it.
 func (f *filter) add(s Sample) {
+	if f.ready() && f.suggestsStep(s) {
+		f.suspected = max(f.suspected, s.Sent)
+	}
 	expected := f.estimate.intervalAt(s.Sent, f.estimate.own)
 	if len(f.samples) >= outliersToReset && !expected.overlaps(s.intervalAt(s.Sent, 0)) {
 		f.outliers = insert(f.outliers, s)
@@ -85,6 +92,16 @@ func (f *filter) add(s Sample) {
 	f.refit()
 }
 
+// suggestsStep reports whether, by the estimate, a packet was clearly quicker than any
+// before it. A small step of the source looks like that, though it breaks no bound.
+func (f *filter) suggestsStep(s Sample) bool {
+	e := &f.estimate
+	out, back := s.Arrived.Sub(e.timeAt(s.Sent)), e.timeAt(s.Received).Sub(s.Answered)
+	wandered := time.Duration(float64(s.Sent.Sub(e.at).Abs()) * f.wander)
+	const tolerance = 3
+	return min(out, back)+s.slack() < max(0, e.leastDelay-tolerance*e.stdErr)-wandered
+}
+
 func (f *filter) shift(d time.Duration) {
 	f.estimate.time, f.outliers = f.estimate.time.Add(d), f.outliers[:0]
 	for i := range f.samples {
@@ -100,7 +117,7 @@ func insert(samples []Sample, s Sample) []Sample {
 
 // intervalAt returns where this sample alone puts the source's time.
 func (s Sample) intervalAt(now steadyclock.Mono, slack time.Duration) interval {
-	slack += resolution + time.Duration(float64(now.Sub(s.Sent).Abs())*unknownFrequency)
+	slack += s.slack() + time.Duration(float64(now.Sub(s.Sent).Abs())*unknownFrequency)
 	return interval{s.Answered.Add(now.Sub(s.Received) - slack), s.Arrived.Add(now.Sub(s.Sent) + slack)}
 }
 
@@ -134,10 +151,15 @@ func (f *filter) refit() {
 		best, run = l, longer
 	}
 	newest := run[len(run)-1]
+	trusted := run
+	for len(trusted) > 1 && trusted[0].Sent < f.suspected {
+		trusted = trusted[1:]
+	}
 	f.estimate = estimate{
 		at: newest.Sent, time: newest.Arrived.Add(time.Duration(best.offset)), frequency: best.slope,
 		stdErr: time.Duration(best.stdErr), roundTrip: max(0, newest.RoundTrip()),
-		own: f.errorBound(run, best, false), truth: f.errorBound(run, best, true),
+		leastDelay: time.Duration(best.width / 2),
+		own:        f.errorBound(run, best, false), truth: f.errorBound(trusted, best, true),
 	}
 }
 
@@ -153,9 +175,10 @@ func (f *filter) delays() (quickest, jitter float64) {
 		}
 	}
 	slices.Sort(f.trips)
-	quickest = float64(max(0, least) + resolution)
+	slack := f.samples[len(f.samples)-1].slack()
+	quickest = float64(max(0, least) + slack)
 	// A few samples say little about the jitter, so it starts as half the trip.
-	return quickest, float64(f.trips[len(f.trips)/2]-least+resolution) + quickest/float64(2*len(f.trips))
+	return quickest, float64(f.trips[len(f.trips)/2]-least+slack) + quickest/float64(2*len(f.trips))
 }
 
 // errorBound bounds the error of l by causality alone. It takes in every line that fits

@@ -45,30 +45,35 @@ func (p Pace) missesAllowed() int {
 
 // A poller times the requests to one source.
 type poller struct {
-	pace   Pace
-	asked  int
-	last   steadyclock.Mono
-	gap    time.Duration // while the source answers
-	floor  time.Duration // set by the source itself
-	misses int
-	denied bool
+	pace     Pace
+	asked    int
+	last     steadyclock.Mono
+	gap      time.Duration // while the source answers
+	floor    time.Duration // set by the source itself
+	misses   int
+	answered bool // ever
+	unsent   bool // whether the last request failed on this host
 }
 
 // interval returns the time from the last request to the next.
 func (p *poller) interval() time.Duration {
 	gap := p.gap
+	if p.unsent {
+		// The network may be about to come up, and trying again troubles no server.
+		return max(min(p.pace.Usual, 4*time.Second), p.floor)
+	}
 	if over := p.misses - p.pace.missesAllowed(); over >= 0 {
 		gap = min(gap<<min(over+1, 10), p.pace.Slowest)
 	}
 	return max(gap, p.floor)
 }
 
-// next returns when to ask, or false for never again.
-func (p *poller) next(now steadyclock.Mono) (steadyclock.Mono, bool) {
+// next returns when to ask.
+func (p *poller) next(now steadyclock.Mono) steadyclock.Mono {
 	if p.asked == 0 {
-		return now, true
+		return now
 	}
-	return p.last + steadyclock.Mono(p.interval()), !p.denied
+	return p.last + steadyclock.Mono(p.interval())
 }
 
 func (p *poller) ask(now steadyclock.Mono) {
@@ -87,16 +92,20 @@ func (p *poller) ask(now steadyclock.Mono) {
 func (p *poller) hurry() { p.gap = min(p.gap, max(p.pace.Opening, p.pace.Usual/4)) }
 
 func (p *poller) result(err error) {
+	if p.unsent && err == nil && !p.answered {
+		p.asked, p.gap = 1, p.pace.Opening // The opening burst is still to come.
+	}
+	p.unsent = errors.Is(err, ErrNotSent)
 	switch {
 	case err == nil:
-		p.misses = 0
+		p.misses, p.answered = 0, true
 		return
-	case errors.Is(err, ErrDenied):
-		p.denied = true
+	case errors.Is(err, ErrDenied), errors.Is(err, ErrLoop):
+		p.misses = max(p.misses, p.pace.missesAllowed()-1) // It is of no use from now on.
 	case errors.Is(err, ErrSlowDown):
 		p.floor = min(2*max(p.floor, p.pace.Usual), SlowestPoll)
 	}
 	p.misses++
 }
 
-func (p *poller) reachable() bool { return !p.denied && p.misses < p.pace.missesAllowed() }
+func (p *poller) reachable() bool { return p.misses < p.pace.missesAllowed() }

@@ -19,7 +19,13 @@ type Sample struct {
 	Arrived, Answered steadyclock.Instant // by the source's clock
 	// Distance is how wrong the source says that it may be itself.
 	Distance time.Duration
-	Stratum  int
+	// Precision is the size of the steps in which the source's clock moves.
+	Precision time.Duration
+	Stratum   int
+	// Leap is the leap second that the source warns of: a second, minus one, or 0.
+	Leap time.Duration
+	// ID is what this clock gives as its NTP reference ID while it follows the source.
+	ID uint32
 }
 
 // RoundTrip returns the time spent on the way there and back.
@@ -27,10 +33,17 @@ func (s Sample) RoundTrip() time.Duration {
 	return s.Received.Sub(s.Sent) - s.Answered.Sub(s.Arrived)
 }
 
+// slack returns how wrong a stamp may be from the reading of clocks alone.
+func (s Sample) slack() time.Duration { return resolution + s.Precision }
+
 // Reasons for a failed exchange that change how a source is polled.
 var (
-	ErrSlowDown = errors.New("the server asks for fewer requests (kiss-of-death RATE)")
-	ErrDenied   = errors.New("the server denies access (kiss-of-death DENY or RSTR)")
+	ErrSlowDown  = errors.New("the server asks for fewer requests (kiss-of-death RATE)")
+	ErrDenied    = errors.New("the server denies access (kiss-of-death DENY or RSTR)")
+	ErrLoop      = errors.New("the server takes its time from this session")
+	ErrDuplicate = errors.New("it is the same server as another")
+	// ErrNotSent marks a failure on this host, such as a failed look-up, that cost the server nothing.
+	ErrNotSent = errors.New("cannot send")
 )
 
 var errImpossible = errors.New("the reply's time stamps are impossible")
@@ -39,7 +52,7 @@ var errImpossible = errors.New("the reply's time stamps are impossible")
 // otherwise pass for the best sample of all.
 func (s Sample) Check() error {
 	held := s.Answered.Sub(s.Arrived)
-	if s.Received < s.Sent || held < 0 || s.RoundTrip() < -2*resolution-held/1000 {
+	if s.Received < s.Sent || held < 0 || s.RoundTrip() < -2*s.slack()-held/1000 {
 		return errImpossible
 	}
 	return nil

@@ -29,6 +29,8 @@ type Source struct {
 	Steered bool
 	// Local says that the source is this host's own wall clock.
 	Local bool
+	// Smeared says that the source serves steady time, with any [Leap] smeared already.
+	Smeared bool
 }
 
 type source struct {
@@ -37,6 +39,8 @@ type source struct {
 	poller  poller
 	results int
 	stratum int
+	id      uint32
+	leap    Leap
 	problem error
 }
 
@@ -48,6 +52,11 @@ type Servo struct {
 	target   estimate // what the clock is steered after; valid if fixed
 	targetOf *source  // whose estimate target is
 	fixed    bool
+	// quorate is set once most of the sources have agreed, or the wait for that is over.
+	quorate bool
+
+	leap      Leap    // what most sources announce
+	smearRate float64 // its present share in the clock's frequency
 }
 
 // New returns a Servo without sources, which leaves the clock alone.
@@ -55,7 +64,8 @@ func New(clock *steadyclock.Clock) *Servo { return &Servo{clock: clock} }
 
 // Follow replaces the sources. The clock keeps its learned frequency.
 func (s *Servo) Follow(sources []Source) {
-	s.sources, s.chosen = nil, nil
+	s.target.time = s.target.time.Add(s.smeared().smear(s.target.timeAt(s.clock.Read().Base)))
+	s.sources, s.chosen, s.quorate, s.leap = nil, nil, false, Leap{}
 	for _, src := range sources {
 		wander := wanderPPM * ppm
 		if src.Steered {
@@ -79,58 +89,87 @@ func (s *Servo) Follow(sources []Source) {
 // calling again. A call to Observe can shorten the wait.
 func (s *Servo) Poll() (due []int, wait time.Duration) {
 	now := s.clock.Read().Base
-	wait = SlowestPoll
+	wait = s.passLeap(now)
 	for i, src := range s.sources {
-		if at, ok := src.poller.next(now); ok && at <= now {
+		if src.poller.next(now) <= now {
 			src.poller.ask(now)
 			due = append(due, i)
 		}
-		if at, ok := src.poller.next(now); ok {
-			wait = min(wait, at.Sub(now))
-		}
+		wait = min(wait, src.poller.next(now).Sub(now))
 	}
 	return due, wait
 }
 
 // Observe takes the outcome of a request to source i, and steers.
 func (s *Servo) Observe(i int, sample Sample, err error) {
+	s.passLeap(s.clock.Read().Base)
 	src := s.sources[i]
 	if err == nil {
+		if sample.nearLeap() && !src.Smeared {
+			return
+		}
 		err = sample.Check()
 	}
 	src.results++
 	src.problem = err
 	src.poller.result(err)
 	if err == nil {
-		src.stratum = sample.Stratum
+		src.stratum, src.id, src.leap = sample.Stratum, sample.ID, sample.leap()
 		src.filter.add(sample)
 		if len(src.filter.outliers) > 0 {
 			src.poller.hurry()
 		}
 	}
-	// The quickest server to answer must not win before the others have voted.
-	if s.fixed || !slices.ContainsFunc(s.sources, func(src *source) bool { return src.results == 0 }) {
-		s.steer()
+	s.retarget()
+}
+
+// AcceptMinority ends the wait for a majority of the sources, if those that have
+// answered give a time.
+func (s *Servo) AcceptMinority() {
+	if len(s.vote(s.clock.Read().Base).agreeing) > 0 {
+		s.quorate = true
+		s.retarget()
 	}
 }
 
-func (s *Servo) steer() {
-	now := s.clock.Read()
-	s.chosen = s.choose(s.vote(now.Base), now.Base)
+// retarget chooses a source, and steers after it.
+func (s *Servo) retarget() {
+	now := s.clock.Read().Base
+	v := s.vote(now)
+	// The quickest server to answer may be a false one, so it must wait for the
+	// others until they agree with it or count as gone.
+	awaited := func(src *source) bool { return !src.filter.ready() && src.poller.reachable() }
+	s.quorate = s.quorate || s.hasMajority(v) || !slices.ContainsFunc(s.sources, awaited) && v.heard
+	if !s.quorate {
+		return
+	}
+	s.chosen = s.choose(v, now)
 	if s.chosen == nil {
 		return
 	}
-	if next := s.chosen.filter.estimate; !s.keepsTarget(next, now.Base) {
+	if next := s.chosen.filter.estimate; !s.keepsTarget(next, now) {
 		s.target, s.targetOf, s.fixed = next, s.chosen, true
 	}
-	offset := s.target.timeAt(now.Base).Sub(now.Steady)
+	if len(v.agreeing) > 0 {
+		s.leap = votedLeap(v.agreeing)
+	}
+	s.steer()
+}
+
+// steer sets the clock on its way to the target.
+func (s *Servo) steer() {
+	now := s.clock.Read()
+	t, leap := s.target.timeAt(now.Base), s.smeared()
+	offset := t.Sub(now.Steady) + leap.smear(t)
 	if offset.Abs() > SlewLimit {
 		offset = 0
 	}
+	s.smearRate = leap.rate(t)
+	frequency := s.target.frequency + s.smearRate*(1+s.target.frequency)
 	// Spreading the slew over the gap between polls keeps the rate smooth for
 	// whoever follows this clock.
-	over := min(s.chosen.poller.interval(), 4*time.Second)
-	s.clock.Steer(s.target.frequency/ppm, offset, min(maxSlewPPM, math.Abs(float64(offset))/float64(over)/ppm))
+	over := min(s.targetOf.poller.interval(), 4*time.Second)
+	s.clock.Steer(frequency/ppm, offset, min(maxSlewPPM, math.Abs(float64(offset))/float64(over)/ppm))
 }
 
 // keepsTarget reports whether the old target is still better than a new source's first
@@ -144,9 +183,11 @@ func (s *Servo) keepsTarget(next estimate, now steadyclock.Mono) bool {
 }
 
 // Ready reports whether there is a fix good enough for the one step at the start:
-// every source has answered or failed, and half of a quick opening burst is in.
+// most of the sources agree, all have answered or failed, and half of a quick opening
+// burst is in.
 func (s *Servo) Ready() bool {
-	if s.chosen == nil {
+	pending := func(src *source) bool { return src.results == 0 }
+	if s.chosen == nil || slices.ContainsFunc(s.sources, pending) || !s.hasMajority(s.vote(s.clock.Read().Base)) {
 		return false
 	}
 	pace := s.chosen.Pace
@@ -164,9 +205,13 @@ func (s *Servo) Jump(d time.Duration) {
 
 // Shift moves the clock by d because its sources have jumped by as much.
 func (s *Servo) Shift(d time.Duration) {
+	s.shift(d)
+	s.Jump(d)
+}
+
+func (s *Servo) shift(d time.Duration) {
 	s.target.time = s.target.time.Add(d)
 	for _, src := range s.sources {
 		src.filter.shift(d)
 	}
-	s.Jump(d)
 }

@@ -228,7 +228,6 @@ func TestManners(t *testing.T) {
 		"answering": {server{}, 60, 64},
 		"silent":    {server{out: simnet.Path{Loss: 1}}, 6, 12},
 		"RATE":      {server{refusal: ErrSlowDown}, 2, 7},
-		"DENY":      {server{refusal: ErrDenied}, 1, 1},
 	} {
 		newClient(1, PublicPace(), &c.server).Run(time.Hour)
 		asked := c.server.asked

@@ -2,6 +2,7 @@ package servo
 
 import (
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -39,7 +40,16 @@ type Status struct {
 	RoundTrip    time.Duration
 	ErrorBound   time.Duration
 	Sources      []SourceStatus
+	// Agreeing sources answer and back the time, out of so many Voters.
+	Agreeing, Voters int
+	ReferenceID      uint32
+	// Leap is what most sources announce. LeapDisputed says that only some do.
+	Leap         Leap
+	LeapDisputed bool
 }
+
+// Minority reports whether the clock follows a source that most sources do not back.
+func (s Status) Minority() bool { return s.Source != "" && 2*s.Agreeing <= s.Voters }
 
 // SourceStatus describes one source. Its times are valid if Heard.
 type SourceStatus struct {
@@ -62,7 +72,10 @@ var (
 func (s *Servo) Status() Status {
 	now := s.clock.Read()
 	v := s.vote(now.Base)
-	status := Status{FrequencyPPM: s.target.frequency / ppm}
+	status := Status{FrequencyPPM: s.target.frequency / ppm, Agreeing: len(v.agreeing), Voters: s.voters(), Leap: s.leap}
+	status.LeapDisputed = slices.ContainsFunc(v.agreeing, func(src *source) bool { return src.leap != s.leap })
+	// From here on the clock is compared with its sources, which know of no smear.
+	now.Steady = now.Steady.Add(-s.smeared().smear(s.target.timeAt(now.Base)))
 	for _, src := range s.sources {
 		row := SourceStatus{Name: src.Name, Stratum: src.stratum, Poll: src.poller.interval()}
 		row.Heard = src.filter.ready()
@@ -91,12 +104,12 @@ func (s *Servo) Status() Status {
 		}
 		return status
 	}
-	if !v.heard {
+	if !v.heard || !s.quorate {
 		v.truth = s.target.intervalAt(now.Base, s.target.truth)
 	}
 	status.Offset = s.target.timeAt(now.Base).Sub(now.Steady)
 	status.ErrorBound = max(now.Steady.Sub(v.truth.from), v.truth.to.Sub(now.Steady))
-	status.Stratum, status.RoundTrip = s.targetOf.stratum, s.target.roundTrip
+	status.Stratum, status.ReferenceID, status.RoundTrip = s.targetOf.stratum, s.targetOf.id, s.target.roundTrip
 	switch gap := status.Offset.Abs(); {
 	case gap > SlewLimit:
 		status.State = TooFar

@@ -1,6 +1,7 @@
 package servo
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/fgtime/fgtime/steadyclock"
@@ -33,8 +34,9 @@ func majority(intervals []interval) (agreed interval, ok bool) {
 type selection struct {
 	truth    interval // valid if heard
 	heard    bool
-	disputed bool // no majority; truth covers every opinion
-	central  bool // some source's likely time is within truth
+	disputed bool      // no majority; truth covers every opinion
+	agreeing []*source // those that answer, and whose intervals meet truth
+	central  bool      // some source's likely time is within truth
 }
 
 func (s *Servo) vote(now steadyclock.Mono) selection {
@@ -56,11 +58,26 @@ func (s *Servo) vote(now steadyclock.Mono) selection {
 	}
 	v := selection{truth: truth, heard: true, disputed: !ok}
 	for _, src := range s.sources {
-		t := src.filter.estimate.timeAt(now)
-		v.central = v.central || src.filter.ready() && src.poller.reachable() && truth.contains(t)
+		if ok && src.filter.ready() && src.poller.reachable() && truth.overlaps(src.filter.truthAt(now)) {
+			v.agreeing = append(v.agreeing, src)
+			v.central = v.central || truth.contains(src.filter.estimate.timeAt(now))
+		}
 	}
 	return v
 }
+
+// voters returns how many sources there are, with two names of one server as one.
+func (s *Servo) voters() (n int) {
+	for _, src := range s.sources {
+		if !errors.Is(src.problem, ErrDuplicate) {
+			n++
+		}
+	}
+	return n
+}
+
+// hasMajority reports whether more than half of all sources agree, heard or not.
+func (s *Servo) hasMajority(v selection) bool { return 2*len(v.agreeing) > s.voters() }
 
 // excludes reports whether the majority rules out a source. It goes by the source's
 // best estimate, since a false source with a wide interval overlaps anything. If that

@@ -27,6 +27,8 @@ type server struct {
 	out, back simnet.Path
 	wrong     time.Duration
 	refusal   error
+	tick      time.Duration // of its stamps
+	leap      Leap          // which it warns of, and then makes
 	asked     []steadyclock.Instant
 }
 
@@ -67,7 +69,11 @@ type client struct {
 }
 
 func newClient(seed uint64, pace Pace, servers ...*server) *client {
-	c := &client{World: simnet.New(seed, someDay)}
+	return newClientIn(simnet.New(seed, someDay), pace, servers...)
+}
+
+func newClientIn(world *simnet.World, pace Pace, servers ...*server) *client {
+	c := &client{World: world}
 	c.host = &slewedHost{Host: c.Host(250*ms, 100)}
 	c.clock = steadyclock.New(steadyclock.Config{Host: c.host})
 	c.servo = New(c.clock)
@@ -116,6 +122,14 @@ func (c *client) ask(i int, srv *server) {
 	}
 	c.Send(srv.out, func() {
 		sample.Arrived = c.Now().Add(srv.wrong)
+		if srv.tick > 0 {
+			sample.Arrived, sample.Precision = sample.Arrived-sample.Arrived%steadyclock.Instant(srv.tick), srv.tick
+		}
+		if sample.Arrived < srv.leap.At.Add(min(0, srv.leap.By)) {
+			sample.Leap = srv.leap.By
+		} else {
+			sample.Arrived = sample.Arrived.Add(-srv.leap.By)
+		}
 		sample.Answered = sample.Arrived
 		c.Send(srv.back, func() { finish(srv.refusal) })
 	})

@@ -2,16 +2,25 @@ package wiring
 
 import (
 	"context"
+	"net"
+	"net/netip"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
+	"github.com/fgtime/fgtime/internal/sync/servo"
 )
 
 func (f *service) sources() ([]ntp.Source, error) {
-	return ntp.Config{Servers: f.servers.Get(), Poll: units.FromSeconds(f.poll.Get()), System: f.system.Get()}.Sources()
+	f.served.Store(&netip.AddrPort{})
+	return ntp.Config{
+		Servers: f.servers.Get(), Poll: units.FromSeconds(f.poll.Get()), System: f.system.Get(),
+		MaxDistance: units.FromSeconds(f.maxError.Get()), Served: func() netip.AddrPort { return *f.served.Load() },
+	}.Sources()
 }
 
 // settle steps the clock before frame 0. Silent servers do not keep a session from running.
@@ -28,6 +37,25 @@ func (f *service) settle(ctx context.Context, sources []ntp.Source) error {
 	return nil
 }
 
+// A sourceReporter logs what puts a time from NTP servers in doubt, once each time that it begins.
+type sourceReporter struct {
+	minority, leapDisputed bool
+	leap                   servo.Leap
+}
+
+func (r *sourceReporter) report(log *zerolog.Logger, s servo.Status) {
+	if s.Minority() && !r.minority {
+		log.Warn().Msgf("the clock rests on only %d of %d servers, so a false one cannot be outvoted", s.Agreeing, s.Voters)
+	}
+	if s.LeapDisputed && !r.leapDisputed {
+		log.Warn().Msg("only some servers warn of a leap second; do not mix servers that smear it with others")
+	}
+	if s.Leap != r.leap && s.Leap.By != 0 {
+		log.Info().Time("at", s.Leap.At.Time()).Msg("a leap second is due; the clock spreads it over the hour before")
+	}
+	r.minority, r.leapDisputed, r.leap = s.Minority(), s.LeapDisputed, s.Leap
+}
+
 func (f *service) serveNTP() error {
 	if f.serve.Get() == "" {
 		return nil
@@ -36,6 +64,7 @@ func (f *service) serveNTP() error {
 	if err != nil {
 		return err
 	}
+	f.served.Store(new(conn.LocalAddr().(*net.UDPAddr).AddrPort()))
 	health := f.env.Link("ntp-server", conn.LocalAddr().String())
 	health.Set(outlet.Up, "")
 	server := &ntp.Server{Clock: f.env.Clock, Quality: f.quality, Limit: ntp.NewLimiter(f.serveLimit.Get())}

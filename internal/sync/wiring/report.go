@@ -18,6 +18,7 @@ type reporter struct {
 	state    servo.State
 	jumped   time.Duration
 	troubled map[string]bool // the sources whose problem has been logged
+	sources  sourceReporter
 
 	members      map[uint64]string
 	reference    uint64
@@ -38,6 +39,7 @@ func (r *reporter) clock(s servo.Status, jumped time.Duration) {
 		}
 	}
 	r.troubled = troubled
+	r.sources.report(&r.log, s)
 	if s.State == r.state {
 		return
 	}

@@ -24,7 +24,7 @@ const (
 
 type settings struct {
 	servers, join                  props.List
-	poll, wait                     props.Handle[float64]
+	poll, wait, maxError           props.Handle[float64]
 	system, resync, preferred      props.Handle[bool]
 	serve, address, advertise, key props.Handle[string]
 	name                           props.Handle[string]
@@ -40,6 +40,11 @@ func declareSettings(tree *props.Tree) settings {
 		poll: props.Declare[float64](tree, props.Spec{
 			Path: SyncPath + "/poll-sec", Access: props.Startup, Unit: "s", Max: ntp.SlowestPoll.Seconds(), Flag: "ntp-poll-sec", Metavar: "SEC",
 			Meaning: "Time between questions to your own NTP servers, from 0.0625; 0 is a burst and then 64",
+		}),
+		maxError: props.Declare[float64](tree, props.Spec{
+			Path: SyncPath + "/max-error-sec", Access: props.Startup, Default: "3", Unit: "s",
+			Min: 0.001, Max: ntp.GreatestMaxDistance.Seconds(), Flag: "ntp-max-error-sec", Metavar: "SEC",
+			Meaning: "Refuse an NTP server that admits to a greater error; Windows servers often need 16",
 		}),
 		system: props.Declare[bool](tree, props.Spec{
 			Path: SyncPath + "/follow-system", Access: props.Startup, Flag: "follow-system",

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,7 @@ type service struct {
 	// For the NTP server: whether the one step is over, and the reference's own error bound.
 	set       atomic.Bool
 	inherited atomic.Int64
+	served    atomic.Pointer[netip.AddrPort] // its address
 }
 
 // Declare declares network time. The clocks must be declared already.

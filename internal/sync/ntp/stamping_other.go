@@ -1,5 +1,0 @@
-//go:build !linux
-
-package ntp
-
-func keepStamping() (release func()) { return func() {} }
