@@ -55,16 +55,16 @@ type batch struct {
 }
 
 func (t *Tree) apply(quota *Quota, writes []Write) error {
-	t.writing.Lock()
-	defer t.writing.Unlock()
+	if !t.inHook() {
+		t.writing.Lock()
+		defer t.writing.Unlock()
+	}
 	b := batch{tree: t, quota: quota, staged: map[*Node]Value{}, lastWrite: map[*control]*Error{}}
 	if err := b.commit(writes); err != nil {
 		return err
 	}
 	for _, c := range b.controls {
-		if c.hook != nil {
-			c.hook()
-		}
+		c.run(t)
 	}
 	return nil
 }

@@ -7,9 +7,17 @@ import (
 
 // Declare adds a property with its default. A mistake in spec is one in the
 // program, so it panics, as does declaring a path twice.
+//
+// If the path has a value already, the property keeps it, and Declare panics if
+// the setting refuses that value. Declare before loading a user's file, so that
+// the loader can return such an error with its line.
 func Declare[T Scalar](t *Tree, spec Spec) Handle[T] {
 	var zero T
 	spec.Type = cmp.Or(spec.Type, Of(zero).typ)
+	if spec.Min > spec.Max && spec.Access != Output {
+		panic(fmt.Sprintf("props: %s has Min %v above Max %v; for no upper bound, set Max to math.Inf(1)",
+			spec.Path, spec.Min, spec.Max))
+	}
 	first := Value{}.As(spec.Type)
 	if spec.Default != "" {
 		var err error
@@ -18,11 +26,19 @@ func Declare[T Scalar](t *Tree, spec Spec) Handle[T] {
 			panic(fmt.Sprintf("props: the default of %s: %v", spec.Path, err))
 		}
 	}
+	if loaded := t.Get(spec.Path); loaded.typ != None {
+		kept, err := spec.convert(loaded)
+		if err == nil {
+			first = kept
+		} else if spec.Access != Output {
+			panic(fmt.Sprintf("props: %s was set to %.80q before it was declared: %v", spec.Path, loaded, err))
+		}
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := t.declare(&rules{spec: &spec})
 	t.journal.store(n, first)
-	return Handle[T]{n}
+	return Handle[T]{Node: n}
 }
 
 func (t *Tree) declare(r *rules) *Node {

@@ -95,7 +95,10 @@ func (n *Node) Check(v Value) (Value, error) {
 
 // Set writes as [Tree.Apply] does. Writing a number to a plain node waits for
 // no reader and allocates nothing.
-func (n *Node) Set(v Value) error {
+func (n *Node) Set(v Value) error { return n.set(v, false) }
+
+// set with retype gives a plain node the type of v.
+func (n *Node) set(v Value, retype bool) error {
 	target := n.resolve()
 	switch declared := target.rules.Load() != nil; {
 	case v.typ == None:
@@ -106,11 +109,21 @@ func (n *Node) Set(v Value) error {
 	case declared:
 		return n.tree.Apply(Write{Path: n.path, Value: v})
 	}
-	v, err := n.Check(v)
-	if err == nil {
-		n.tree.journal.store(target, v)
+	old := n.Value()
+	if retype {
+		old = Value{}
 	}
-	return err
+	v, err := n.admit(old, v)
+	if err != nil {
+		return &Error{Path: n.path, Err: err}
+	}
+	n.tree.journal.store(target, v)
+	return nil
+}
+
+func (n *Node) isSetting() bool {
+	r := n.resolve().rules.Load()
+	return r != nil && r.spec.Access != Output
 }
 
 // Publish is how the owner of a declared node sets it. It skips validation,

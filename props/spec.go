@@ -37,7 +37,7 @@ type Spec struct {
 	Unit string
 	// Default is written as a user would. Empty means 0, false or no text.
 	Default string
-	// Min and Max bound a number, unless both are 0.
+	// Min and Max bound a number, unless both are 0. For no upper bound, Max is math.Inf(1).
 	Min, Max float64
 	// Choices lists the words allowed. They match in any letter case.
 	Choices []string

@@ -3,6 +3,7 @@ package props
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Table is outputs that repeat, one row to a T: path, path[1] and so on.
@@ -12,8 +13,17 @@ type Table[T any] struct {
 	fields []Field[T]
 }
 
-// DeclareTable adds a table with no rows. Nobody else can make nodes in it.
+// DeclareTable adds a table with no rows. Nobody else can make nodes in it. path is
+// that of the first row, without an index; a mistake in it or in a field's path panics.
 func DeclareTable[T any](t *Tree, path string, fields ...Field[T]) *Table[T] {
+	if strings.HasSuffix(path, "]") {
+		panic("props: the path of a table takes no index, since each row adds its own: " + path)
+	}
+	for _, field := range fields {
+		if _, err := parsePath(path + "/" + field.Path); err != nil {
+			panic(fmt.Sprintf("props: declaring %s in the table %s: %v", field.Path, path, err))
+		}
+	}
 	table := &Table[T]{tree: t, path: path, fields: slices.Clone(fields)}
 	t.mu.Lock()
 	defer t.mu.Unlock()

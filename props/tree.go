@@ -21,6 +21,9 @@ type Tree struct {
 	sealed  atomic.Bool
 	journal journal
 	hub     hub
+
+	controls   int           // guards and hooks added so far
+	hookCaller atomic.Uint64 // the goroutine that is running a hook, or 0
 }
 
 // New returns a tree that has only its root.

@@ -207,10 +207,10 @@ func TestHotPathsAllocateNothing(t *testing.T) {
 	tree := New()
 	plain, err := Bind[float64](tree, "/plain")
 	must(t, errors.Join(err, tree.Set("/text", Untyped("1.5"))))
-	text := Handle[float64]{made(t, tree, "/text")}
+	text := Handle[float64]{Node: made(t, tree, "/text")}
 	output := Declare[int64](tree, Spec{Path: "/output"})
 	stream := declareTwins(tree)
-	field, item := Handle[int]{made(t, tree, "/twins/a")}, new(twins)
+	field, item := Handle[int]{Node: made(t, tree, "/twins/a")}, new(twins)
 	if allocs := testing.AllocsPerRun(100, func() {
 		_ = plain.Set(plain.Get() + text.Get()) // It is checked below.
 		output.Publish(tree.Get("/output").Int() + 1)

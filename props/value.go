@@ -48,7 +48,8 @@ type Value struct {
 	text string
 }
 
-// A Scalar is a Go type that a [Value] can hold. int and int32 make an [Int].
+// A Scalar is a Go type that a [Value] can hold. int32 makes an [Int], and so does
+// an int that fits in 32 bits; a larger one makes a [Long].
 type Scalar interface {
 	bool | int | int32 | int64 | float32 | float64 | string
 }
@@ -62,7 +63,10 @@ func Of[T Scalar](x T) Value {
 		}
 		return Value{typ: Bool}
 	case *int:
-		return Value{typ: Int, bits: uint64(max(math.MinInt32, min(*p, math.MaxInt32)))}
+		if *p < math.MinInt32 || *p > math.MaxInt32 {
+			return Value{typ: Long, bits: uint64(*p)}
+		}
+		return Value{typ: Int, bits: uint64(*p)}
 	case *int32:
 		return Value{typ: Int, bits: uint64(*p)}
 	case *int64:

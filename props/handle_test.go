@@ -1,0 +1,130 @@
+package props
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func bound[T Scalar](t *testing.T, tree *Tree, path string) Handle[T] {
+	t.Helper()
+	h, err := Bind[T](tree, path)
+	must(t, err)
+	return h
+}
+
+func TestAHandleReadsBackTheNumberThatItSet(t *testing.T) {
+	tree := New()
+	must(t, tree.Apply(Write{Path: "/mass", Value: Of(2)}, Write{Path: "/whole", Value: Of(2)}))
+	count := bound[int](t, tree, "/count")
+	must(t, count.Set(1))
+	must(t, count.Set(math.MaxInt))
+	must(t, bound[float64](t, tree, "/mass").Set(2.75))
+	must(t, bound[float64](t, tree, "/whole").Set(3))
+	if count.Get() != math.MaxInt {
+		t.Errorf("the count is %d", count.Get())
+	}
+	holds(t, tree, map[string]Value{"/mass": Of(2.75), "/whole": Of(3)})
+
+	must(t, tree.Apply(Write{Path: "/whole", Lock: true}))
+	is(t, bound[float64](t, tree, "/whole").Set(0.5), ErrLocked)
+}
+
+func TestAnIntSettingRefusesWhatItCannotHold(t *testing.T) {
+	h := Declare[int](New(), Spec{Path: "/n", Access: Live})
+	if err := h.Set(math.MaxInt); err == nil && h.Get() != math.MaxInt {
+		t.Errorf("it stored %d", h.Get())
+	}
+}
+
+func TestOnlyTheOwnerPublishesPastASettingsChecks(t *testing.T) {
+	tree, hooks := New(), 0
+	owner := Declare[float64](tree, Spec{Path: "/speed", Access: Live, Default: "1", Max: 10})
+	tree.OnWrite(func() { hooks++ }, owner.Node)
+	other := bound[float64](t, tree, "/speed")
+	for _, step := range []struct {
+		by         Handle[float64]
+		give, want float64
+		hooks      int
+	}{{other, -5, 1, 0}, {other, 2, 2, 1}, {other, 2, 2, 1}, {owner, 3, 3, 1}} {
+		step.by.Publish(step.give)
+		if owner.Get() != step.want || hooks != step.hooks {
+			t.Errorf("after %v: %v, and %d hooks", step.give, owner.Get(), hooks)
+		}
+	}
+}
+
+func TestDeclareKeepsAValueThatIsThere(t *testing.T) {
+	tree := New()
+	must(t, tree.Apply(Write{Path: "/mass", Value: Of(2)}, Write{Path: "/on", Value: Untyped("yes")}, Write{Path: "/x"}))
+	Declare[float64](tree, Spec{Path: "/mass", Access: Live, Default: "9"})
+	Declare[bool](tree, Spec{Path: "/on", Access: Startup})
+	Declare[int](tree, Spec{Path: "/x", Access: Live, Default: "7", Min: 1, Max: math.Inf(1)})
+	holds(t, tree, map[string]Value{"/mass": Of(2.0), "/on": Of(true), "/x": Of(7)})
+}
+
+func TestMisusePanicsAtTheCallWithItsCause(t *testing.T) {
+	field := func(path string) Field[int] { return Show(path, "", "", func(n *int) int { return *n }) }
+	for cause, misuse := range map[string]func(*Tree){
+		"takes no index":  func(tree *Tree) { DeclareTable(tree, "/rows/row[N]", field("a")) },
+		"a b in the":      func(tree *Tree) { DeclareTable(tree, "/rows/row", field("a b")) },
+		"set Max to math": func(tree *Tree) { Declare[int](tree, Spec{Path: "/n", Access: Live, Min: 1}) },
+		`set to "heavy" before it was declared: not a finite number`: func(tree *Tree) {
+			must(t, tree.Set("/mass", Of("heavy")))
+			Declare[float64](tree, Spec{Path: "/mass", Access: Live})
+		},
+	} {
+		func() {
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, cause) {
+					t.Errorf("the panic is %q, want %q", got, cause)
+				}
+			}()
+			misuse(New())
+		}()
+	}
+}
+
+func TestAHookMayWriteToTheTree(t *testing.T) {
+	tree := New()
+	level := Declare[int](tree, Spec{Path: "/level", Access: Live})
+	speed := Declare[int](tree, Spec{Path: "/speed", Access: Live})
+	calls := 0 // Only the tree's lock protects it.
+	tree.OnWrite(func() {
+		calls++
+		must(t, level.Set(min(level.Get(), 3)))
+		must(t, speed.Set(10*level.Get()))
+	}, level.Node)
+	tree.OnWrite(func() { must(t, tree.Set("/shown", Of(speed.Get()))) }, speed.Node)
+
+	var writers sync.WaitGroup
+	for range 4 {
+		writers.Go(func() {
+			for range 100 {
+				must(t, level.Set(5))
+			}
+		})
+	}
+	writers.Wait()
+	holds(t, tree, map[string]Value{"/level": Of(3), "/speed": Of(30), "/shown": Of(30)})
+	if calls != 400 {
+		t.Errorf("%d calls for 400 writes", calls)
+	}
+}
+
+func TestRollingBackDropsLaterGuardsAndTheSeal(t *testing.T) {
+	tree, hooks := New(), 0
+	port := Declare[int](tree, Spec{Path: "/port", Access: Startup})
+	tree.OnWrite(func() { hooks++ }, port.Node)
+	rollBack := tree.Checkpoint()
+	tree.Seal()
+	tree.Guard(func(Pending) error { return errors.New("no") }, port.Node)
+	rollBack()
+	must(t, port.Set(80))
+	if hooks != 1 {
+		t.Errorf("the earlier hook ran %d times", hooks)
+	}
+}
