@@ -127,7 +127,8 @@ func (g *Game) advance(tick steadyclock.Tick) {
 }
 
 // Run advances the game on a TimeManager of its own, until the game is over or ctx
-// ends. It then closes the game and returns what [Game.Close] does.
+// ends. It then closes the game and returns what [Game.Close] does. If ctx ends
+// before the game has started, the error says who was missing, and wraps that of ctx.
 func (g *Game) Run(ctx context.Context) error {
 	tm, err := timemanager.New(timemanager.Config{ModelRate: g.node.Rate, FrameRate: g.node.Rate})
 	if err != nil {
@@ -137,6 +138,18 @@ func (g *Game) Run(ctx context.Context) error {
 		if !g.Advance(frame.Instant) {
 			break
 		}
+	}
+	var unstarted error
+	switch n := g.node; {
+	case n.started() || n.status.Phase == Over || n.Players == 1:
+	case !n.hosting() && n.status.Joined == 0:
+		unstarted = fmt.Errorf("the host at %v never answered: %w", n.lobby.host, ctx.Err())
+	default:
+		unstarted = fmt.Errorf("the game never started, with %d of %d players: %w",
+			max(1, n.status.Joined), n.Players, ctx.Err())
+	}
+	if unstarted != nil {
+		return errors.Join(unstarted, g.Close())
 	}
 	return g.Close()
 }

@@ -185,3 +185,17 @@ func TestOpenNamesWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestRunSaysWhoWasMissingFromAGameThatNeverStarted(t *testing.T) {
+	cfg := Config{Settings: Settings{Players: 2, CommandSize: 2}, World: new(sumWorld), Input: counting(1), Listen: "0"}
+	host := open(t, cfg)
+	cfg.Listen, cfg.Connect = "", host.Addr().String()
+	guest := open(t, cfg)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for game, want := range map[*Game]string{guest: cfg.Connect + " never answered", host: "with 1 of 2 players"} {
+		if err := game.Run(ended); !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
