@@ -40,12 +40,18 @@ func NewRate(num, den int64) (Rate, error) {
 	return exactRate(big.NewRat(num, den))
 }
 
+// A rangeError is a [strconv.ErrRange], so that a caller with a narrower range can state its own.
+type rangeError struct{}
+
+func (rangeError) Error() string { return fmt.Sprintf("a rate must be from 0 to %d Hz", maxHz) }
+func (rangeError) Unwrap() error { return strconv.ErrRange }
+
 func exactRate(q *big.Rat) (Rate, error) {
 	switch {
 	case q.Sign() == 0:
 		return Rate{}, nil
 	case q.Sign() < 0 || q.Cmp(big.NewRat(maxHz, 1)) > 0:
-		return Rate{}, fmt.Errorf("a rate must be from 0 to %d Hz", maxHz)
+		return Rate{}, rangeError{}
 	case q.Denom().Cmp(big.NewInt(maxDenominator)) > 0:
 		return Rate{}, errors.New("a rate is exact: give at most 5 decimals, or a fraction such as 60000/1001")
 	}
@@ -55,7 +61,8 @@ func exactRate(q *big.Rat) (Rate, error) {
 var fractionSyntax = regexp.MustCompile(`^(\d{1,18})\s*/\s*(\d{1,18})$`)
 
 // ParseRate reads a whole number (120), a decimal (59.94) or a fraction
-// (60000/1001). Leading zeros never mean octal.
+// (60000/1001). Leading zeros never mean octal. The error for a rate outside
+// 0 to 100,000 wraps [strconv.ErrRange].
 func ParseRate(s string) (Rate, error) {
 	s = strings.TrimSpace(s)
 	if m := fractionSyntax.FindStringSubmatch(s); m != nil {
@@ -114,6 +121,29 @@ func (r Rate) Float() float64 { return float64(r.num) / float64(max(r.den, 1)) }
 // Seconds returns how long that many steps last. The rate must not be zero.
 func (r Rate) Seconds(steps int64) float64 {
 	return float64(steps) * float64(r.den) / float64(r.num)
+}
+
+// MarshalText returns the text of [Rate.String].
+func (r Rate) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText reads what [ParseRate] does.
+func (r *Rate) UnmarshalText(text []byte) error {
+	parsed, err := ParseRate(string(text))
+	if err != nil {
+		return fmt.Errorf("%.40q: %w", text, err)
+	}
+	*r = parsed
+	return nil
+}
+
+// UnmarshalJSON takes a number as well as a string, since people write 120 without quotes.
+func (r *Rate) UnmarshalJSON(data []byte) error {
+	// Before Rate had a text form, encoding/json wrote it as {}.
+	if string(data) == "null" || string(data) == "{}" {
+		return nil
+	}
+	// Some encoders write a slash as \/.
+	return r.UnmarshalText([]byte(strings.ReplaceAll(strings.Trim(string(data), `"`), `\/`, "/")))
 }
 
 // String returns the shortest exact spelling that [ParseRate] reads back.

@@ -2,6 +2,7 @@ package throttle
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -26,6 +27,31 @@ func ParseMode(name string) (Mode, error) {
 		}
 	}
 	return 0, fmt.Errorf("%q is not a wait mode: use eco, balanced or spin", name)
+}
+
+// MarshalText returns the mode's name.
+func (m Mode) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+// UnmarshalText reads what [ParseMode] does, or the mode's number.
+func (m *Mode) UnmarshalText(text []byte) error {
+	// Before Mode had a text form, encoders stored its number.
+	if n, err := strconv.ParseUint(string(text), 10, 8); err == nil && Mode(n) <= Spin {
+		*m = Mode(n)
+		return nil
+	}
+	parsed, err := ParseMode(string(text))
+	if err == nil {
+		*m = parsed
+	}
+	return err
+}
+
+// UnmarshalJSON takes the number without quotes, too.
+func (m *Mode) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	return m.UnmarshalText([]byte(strings.Trim(string(data), `"`)))
 }
 
 // String returns "balanced", "eco" or "spin".

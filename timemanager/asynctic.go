@@ -76,19 +76,26 @@ func (tm *TimeManager) asyncTic() (n AsyncTic, next steadyclock.Instant) {
 // AsyncTics yields the async tic number each time it rises, until ctx ends. Any
 // number of goroutines may range over it. One that falls behind gets the newest
 // number, not every one.
+//
+// It never moves a scripted clock: it waits for the frames, or the test, to do that.
 func (tm *TimeManager) AsyncTics(ctx context.Context) iter.Seq[AsyncTic] {
 	return func(yield func(AsyncTic) bool) {
 		waiter := throttle.NewWaiter(tm.clock)
 		waiter.Mode = throttle.Eco
+		_, scripted := tm.clock.Host().(steadyclock.Sleeper)
 		for seen := tm.AsyncTic(); ctx.Err() == nil; {
 			n, next := tm.asyncTic()
-			if n <= seen {
+			switch {
+			case n > seen:
+				seen = n
+				if !yield(n) {
+					return
+				}
+			case scripted:
+				// The waiter would move the clock. In a synctest bubble, this sleep ends exactly on the tic.
+				time.Sleep(min(next.Sub(tm.clock.Now()), time.Millisecond))
+			default:
 				waiter.Toward(next)
-				continue
-			}
-			seen = n
-			if !yield(n) {
-				return
 			}
 		}
 	}

@@ -37,7 +37,8 @@ type Config struct {
 	// MaxSkips is how many frames in a row LateWindow may skip; 0 means 3.
 	MaxSkips int
 
-	// SpeedUp is sim time per real time, up to 1000; 0 means 1.
+	// SpeedUp is sim time per real time, up to 1000. 0 means 1, in Update too, although
+	// the property /sim/speed-up holds sim time at 0. To hold it here, set Paused.
 	SpeedUp float64
 	// Paused freezes sim time. The steady and MP clocks go on.
 	Paused bool

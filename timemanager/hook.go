@@ -1,6 +1,7 @@
 package timemanager
 
 import (
+	"math"
 	"slices"
 
 	"github.com/fgtime/fgtime/steadyclock"
@@ -22,12 +23,14 @@ type hook struct {
 // in the order in which hooks were added. fn must not block, change the frame or
 // keep it.
 //
-// With a rate of 0 that happens on every frame. Any other rate is snapped like a
-// frame rate, and fn is called on those ticks. If no frame falls on one, the
+// With a rate of 0 that happens on every frame. A rate from 1 Hz up is snapped like
+// a frame rate, a slower one to the nearest whole number of ticks, and fn is called
+// on those ticks. If no frame falls on one, the
 // throttle wakes for it and passes the last frame with its clocks brought up to
 // date, no steps, and [Frame.Between] set. A tick that passes while the loop's
 // body runs is served late, and of several only the last.
 func (tm *TimeManager) Every(rate steadyclock.Rate, fn func(*Frame)) (remove func()) {
+	mustHave(fn != nil, "Every")
 	h := &hook{rate: rate, call: fn}
 	tm.extend(func(e *extensions) { e.hooks = append(slices.Clone(e.hooks), h) })
 	return func() {
@@ -41,6 +44,7 @@ func (tm *TimeManager) Every(rate steadyclock.Rate, fn func(*Frame)) (remove fun
 // policy, to follow a shared timeline or to wait for a peer. It runs on the frame
 // goroutine, after the governors added before it, and must not block.
 func (tm *TimeManager) Govern(fn func(*Advance)) {
+	mustHave(fn != nil, "Govern")
 	tm.extend(func(e *extensions) { e.governors = append(slices.Clone(e.governors), fn) })
 }
 
@@ -48,7 +52,15 @@ func (tm *TimeManager) Govern(fn func(*Advance)) {
 // awake then with at least 100 µs to spare. A sleep leaves the caches cold, so a
 // dry run of urgent code makes the real one several times quicker.
 func (tm *TimeManager) Warm(fn func()) {
+	mustHave(fn != nil, "Warm")
 	tm.extend(func(e *extensions) { e.warmers = append(slices.Clone(e.warmers), fn) })
+}
+
+// mustHave panics in the caller that gave no function, and not later on the frame goroutine.
+func mustHave(function bool, method string) {
+	if !function {
+		panic("timemanager: " + method + " was given a nil function")
+	}
 }
 
 // extensions are replaced as a whole, so that a frame reads them without a lock.
@@ -72,7 +84,7 @@ func (h *hook) deadline(grid steadyclock.Grid, from *mark) steadyclock.Instant {
 	if h.grid == grid {
 		return h.due
 	}
-	h.grid, h.stride = grid, throttle.Snap(grid.Rate, h.rate)
+	h.grid, h.stride = grid, hookStride(grid.Rate, h.rate)
 	_, first := from.on(grid)
 	if !h.fired.grid.Rate.IsZero() {
 		last, _ := h.fired.on(grid)
@@ -80,6 +92,15 @@ func (h *hook) deadline(grid steadyclock.Grid, from *mark) steadyclock.Instant {
 	}
 	h.due = grid.Instant(h.stride.After(first - 1))
 	return h.due
+}
+
+// hookStride snaps as for a frame rate, which is never below 1 Hz. A slower hook gets the nearest
+// whole number of ticks.
+func hookStride(model, rate steadyclock.Rate) throttle.Stride {
+	if rate.Float() >= 1 {
+		return throttle.Snap(model, rate)
+	}
+	return throttle.Stride(math.Round(model.Float() / rate.Float()))
 }
 
 // fire calls a hook with a rate if it is due at f.

@@ -6,9 +6,13 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/steadyclock/scripted"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -147,21 +151,51 @@ func TestUncappedIsExactAfterTwentyHoursAt300Hz(t *testing.T) {
 }
 
 func TestAsyncTicsGoOnWhileAFrameIsStuck(t *testing.T) {
-	l := start(t, config{Policy: capped, Paused: true})
-	l.host.Sleep(time.Second)
-	got := make(chan []timemanager.AsyncTic)
-	go func() {
-		seen := []timemanager.AsyncTic{l.AsyncTic()}
-		for n := range l.AsyncTics(t.Context()) {
-			if seen = append(seen, n); len(seen) == 3 {
+	synctest.Test(t, func(t *testing.T) {
+		tm, err := timemanager.New(config{
+			Clock: steadyclock.New(steadyclock.Config{Host: scripted.Synctest()}), Policy: capped, Paused: true,
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		begin := time.Now()
+		if _, err := tm.Next(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Until(begin.Add(time.Second)))
+		seen := []timemanager.AsyncTic{tm.AsyncTic()}
+		for n := range tm.AsyncTics(t.Context()) {
+			seen = append(seen, n)
+			if len(seen) == 4 {
 				break
 			}
 		}
-		got <- seen
-	}()
-	if seen := <-got; !slices.Equal(seen, []timemanager.AsyncTic{60, 61, 62}) {
-		t.Errorf("saw %v", seen)
-	}
+		if !slices.Equal(seen, []timemanager.AsyncTic{60, 61, 62, 63}) || time.Since(begin) != 1050*ms {
+			t.Errorf("saw %v after %v", seen, time.Since(begin))
+		}
+	})
+}
+
+func TestAsyncTicsLeaveAScriptedClockAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := start(t, config{})
+		var seen atomic.Int64
+		go func() {
+			for n := range l.AsyncTics(t.Context()) {
+				seen.Store(int64(n))
+			}
+		}()
+		time.Sleep(time.Second)
+		if moved := l.clock.Now().Sub(l.first.Instant); moved != 0 || seen.Load() != 0 {
+			t.Fatalf("the clock moved by %v, to tic %d", moved, seen.Load())
+		}
+		l.after(50 * ms)
+		time.Sleep(time.Second)
+		if seen.Load() != 3 {
+			t.Errorf("tic %d after 50 ms", seen.Load())
+		}
+		t.Cleanup(func() { time.Sleep(time.Second) }) // The goroutine must wake to see the context end.
+	})
 }
 
 func TestWhatHoldsAndScalesEachClock(t *testing.T) {

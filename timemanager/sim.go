@@ -67,7 +67,8 @@ func (g *gridClock) move(f *Frame, s *settings, steps, single int64, governors [
 	f.Sim = SimTime(g.at.Seconds(s.ModelRate))
 	f.Alpha = float64(g.owed.Billionths) / billion
 	if !f.Paused {
-		f.Alpha = min(1, f.Alpha+float64(f.Remainder)*float64(f.Speed)/(billion*billion*s.step))
+		// Steps come only on ticks, so this can pass 1. A limit there would make the picture stop and jump.
+		f.Alpha += float64(f.Remainder) * float64(f.Speed) / (billion * billion * s.step)
 	}
 	if s.StopTime && !s.frozen() {
 		g.stopped = Position{Billionths: g.stopped.Billionths}.After(steps, s.speed)

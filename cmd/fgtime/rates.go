@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/big"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -53,11 +55,11 @@ func ratesCommand() *cobra.Command {
 
 func parseModelRate(name, text string) (steadyclock.Rate, error) {
 	rate, err := steadyclock.ParseRate(text)
-	if err != nil {
+	if err != nil && !errors.Is(err, strconv.ErrRange) {
 		return rate, usagef("%s %.40q: %w", name, text, err)
 	}
 	if !isModelRate(rate) {
-		return rate, usagef("%s %s is not from 1 to 10000 Hz", name, rate)
+		return rate, usagef("%s %.40s is not from 1 to 10000 Hz", name, strings.TrimSpace(text))
 	}
 	return rate, nil
 }

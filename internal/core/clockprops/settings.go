@@ -53,7 +53,8 @@ func (s *settings) addRate(typ props.Type, spec props.Spec, field func(*config) 
 	bounds := spec
 	spec.Parse = func(v props.Value) (props.Value, error) {
 		rate, err := steadyclock.ParseRate(v.String())
-		if err != nil {
+		beyondAnyRate := errors.Is(err, strconv.ErrRange)
+		if err != nil && !beyondAnyRate {
 			// What telnet prints of a fraction must read back, and so must 100 * 1.1 in floats.
 			hz, notNumber := strconv.ParseFloat(v.String(), 64)
 			rate = steadyclock.NearestRate(hz)
@@ -62,7 +63,7 @@ func (s *settings) addRate(typ props.Type, spec props.Spec, field func(*config) 
 				return v, err
 			}
 		}
-		if rate.Float() < bounds.Min || rate.Float() > bounds.Max {
+		if beyondAnyRate || rate.Float() < bounds.Min || rate.Float() > bounds.Max {
 			return v, errors.New("out of the range " + bounds.Range() + " Hz")
 		}
 		if hz, den := rate.Fraction(); den == 1 && typ == props.Int {
