@@ -19,10 +19,11 @@ import (
 func (s *Session) declareFeatures() feature.Phases {
 	tree := s.tree
 	lock := phaselock.Declare(tree)
-	genericIn, genericOut := generic.Declare(tree, lock.Share)
+	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share)
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	stepped := stepper.Declare(tree)
 	return feature.Phases{
+		Check: []feature.Start{wiring.Identify, genericCheck, s.checkOut},
 		Clock: []feature.Start{wiring.Declare(tree)},
 		Input: []feature.Start{
 			s.monitor.Start, telnet.Declare(tree), reload.Declare(tree), web.Declare(tree, s.monitor),

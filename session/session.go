@@ -35,6 +35,7 @@ type Session struct {
 	clocks   *clockprops.Clocks
 	features feature.Phases
 	monitor  *health.Monitor
+	checkOut feature.Start
 	records  feature.Start
 	realtime *realtime.Settings
 	sources  load.Sources
@@ -59,7 +60,8 @@ type Options struct {
 // New returns a session whose tree has every property at its default.
 func New() *Session {
 	tree := props.New()
-	s := &Session{tree: tree, clocks: clockprops.Declare(tree), monitor: health.Declare(tree), records: record.Declare(tree)}
+	s := &Session{tree: tree, clocks: clockprops.Declare(tree), monitor: health.Declare(tree)}
+	s.checkOut, s.records = record.Declare(tree)
 	s.features, s.realtime = s.declareFeatures(), realtime.Declare(tree)
 	return s
 }
@@ -111,7 +113,7 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	}
 	env.Reads(s.ConfigFiles()...)
 	s.tree.Seal()
-	starts := []feature.Start{s.monitor.Start, s.records}
+	starts := []feature.Start{s.checkOut, s.monitor.Start, s.records}
 	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
 		starts = append([]feature.Start{s.realtime.Start}, s.features.InOrder()...)
 	}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -51,6 +52,8 @@ type Env struct {
 	InGroup bool
 	// Lateness returns the median and the 99th percentile of recent frames.
 	Lateness func() (p50, p99 time.Duration)
+	// Overruns counts the steps that JSBSim and participants did not answer in time.
+	Overruns atomic.Int64
 	// Turn is held by whoever works for a client.
 	Turn Turn
 	// Log may block, so it is not for the frame goroutine.
@@ -82,6 +85,7 @@ type Env struct {
 	links   *Links
 	warmUDP sync.Once
 
+	standing    atomic.Pointer[Standing]
 	inputs      []string
 	stdoutTaken bool
 }
@@ -89,6 +93,7 @@ type Env struct {
 // NewEnv returns an Env whose exported fields the caller fills in.
 func NewEnv(links *Links) *Env {
 	e := &Env{links: links, Lateness: func() (_, _ time.Duration) { return 0, 0 }}
+	e.standing.Store(&Standing{Sync: SyncFree})
 	e.life, e.end = context.WithCancel(context.Background())
 	e.stopped, e.stop = context.WithCancelCause(context.Background())
 	return e

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/fgtime/fgtime/internal/base/files"
@@ -31,8 +32,30 @@ func CheckOutput(tree *props.Tree, path, own string, inputs ...string) error {
 	return nil
 }
 
+// CheckCreate returns the error that [Env.Create] would return for a file, and changes nothing.
+func (e *Env) CheckCreate(pattern string, overwrite bool) error {
+	path := e.OutputName(pattern)
+	if word := placeholder.FindString(path); word != "" {
+		e.Log.Warn().Str("file", pattern).Msg(word + " is kept as it is; an output's name takes {member} and {time}")
+	}
+	// Opening a pipe or a device could disturb whoever is at its other end.
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil
+	}
+	file, err := e.Create(path, overwrite)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// OutputName is the function [OutputName] for this session, at this time.
+func (e *Env) OutputName(pattern string) string {
+	return OutputName(pattern, e.Standing().Member, e.Clock.Now().Time())
+}
+
 // Create is [files.Create], where "-" is stdout. The session ends when stdout's reader leaves.
-// Call it from a Start.
+// Call it from a Start, with the result of [Env.OutputName].
 func (e *Env) Create(path string, overwrite bool) (io.WriteCloser, error) {
 	if path == "-" {
 		if e.stdoutTaken {

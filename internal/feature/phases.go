@@ -12,6 +12,8 @@ type Start func(ctx context.Context, env *Env) error
 // Phases sorts features by what they do. The phases start in the order of these
 // fields, and on each frame their hooks run in that order too.
 type Phases struct {
+	// Check features look for mistakes in the settings, so that a session that must fail does not join a group first.
+	Check []Start
 	// Clock features set the steady clock. It may jump, so nothing reads it earlier.
 	Clock []Start
 	// Input features write to the tree, and name the files that they read.
@@ -24,4 +26,4 @@ type Phases struct {
 }
 
 // InOrder returns every Start, phase by phase.
-func (p Phases) InOrder() []Start { return slices.Concat(p.Clock, p.Input, p.Output, p.Govern) }
+func (p Phases) InOrder() []Start { return slices.Concat(p.Check, p.Clock, p.Input, p.Output, p.Govern) }

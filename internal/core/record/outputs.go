@@ -31,12 +31,12 @@ type outputs struct {
 	overwrite props.Handle[bool]
 }
 
-// Declare declares where frame records go.
-func Declare(tree *props.Tree) feature.Start {
+// Declare declares where frame records go. check tries the output files, and start opens them.
+func Declare(tree *props.Tree) (check, start feature.Start) {
 	o := &outputs{
 		targets: props.DeclareList(tree, props.Spec{
 			Path: OutPath + "[N]", Flag: "out", Metavar: "TARGET", Parse: parseTarget,
-			Meaning: "Where frame records go: -, FILE or udp://HOST:PORT",
+			Meaning: "Where frame records go: -, FILE or udp://HOST:PORT. FILE may hold {member} and {time}",
 		}),
 		format: props.Declare[string](tree, props.Spec{
 			Path: "/sim/time/record/format", Access: props.Startup, Default: "jsonl", Choices: []string{"jsonl", "csv"},
@@ -46,7 +46,7 @@ func Declare(tree *props.Tree) feature.Start {
 			Path: OverwritePath, Access: props.Startup, Flag: "overwrite", Meaning: "Replace output files that exist",
 		}),
 	}
-	return o.start
+	return o.check, o.start
 }
 
 var addressSyntax = regexp.MustCompile(`^(localhost|[\d.]*):\d+$`)
@@ -66,16 +66,32 @@ func parseTarget(v props.Value) (props.Value, error) {
 	return props.Of("udp://" + addr), err
 }
 
-func (o *outputs) start(_ context.Context, env *feature.Env) error {
-	format, targets := Format(o.format.Get()), o.targets.Get()
-	var outlets []outlet.Outlet
+func (o *outputs) check(_ context.Context, env *feature.Env) error {
 	var seen []string
-	for _, target := range targets {
+	for _, target := range o.targets.Get() {
 		name, _ := filepath.Abs(target) // Without a working directory, opening fails next.
 		if slices.Contains(seen, name) {
 			return feature.BadInput(fmt.Errorf("the output %s is given twice", target))
 		}
 		seen = append(seen, name)
+		if strings.HasPrefix(target, "udp://") {
+			continue
+		}
+		if err := env.CheckCreate(target, o.overwrite.Get()); err != nil {
+			return feature.BadInput(err)
+		}
+	}
+	return nil
+}
+
+func (o *outputs) start(_ context.Context, env *feature.Env) error {
+	format := Format(o.format.Get())
+	var outlets []outlet.Outlet
+	for _, pattern := range o.targets.Get() {
+		target := env.OutputName(pattern)
+		if target != pattern {
+			env.Log.Info().Str("file", target).Msg("writing frame records")
+		}
 		outlet, err := o.open(env, target, format)
 		if err != nil {
 			return feature.BadInput(err)
@@ -98,10 +114,10 @@ func (o *outputs) start(_ context.Context, env *feature.Env) error {
 		var last timemanager.Frame
 		env.TM.Warm(func() {
 			last, _ = env.Frames.Newest()
-			buf = format.Append(buf[:0], &last)
+			buf = format.Append(buf[:0], &last, env.Standing())
 		})
 		env.TM.Every(steadyclock.Rate{}, func(f *timemanager.Frame) {
-			buf = format.Append(buf[:0], f)
+			buf = format.Append(buf[:0], f, env.Standing())
 			for _, outlet := range outlets {
 				outlet.Send(buf)
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -25,6 +26,7 @@ var fields = [...]string{
 	"frame", "tick", "grid_ns", "host_ns", "late_ns", "remainder_sec", "steps", "dt_sec",
 	"sim_steps", "sim_dt_sec", "sim_sec", "steady_sec", "mp_sec",
 	"drift_ns", "lost_steps", "paused", "resync", "render", "run",
+	"speed", "dropped_sec", "overruns", "error_bound_ns", "machine", "sync_state", "member",
 }
 
 // Header returns what comes before the first record of a file.
@@ -35,8 +37,8 @@ func (format Format) Header() []byte {
 	return []byte(strings.Join(fields[:], ",") + "\n")
 }
 
-// Append adds f to buf as one line.
-func (format Format) Append(buf []byte, f *timemanager.Frame) []byte {
+// Append adds a frame and the session's standing to buf, as one line.
+func (format Format) Append(buf []byte, f *timemanager.Frame, s feature.Standing) []byte {
 	l := line{buf: buf, named: format != CSV}
 	l.whole(f.Number)
 	l.whole(int64(f.Tick))
@@ -57,6 +59,13 @@ func (format Format) Append(buf []byte, f *timemanager.Frame) []byte {
 	l.flag(f.Resync)
 	l.flag(f.Render)
 	l.whole(f.Run)
+	l.real(f.Speed.Float())
+	l.real(units.Seconds(f.Totals.Dropped))
+	l.whole(s.Overruns)
+	l.whole(int64(s.ErrorBound))
+	l.whole(s.Machine)
+	l.text(s.Sync)
+	l.text(s.Member)
 	if l.named {
 		l.buf = append(l.buf, '}')
 	}
@@ -86,7 +95,32 @@ func (l *line) next() []byte {
 func (l *line) whole(n int64)  { l.buf = strconv.AppendInt(l.next(), n, 10) }
 func (l *line) real(x float64) { l.buf = strconv.AppendFloat(l.next(), x, 'f', -1, 64) }
 
-// flag is 0 or 1 in CSV, so that every column is a number.
+// text takes printable text. In CSV, an apostrophe keeps a spreadsheet from running it as a formula.
+func (l *line) text(s string) {
+	buf := l.next()
+	quoted := l.named || strings.ContainsAny(s, `",;| `)
+	if quoted {
+		buf = append(buf, '"')
+	}
+	if !l.named && strings.IndexAny(s, "=+-@'") == 0 {
+		buf = append(buf, '\'')
+	}
+	for i := range len(s) {
+		switch {
+		case l.named && (s[i] == '"' || s[i] == '\\'):
+			buf = append(buf, '\\')
+		case s[i] == '"':
+			buf = append(buf, '"')
+		}
+		buf = append(buf, s[i])
+	}
+	if quoted {
+		buf = append(buf, '"')
+	}
+	l.buf = buf
+}
+
+// flag is 0 or 1 in CSV, so that it reads as a number.
 func (l *line) flag(on bool) {
 	switch {
 	case l.named:

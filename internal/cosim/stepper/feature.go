@@ -91,6 +91,7 @@ func (f *Feature) open(env *feature.Env) (*Stage, error) {
 	}
 	rate := env.TM.Config().ModelRate
 	st := &Stage{tree: env.Tree, rate: rate, shared: env.InGroup, limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop}
+	st.overruns = &env.Overruns
 	update := func() {
 		st.mu.Lock()
 		defer st.mu.Unlock()

@@ -105,6 +105,7 @@ func (s *Seat) countOverruns(end int64) {
 	from := (max(s.next, s.judged) + p - 1) / p
 	if late := end/p - from; late > 0 && !s.absent {
 		s.overruns += late
+		s.stage.overruns.Add(late)
 		s.judged = end / p * p
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -41,6 +42,8 @@ type rules struct {
 
 // A Stage is safe for concurrent use.
 type Stage struct {
+	overruns *atomic.Int64 // of all seats so far, for frame records
+
 	tree     *props.Tree
 	rate     steadyclock.Rate
 	shared   bool

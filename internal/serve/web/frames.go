@@ -100,7 +100,7 @@ func (f *frameStream) run(ctx context.Context) {
 		}
 		switch {
 		case ok && frame.Number%f.every == 0:
-			line = f.format.Append(line[:0], &frame)
+			line = f.format.Append(line[:0], &frame, f.env.Standing())
 			if f.write(line) != nil {
 				return
 			}

@@ -22,11 +22,11 @@ func TestFramesAreTheRecordsOfTheSession(t *testing.T) {
 	csv := record.CSV.Header()
 	for i := range 7 {
 		f := s.Frame()
-		jsonl = record.JSONL.Append(jsonl, &f)
+		jsonl = record.JSONL.Append(jsonl, &f, s.Standing())
 		if i == 0 || i == 3 {
-			csv = record.CSV.Append(csv, &f)
+			csv = record.CSV.Append(csv, &f, s.Standing())
 		}
-		if got, want := socket.next()+"\n", record.JSONL.Append(nil, &f); got != string(want) {
+		if got, want := socket.next()+"\n", record.JSONL.Append(nil, &f, s.Standing()); got != string(want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

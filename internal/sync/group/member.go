@@ -82,9 +82,8 @@ func Listen(cfg Config) (*Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	host, _ := os.Hostname() // The port alone will do.
 	card := Card{
-		ID: rand.Uint64() | 1, Name: cmp.Or(cfg.Name, fmt.Sprintf("%.12s:%d", host, t.self.Port())),
+		ID: rand.Uint64() | 1, Name: cmp.Or(cfg.Name, DefaultName(t.self.Port())),
 		Address: t.self, Preferred: cfg.Preferred, Steered: len(cfg.Sources) > 0,
 	}
 	m := &Member{
@@ -215,4 +214,10 @@ func (m *Member) with(fn func(*core)) {
 	for _, e := range outbox {
 		_ = m.list.SendToAddress(memberlist.Address{Addr: e.to.String()}, e.message.encode()) // The transport counts losses.
 	}
+}
+
+// DefaultName is the name of a member at that port that was given none.
+func DefaultName(port uint16) string {
+	host, _ := os.Hostname() // The port alone will do.
+	return fmt.Sprintf("%.12s:%d", host, port)
 }

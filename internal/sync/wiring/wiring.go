@@ -78,6 +78,9 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	env.OnVerdict(func(findings *feature.Findings) { judgeClock(f.engine.Status(), findings) })
 	f.allowResync()
 	r := &reporter{log: env.Log, jumped: env.Clock.Read().Jumped}
+	if grouped {
+		publishStanding(env, f.engine.Status(), f.member.Status().Members) // Outputs are named after the member.
+	}
 	env.OnPoll(func() { f.publish(r) })
 	return nil
 }
@@ -121,9 +124,11 @@ func (f *service) publish(r *reporter) {
 	f.outputs.sources.Publish(status.Sources)
 	r.clock(status, f.env.Clock.Read().Jumped)
 	if f.member == nil {
+		publishStanding(f.env, status, nil)
 		return
 	}
 	g := f.member.Status()
+	publishStanding(f.env, status, g.Members)
 	f.outputs.members.Publish(g.Members)
 	f.outputs.group.Publish(&g)
 	r.group(g, f.member.Warnings())

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/timemanager"
 )
@@ -39,7 +40,7 @@ func (r *run) Read(p []byte) (int, error) {
 		r.buf.Write(r.format.Header())
 	}
 	for ; r.buf.Len() < len(p) && r.next < r.frames; r.next++ {
-		r.buf.Write(r.format.Append(r.buf.AvailableBuffer(), new(r.frame(r.next))))
+		r.buf.Write(r.format.Append(r.buf.AvailableBuffer(), new(r.frame(r.next)), feature.Standing{}))
 	}
 	return r.buf.Read(p)
 }
@@ -98,7 +99,10 @@ func resave(text string, change func(column, cell string) string, without ...str
 
 func formatted(verb byte, digits int) func(_, cell string) string {
 	return func(_, cell string) string {
-		f, _ := strconv.ParseFloat(cell, 64) // Every cell is a number.
+		f, err := strconv.ParseFloat(cell, 64)
+		if err != nil {
+			return cell
+		}
 		return strconv.FormatFloat(f, verb, digits, 64)
 	}
 }

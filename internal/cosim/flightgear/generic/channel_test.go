@@ -30,8 +30,11 @@ import (
 const commas = "<var_separator>,</var_separator><line_separator>newline</line_separator>"
 
 func both(tree *props.Tree) feature.Start {
-	in, out := Declare(tree, func(string) func(steadyclock.Instant) { return nil })
+	check, in, out := Declare(tree, func(string) func(steadyclock.Instant) { return nil })
 	return func(ctx context.Context, env *feature.Env) error {
+		if err := check(ctx, env); err != nil {
+			return err
+		}
 		if err := in(ctx, env); err != nil {
 			return err
 		}
@@ -54,7 +57,10 @@ func open(t *testing.T, settings ...string) (*session, error) {
 		}
 	}
 	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)),
-		append(settings, "/sim/fg-root=testdata"), both, record.Declare)
+		append(settings, "/sim/fg-root=testdata"), both, func(tree *props.Tree) feature.Start {
+			_, start := record.Declare(tree)
+			return start
+		})
 	return &session{s, t}, err
 }
 

@@ -26,7 +26,6 @@ func TestBadDefinitionsNameTheCauseAndThePlace(t *testing.T) {
 		"<chunk>": "test.xml: XML syntax error",
 		"<chunk/><chunk/>": "test.xml:2: <output>: several chunks of text need " +
 			"a <var_separator>",
-		"\n<chunk><type>real</type></chunk>":                    `test.xml:3: <type>: "real": not int, long`,
 		"<chunk><factor>0,3</factor></chunk>":                   `<factor>: "0,3": not a finite number`,
 		"<chunk><node>/a b</node></chunk>":                      "not a property path",
 		"<chunk><wrap>maybe</wrap></chunk>":                     "not true or false",
@@ -45,6 +44,17 @@ func TestBadDefinitionsNameTheCauseAndThePlace(t *testing.T) {
 			!strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s gave %v, want %s", body, err, want)
 		}
+	}
+}
+
+func TestAnUnknownTypeIsAnIntWithAWarning(t *testing.T) {
+	def, err := parseDefinition("test.xml", []byte(xmlOf("\n<chunk><type>integer</type></chunk>")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if def.output.chunks[0].kind != kindInt || len(def.Warnings) != 2 ||
+		!strings.HasPrefix(def.Warnings[0], `test.xml:3: <type> "integer" is not int, long`) {
+		t.Errorf("%+v with warnings %q", def.output, def.Warnings)
 	}
 }
 

@@ -5,6 +5,7 @@ package generic
 import (
 	"context"
 
+	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -29,8 +30,8 @@ type link struct {
 }
 
 // Declare declares the generic channels. Inputs and outputs have separate start
-// functions, so that each frame can serve all inputs before any output.
-func Declare(tree *props.Tree, tap Tap) (in, out feature.Start) {
+// functions, so that each frame can serve all inputs before any output. check runs before both.
+func Declare(tree *props.Tree, tap Tap) (check, in, out feature.Start) {
 	g := &service{
 		tap: tap,
 		options: props.DeclareList(tree, props.Spec{
@@ -43,13 +44,25 @@ func Declare(tree *props.Tree, tap Tap) (in, out feature.Start) {
 			Meaning: "FlightGear's data, whose Protocol folder has definitions; else $FG_ROOT or Debian's",
 		}),
 	}
-	return g.startIn, g.startOut
+	return g.check, g.startIn, g.startOut
 }
 
-func (g *service) startIn(ctx context.Context, env *feature.Env) error {
+// check reads the definitions, and tries the files that the channels will write.
+func (g *service) check(_ context.Context, env *feature.Env) error {
 	if err := g.load(env); err != nil {
 		return feature.BadInput(err)
 	}
+	for _, c := range g.channels {
+		if c.out && c.medium == file {
+			if err := env.CheckCreate(c.target, env.Tree.Get(record.OverwritePath).Bool()); err != nil {
+				return feature.BadInput(err)
+			}
+		}
+	}
+	return nil
+}
+
+func (g *service) startIn(ctx context.Context, env *feature.Env) error {
 	for _, c := range g.channels {
 		if !c.out {
 			if err := startInput(ctx, env, c, g.tap); err != nil {

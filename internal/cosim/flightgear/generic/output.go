@@ -108,7 +108,7 @@ func openOutlet(env *feature.Env, c link) (outlet.Outlet, error) {
 	case tcp:
 		return outlet.TCP(c.target, []byte(c.preamble), health), nil
 	}
-	w, err := env.Create(c.target, env.Tree.Get(record.OverwritePath).Bool())
+	w, err := env.Create(env.OutputName(c.target), env.Tree.Get(record.OverwritePath).Bool())
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,12 @@ func readChunk(e *element, binary, out bool) chunk {
 	e.word("type", func(text string) (err error) {
 		typed = true
 		c.kind, err = parseKind(text)
-		return err
+		if err != nil {
+			e.warnings = append(e.warnings,
+				fmt.Sprintf("%s: <type> %.60q is %v: it is read as int, as in FlightGear", e.place(e.node), text, err))
+			c.kind = kindInt
+		}
+		return nil
 	})
 	c.format, _ = printf.Parse("%s") // By default, a value of any type is printed in full.
 	e.raw("format", func(text string) (err error) {

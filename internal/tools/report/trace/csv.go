@@ -96,8 +96,9 @@ func (t *table) lastRead() (last int) {
 func headless(line string) *table {
 	t := &table{separator: ','}
 	_, _ = t.name(record.Fields()) // It fails only for a repeated name.
+	t.needed = t.lastRead() + 1 // The first release had fewer columns.
 	var r row
-	if t.read(line, &r) != nil || strings.Trim(line, "0123456789,.-") != "" {
+	if t.read(line, &r) != nil || strings.Trim(r.cells[Frame]+r.cells[Tick]+r.cells[Grid], "0123456789") != "" {
 		return nil
 	}
 	if len(r.cells[Grid]) != 19 || len(r.cells[Host]) != 19 || len(r.cells[Tick]) < 10 || len(r.cells[Frame]) >= 10 {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -25,7 +26,7 @@ func written(format record.Format, frames int64) string {
 			Host: 1798186057768666804, Late: 1127, Remainder: 127,
 			Steps: 3, Dt: 0.025, Sim: 1.025, Steady: 29257.768666667, Drift: -10,
 			Paused: true, Totals: timemanager.Totals{LostSteps: 7},
-		})
+		}, feature.Standing{Sync: "locked", Member: "a"})
 	}
 	return string(text)
 }
@@ -93,7 +94,7 @@ func TestSavedAgainReadsLikeTheOriginal(t *testing.T) {
 		"header repeated":       strings.Replace(csv, "\n5,", "\n"+string(record.CSV.Header())+"5,", 1),
 		"no last line end":      strings.TrimSpace(csv),
 		"zeros after a crash":   csv + strings.Repeat("\x00", 4096),
-		"a column of notes": strings.Replace(strings.Replace(csv, "render\n", "render,note\n", 1), "\n2,",
+		"a column of notes": strings.Replace(strings.Replace(csv, "member\n", "member,note\n", 1), "\n2,",
 			`,"a, ""b"""`+"\n2,", 1),
 		"json with spaces": strings.NewReplacer(":", ": ", "1127", `"1127"`, "}", `, "more": {"late_ns": 1}}`).
 			Replace(jsonl),
@@ -134,12 +135,12 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 		records int
 		warning string
 	}{
-		{strings.Replace(csv, "0.025", "0,025", 1), 2, "line 2 is left out: it has 19 cells where the header has 18"},
+		{strings.Replace(csv, "0.025", "0,025", 1), 2, "line 2 is left out: it has 27 cells where the header has 26"},
 		{strings.Replace(csv, "\n1,", "\n\"1,", 1), 2, "line 3 is left out"},
 		{strings.Replace(csv, "1127", "n/a", 2), 3,
 			`2 values of late_ns are left out, the first at line 2: "n/a" is not a number`},
 		{strings.Replace(csv, "1127", "", 1), 3, "the late_ns of line 2 is left out: it is empty"},
-		{csv + "mean,,,,1127" + strings.Repeat(",", 13) + "\n", 3,
+		{csv + "mean,,,,1127" + strings.Repeat(",", 21) + "\n", 3,
 			`line 5 is left out: its frame: "mean" is not a number`},
 		{"frame,late_ns\n0,12\n1,3", 2, "line 3 has no line end: if the file was cut there, its late_ns is wrong"},
 		{"frame;steady_sec\n0;29257802\n1;29257.8187\n", 2,
