@@ -23,13 +23,13 @@ func (s *Session) declareFeatures() feature.Phases {
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	stepped := stepper.Declare(tree)
 	return feature.Phases{
-		Check: []feature.Start{wiring.Identify, genericCheck, s.checkOut},
+		Check: []feature.Start{wiring.Identify, genericCheck, s.records.Check},
 		Clock: []feature.Start{wiring.Declare(tree)},
 		Input: []feature.Start{
 			s.monitor.Start, telnet.Declare(tree), reload.Declare(tree), web.Declare(tree, s.monitor),
 			genericIn, multiplayIn, autosave.Declare(tree),
 		},
-		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records},
+		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start},
 		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},
 	}
 }

@@ -35,8 +35,7 @@ type Session struct {
 	clocks   *clockprops.Clocks
 	features feature.Phases
 	monitor  *health.Monitor
-	checkOut feature.Start
-	records  feature.Start
+	records  *record.Outputs
 	realtime *realtime.Settings
 	sources  load.Sources
 	loaded   *load.Config
@@ -61,7 +60,7 @@ type Options struct {
 func New() *Session {
 	tree := props.New()
 	s := &Session{tree: tree, clocks: clockprops.Declare(tree), monitor: health.Declare(tree)}
-	s.checkOut, s.records = record.Declare(tree)
+	s.records = record.Declare(tree)
 	s.features, s.realtime = s.declareFeatures(), realtime.Declare(tree)
 	return s
 }
@@ -113,7 +112,7 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	}
 	env.Reads(s.ConfigFiles()...)
 	s.tree.Seal()
-	starts := []feature.Start{s.checkOut, s.monitor.Start, s.records}
+	starts := []feature.Start{s.records.Check, s.monitor.Start, s.records.Start}
 	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
 		starts = append([]feature.Start{s.realtime.Start}, s.features.InOrder()...)
 	}
@@ -154,7 +153,9 @@ func (s *Session) Frames(ctx context.Context) iter.Seq[timemanager.Frame] {
 				return
 			}
 			s.env.Frames.Announce()
-			if !yield(f) {
+			more := yield(f)
+			s.env.WorkDone()
+			if !more {
 				return
 			}
 		}

@@ -86,6 +86,7 @@ type Env struct {
 	warmUDP sync.Once
 
 	standing    atomic.Pointer[Standing]
+	afterWork   []func()
 	inputs      []string
 	stdoutTaken bool
 }
@@ -133,6 +134,17 @@ func (e *Env) Poll() {
 		fn()
 	}
 	e.links.poll(e.Log, e.Clock.Now())
+}
+
+// AfterWork has fn called on the frame goroutine, each time that the program has done its work for a frame.
+// fn must not block. Call AfterWork from a Start.
+func (e *Env) AfterWork(fn func()) { e.afterWork = append(e.afterWork, fn) }
+
+// WorkDone calls what was given to AfterWork.
+func (e *Env) WorkDone() {
+	for _, fn := range e.afterWork {
+		fn()
+	}
 }
 
 // Defer has fn called by Close, the newest first, after the last frame and while

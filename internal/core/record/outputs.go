@@ -25,18 +25,25 @@ const (
 	OverwritePath = "/sim/time/record/overwrite"
 )
 
-type outputs struct {
-	targets   props.List
-	format    props.Handle[string]
-	overwrite props.Handle[bool]
+// Outputs are a session's records.
+type Outputs struct {
+	targets, properties props.List
+	format              props.Handle[string]
+	overwrite           props.Handle[bool]
+	// nodes are the properties to record.
+	nodes []*props.Node
 }
 
-// Declare declares where frame records go. check tries the output files, and start opens them.
-func Declare(tree *props.Tree) (check, start feature.Start) {
-	o := &outputs{
+// Declare declares what is recorded, and where.
+func Declare(tree *props.Tree) *Outputs {
+	return &Outputs{
 		targets: props.DeclareList(tree, props.Spec{
 			Path: OutPath + "[N]", Flag: "out", Metavar: "TARGET", Parse: parseTarget,
 			Meaning: "Where frame records go: -, FILE or udp://HOST:PORT. FILE may hold {member} and {time}",
+		}),
+		properties: props.DeclareList(tree, props.Spec{
+			Path: "/sim/time/record/property[N]", Flag: "record", Metavar: "PATH", Parse: parseProperty,
+			Meaning: "Add a property to each record, as a field named by its path",
 		}),
 		format: props.Declare[string](tree, props.Spec{
 			Path: "/sim/time/record/format", Access: props.Startup, Default: "jsonl", Choices: []string{"jsonl", "csv"},
@@ -46,7 +53,6 @@ func Declare(tree *props.Tree) (check, start feature.Start) {
 			Path: OverwritePath, Access: props.Startup, Flag: "overwrite", Meaning: "Replace output files that exist",
 		}),
 	}
-	return o.check, o.start
 }
 
 var addressSyntax = regexp.MustCompile(`^(localhost|[\d.]*):\d+$`)
@@ -66,7 +72,8 @@ func parseTarget(v props.Value) (props.Value, error) {
 	return props.Of("udp://" + addr), err
 }
 
-func (o *outputs) check(_ context.Context, env *feature.Env) error {
+// Check tries the output files.
+func (o *Outputs) Check(_ context.Context, env *feature.Env) error {
 	var seen []string
 	for _, target := range o.targets.Get() {
 		name, _ := filepath.Abs(target) // Without a working directory, opening fails next.
@@ -84,15 +91,19 @@ func (o *outputs) check(_ context.Context, env *feature.Env) error {
 	return nil
 }
 
-func (o *outputs) start(_ context.Context, env *feature.Env) error {
-	format := Format(o.format.Get())
+// Start opens the outputs, and sends each frame to them.
+func (o *Outputs) Start(_ context.Context, env *feature.Env) error {
+	if err := o.bindProperties(env); err != nil {
+		return feature.BadInput(err)
+	}
+	format, names := Format(o.format.Get()), append(Fields(), o.properties.Get()...)
 	var outlets []outlet.Outlet
 	for _, pattern := range o.targets.Get() {
 		target := env.OutputName(pattern)
 		if target != pattern {
 			env.Log.Info().Str("file", target).Msg("writing frame records")
 		}
-		outlet, err := o.open(env, target, format)
+		outlet, err := o.open(env, target, format.header(names))
 		if err != nil {
 			return feature.BadInput(err)
 		}
@@ -110,23 +121,44 @@ func (o *outputs) start(_ context.Context, env *feature.Env) error {
 		}
 	}
 	if len(outlets) > 0 {
-		buf := make([]byte, 0, 512)
-		var last timemanager.Frame
-		env.TM.Warm(func() {
-			last, _ = env.Frames.Newest()
-			buf = format.Append(buf[:0], &last, env.Standing())
-		})
-		env.TM.Every(steadyclock.Rate{}, func(f *timemanager.Frame) {
-			buf = format.Append(buf[:0], f, env.Standing())
-			for _, outlet := range outlets {
-				outlet.Send(buf)
-			}
-		})
+		o.sendFrames(env, format, names, outlets)
 	}
 	return nil
 }
 
-func (o *outputs) open(env *feature.Env, target string, format Format) (outlet.Outlet, error) {
+func (o *Outputs) sendFrames(env *feature.Env, format Format, names []string, outlets []outlet.Outlet) {
+	buf := make([]byte, 0, 512)
+	encode := func(f *timemanager.Frame) {
+		l := format.line(buf[:0], names)
+		l.frame(f, env.Standing())
+		for _, n := range o.nodes {
+			l.property(n.Value())
+		}
+		buf = l.end()
+	}
+	send := func(f *timemanager.Frame) {
+		encode(f)
+		for _, outlet := range outlets {
+			outlet.Send(buf)
+		}
+	}
+	var last timemanager.Frame
+	if len(o.nodes) > 0 {
+		// The program's own properties hold the frame's results only once its work is done.
+		env.AfterWork(func() {
+			last, _ = env.Frames.Newest()
+			send(&last)
+		})
+		return
+	}
+	env.TM.Warm(func() {
+		last, _ = env.Frames.Newest()
+		encode(&last)
+	})
+	env.TM.Every(steadyclock.Rate{}, send)
+}
+
+func (o *Outputs) open(env *feature.Env, target string, header []byte) (outlet.Outlet, error) {
 	health := env.Link("records", target)
 	if addr, ok := strings.CutPrefix(target, "udp://"); ok {
 		return env.DialUDP(addr, health)
@@ -135,10 +167,10 @@ func (o *outputs) open(env *feature.Env, target string, format Format) (outlet.O
 	if err != nil {
 		return nil, err
 	}
-	if format != CSV && strings.EqualFold(filepath.Ext(target), ".csv") {
+	if header == nil && strings.EqualFold(filepath.Ext(target), ".csv") {
 		env.Log.Warn().Str("file", target).Msg("writing JSON Lines; for CSV give --format csv")
 	}
-	w = &headed{WriteCloser: w, header: format.Header()}
+	w = &headed{WriteCloser: w, header: header}
 	if _, scripted := env.Clock.Host().(steadyclock.Sleeper); scripted {
 		patient := outlet.NewBlocking(w, func() { env.Stop(nil) })
 		env.OnPoll(patient.Flush) // Someone who types the input line by line should see each answer.

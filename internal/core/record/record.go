@@ -1,8 +1,7 @@
-// Package record writes frames as JSON Lines or CSV.
+// Package record writes frames and model steps as JSON Lines or CSV.
 package record
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/fgtime/fgtime/internal/base/units"
@@ -30,16 +29,23 @@ var fields = [...]string{
 }
 
 // Header returns what comes before the first record of a file.
-func (format Format) Header() []byte {
+func (format Format) Header() []byte { return format.header(fields[:]) }
+
+func (format Format) header(names []string) []byte {
 	if format != CSV {
 		return nil
 	}
-	return []byte(strings.Join(fields[:], ",") + "\n")
+	return []byte(strings.Join(names, ",") + "\n")
 }
 
 // Append adds a frame and the session's standing to buf, as one line.
 func (format Format) Append(buf []byte, f *timemanager.Frame, s feature.Standing) []byte {
-	l := line{buf: buf, named: format != CSV}
+	l := format.line(buf, fields[:])
+	l.frame(f, s)
+	return l.end()
+}
+
+func (l *line) frame(f *timemanager.Frame, s feature.Standing) {
 	l.whole(f.Number)
 	l.whole(int64(f.Tick))
 	l.whole(int64(f.Instant))
@@ -66,68 +72,4 @@ func (format Format) Append(buf []byte, f *timemanager.Frame, s feature.Standing
 	l.whole(s.Machine)
 	l.text(s.Sync)
 	l.text(s.Member)
-	if l.named {
-		l.buf = append(l.buf, '}')
-	}
-	return append(l.buf, '\n')
-}
-
-type line struct {
-	buf   []byte
-	named bool
-	field int
-}
-
-func (l *line) next() []byte {
-	buf := l.buf
-	if l.field > 0 {
-		buf = append(buf, ',')
-	} else if l.named {
-		buf = append(buf, '{')
-	}
-	if l.named {
-		buf = append(append(append(buf, '"'), fields[l.field]...), '"', ':')
-	}
-	l.field++
-	return buf
-}
-
-func (l *line) whole(n int64)  { l.buf = strconv.AppendInt(l.next(), n, 10) }
-func (l *line) real(x float64) { l.buf = strconv.AppendFloat(l.next(), x, 'f', -1, 64) }
-
-// text takes printable text. In CSV, an apostrophe keeps a spreadsheet from running it as a formula.
-func (l *line) text(s string) {
-	buf := l.next()
-	quoted := l.named || strings.ContainsAny(s, `",;| `)
-	if quoted {
-		buf = append(buf, '"')
-	}
-	if !l.named && strings.IndexAny(s, "=+-@'") == 0 {
-		buf = append(buf, '\'')
-	}
-	for i := range len(s) {
-		switch {
-		case l.named && (s[i] == '"' || s[i] == '\\'):
-			buf = append(buf, '\\')
-		case s[i] == '"':
-			buf = append(buf, '"')
-		}
-		buf = append(buf, s[i])
-	}
-	if quoted {
-		buf = append(buf, '"')
-	}
-	l.buf = buf
-}
-
-// flag is 0 or 1 in CSV, so that it reads as a number.
-func (l *line) flag(on bool) {
-	switch {
-	case l.named:
-		l.buf = strconv.AppendBool(l.next(), on)
-	case on:
-		l.whole(1)
-	default:
-		l.whole(0)
-	}
 }

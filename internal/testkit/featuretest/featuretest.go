@@ -68,6 +68,7 @@ func Start(t testing.TB, host steadyclock.Host, settings []string, features ...f
 func (s *Session) Frame() timemanager.Frame {
 	f, _ := s.TM.Next(context.Background()) // That context never ends.
 	s.Frames.Announce()
+	s.WorkDone()
 	return f
 }
 

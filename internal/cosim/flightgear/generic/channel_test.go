@@ -58,8 +58,7 @@ func open(t *testing.T, settings ...string) (*session, error) {
 	}
 	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)),
 		append(settings, "/sim/fg-root=testdata"), both, func(tree *props.Tree) feature.Start {
-			_, start := record.Declare(tree)
-			return start
+			return record.Declare(tree).Start
 		})
 	return &session{s, t}, err
 }
