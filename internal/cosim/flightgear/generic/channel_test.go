@@ -293,7 +293,7 @@ func TestAMalformedRecordIsCountedAndChangesNothing(t *testing.T) {
 	s.send(conn, " 1.5, +7 ,2,ok,0,\r\n")
 	for i, c := range [][2]string{
 		{"9,9,3,x", "4 fields where the definition has 5"},
-		{"9,9,3,x,0,0", "6 fields"}, {"9,9x,3,x,0", `field 2 is "9x"`},
+		{"9,9x,3,x,0", `field 2 is "9x"`},
 		{"9,,3,x,0", `field 2 is ""`}, {"nan,9,3,x,0", "not a finite number"},
 		{"1e39,9,3,x,0", "field 1: not a finite"},
 		{"9,2147483648,3,x,0", "too large for the type int"}, {"9,9,-3,x,0", "/sim/speed-up: refused"},
@@ -309,6 +309,17 @@ func TestAMalformedRecordIsCountedAndChangesNothing(t *testing.T) {
 		}
 	}
 	if !strings.Contains(s.Logged(), "field 5 is skipped: /sim/time/elapsed-sec is read-only") {
+		t.Error(s.Logged())
+	}
+}
+
+func TestExtraTextFieldsAreIgnoredWithOneWarning(t *testing.T) {
+	s := start(t, "socket,in,60,,0,udp,"+definitionFile(t, commas+`<chunk><node>/a</node></chunk>`))
+	s.send(s.dial(), "1,junk\n2,3,4\n")
+	s.awaitCounts(2, 0)
+	s.Frame()
+	s.expect(map[string]string{"/a": "2"})
+	if strings.Count(s.Logged(), "the rest are ignored") != 1 {
 		t.Error(s.Logged())
 	}
 }
@@ -331,8 +342,9 @@ func TestBinaryInputChecksSizeAndFooterAndReportsItsState(t *testing.T) {
 	}
 	s.awaitCounts(0, 3)
 	state(outlet.Down)
-	s.send(conn, "\xfe.ABCD")
-	s.awaitCounts(1, 3)
+	s.send(conn, "\x07.ABCD")
+	s.send(conn, "\xfe.")
+	s.awaitCounts(2, 3)
 	state(outlet.Up)
 	for range 130 {
 		s.Frame()

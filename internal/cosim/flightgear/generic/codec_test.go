@@ -173,6 +173,33 @@ func TestRecordsSurviveAnyLayoutAndAnyCutsInTheStream(t *testing.T) {
 	})
 }
 
+func TestAStreamMayLeaveOutItsFooters(t *testing.T) {
+	const head = "<binary_mode>true</binary_mode><binary_footer>magic,0x41424344</binary_footer>"
+	const chunk = "<chunk><node>/a</node><type>byte</type></chunk>"
+	for stream, want := range map[string]string{
+		"\x01":                     "[1]",
+		"\x01\x02\x03\x04\x05\x06": "[1][2][3][4][5][6]",
+		"\x01ABCD\x02ABCD":         "[1][2]",
+		"\x01ABCD\x02ABCE\x03ABCD": "[1][][3]",
+	} {
+		for _, length := range []string{"", "<record_length>1</record_length>", "<record_length>5</record_length>"} {
+			for _, piece := range []int{1, 3, 100} {
+				l, got := define(t, head+length+chunk).input, ""
+				c := newSplitter(l, func(record []byte, _ error) {
+					values, _ := l.decode(record)
+					got += fmt.Sprint(values)
+				})
+				for p := range slices.Chunk([]byte(stream), piece) {
+					_, _ = c.Write(p)
+				}
+				if got != want {
+					t.Errorf("%q in pieces of %d with %q: got %s, want %s", stream, piece, length, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestALineOverTheLimitIsOneFaultAndTheNextIsRead(t *testing.T) {
 	for _, piece := range []int{1000, 1 << 20} {
 		var got []string

@@ -30,11 +30,11 @@ func (l *layout) decode(record []byte) ([]props.Value, error) {
 		return l.decodeBinary(record)
 	}
 	fields := l.fields(string(record))
-	if len(fields) != len(l.chunks) {
+	if len(fields) < len(l.chunks) {
 		return nil, fmt.Errorf("%d fields where the definition has %d, in %.40q", len(fields), len(l.chunks), record)
 	}
-	values := make([]props.Value, len(fields))
-	for i, field := range fields {
+	values := make([]props.Value, len(l.chunks))
+	for i, field := range fields[:len(values)] { // FlightGear ignores further fields too.
 		var err error
 		values[i], err = l.chunks[i].parse(field)
 		if err != nil {
@@ -84,11 +84,11 @@ func (l *layout) decodeBinary(wrapped []byte) ([]props.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(b) != l.length {
+	if len(b) != l.length && len(b) != l.bareLength() {
 		return nil, fmt.Errorf("%d bytes where the definition has %d", len(b), l.length)
 	}
 	order := l.order()
-	if l.footer != noFooter {
+	if len(b) > l.bareLength() {
 		before := len(b) - footerSize
 		if got, want := order.Uint32(b[before:]), l.footerFor(before); got != want {
 			return nil, fmt.Errorf("the footer is %#x, not %#x", got, want)

@@ -17,6 +17,8 @@ type input struct {
 	targets []*binding
 
 	taking sync.Mutex // one record at a time
+	// surplus warns once of text fields beyond the definition, which a decimal comma also makes.
+	surplus func()
 
 	mu     sync.Mutex // The frame goroutine locks it too, so hold it only to copy values.
 	staged []props.Value
@@ -27,6 +29,9 @@ func newInput(env *feature.Env, c link) (*input, error) {
 		layout: c.layout, tree: env.Tree, targets: make([]*binding, len(c.chunks)),
 		staged: make([]props.Value, len(c.chunks)),
 	}
+	in.surplus = sync.OnceFunc(func() {
+		env.Log.Warn().Str("link", c.name()).Msgf("a record has more than %d fields; the rest are ignored", len(c.chunks))
+	})
 	for i, chunk := range c.chunks {
 		if chunk.path == "" {
 			continue
@@ -58,6 +63,9 @@ func (in *input) take(record []byte) error {
 	values, err := in.layout.decode(record)
 	if err != nil {
 		return err
+	}
+	if !in.layout.binary && len(in.layout.fields(string(record))) > len(values) {
+		in.surplus()
 	}
 	in.taking.Lock()
 	defer in.taking.Unlock()

@@ -109,6 +109,14 @@ func (l *layout) packedSize() (size int) {
 	return size
 }
 
+// bareLength is length without the footer, which FlightGear does not ask of its senders.
+func (l *layout) bareLength() int {
+	if l.footer == noFooter {
+		return l.length
+	}
+	return l.length - footerSize
+}
+
 // footerFor returns the footer of a record whose values take size bytes.
 func (l *layout) footerFor(size int) uint32 {
 	if l.footer == magicFooter {

@@ -34,8 +34,11 @@ func readLayout(top *element, out bool) *layout {
 	l.length = l.packedSize()
 	e.word("record_length", func(text string) error {
 		length, err := strconv.Atoi(text)
-		if l.binary && !out && (err != nil || length < l.length || length > maxRecord) {
-			return fmt.Errorf("not a number of bytes from %d, which the chunks take, to %d", l.length, maxRecord)
+		if l.binary && !out && (err != nil || length < l.bareLength() || length > maxRecord) {
+			return fmt.Errorf("not a number of bytes from %d, which the chunks take, to %d", l.bareLength(), maxRecord)
+		}
+		if length < l.length {
+			length += footerSize // It was counted as FlightGear counts, without the footer.
 		}
 		l.length = length
 		return nil

@@ -21,14 +21,20 @@ type splitter struct {
 	skipping bool
 	// lines is the number of lines read, up to the end of the record that use is given.
 	lines int
+
+	// length is the size of an unwrapped binary record in this stream. It leaves out the footer unless
+	// one has followed the first record.
+	length       int
+	footerTested bool
 }
 
 func newSplitter(l *layout, use func([]byte, error)) *splitter {
 	c := &splitter{layout: l, use: use, end: []byte(cmp.Or(l.lineEnd, "\n")), ends: 1}
+	c.length, c.footerTested = l.bareLength(), !l.binary || l.footer == noFooter || l.wrapper != unwrapped
 	if l.lineEnd == "\r\n" {
 		c.end = []byte("\n")
 	}
-	if l.separator == string(c.end) {
+	if !l.binary && l.separator == string(c.end) {
 		c.ends = len(l.chunks)
 	}
 	return c
@@ -37,10 +43,10 @@ func newSplitter(l *layout, use func([]byte, error)) *splitter {
 // Write takes the next bytes. It never fails.
 func (c *splitter) Write(p []byte) (int, error) {
 	c.pending = append(c.pending, p...)
-	rest := c.pending
+	rest := c.testFooter(c.pending)
 	for size := c.size(rest); size > 0; size = c.size(rest) {
 		c.emit(rest[:size])
-		rest = rest[size:]
+		rest = c.testFooter(rest[size:])
 	}
 	if len(rest) > c.limit() {
 		if !c.skipping {
@@ -51,6 +57,20 @@ func (c *splitter) Write(p []byte) (int, error) {
 	}
 	c.pending = append(c.pending[:0], rest...)
 	return len(p), nil
+}
+
+// testFooter learns from the bytes after the first record whether this sender writes footers.
+// It returns b without that first footer.
+func (c *splitter) testFooter(b []byte) []byte {
+	if c.footerTested || c.lines == 0 || len(b) < footerSize {
+		return b
+	}
+	c.footerTested = true
+	if l := c.layout; l.order().Uint32(b) == l.footerFor(c.length) {
+		c.length = l.length
+		return b[footerSize:]
+	}
+	return b
 }
 
 var errTooLong = fmt.Errorf("over the limit of %d bytes", maxRecord)
@@ -67,10 +87,10 @@ func (c *splitter) size(b []byte) (size int) {
 	switch l := c.layout; {
 	case l.binary && l.wrapper != unwrapped:
 		return l.wrapper.size(b)
-	case l.binary && len(b) < l.length:
+	case l.binary && (len(b) < c.length || c.lines > 0 && !c.footerTested):
 		return 0
 	case l.binary:
-		return l.length
+		return c.length
 	}
 	for range c.ends {
 		i := bytes.Index(b[size:], c.end)
