@@ -113,6 +113,19 @@ func TestTextThatTelnetWouldChangeIsRefused(t *testing.T) {
 	}
 }
 
+func TestFlightGear2024sEscapesAreUndone(t *testing.T) {
+	c := fakeTelnet(t, patience, map[string]string{
+		"get /x":      "/x = '' (none)\r\n/> ",
+		"ls /x":       "note =\t'it\\'s\\nlate'\t(string)\r\ndir =\t'C:\\new'\t(string)\r\n/> ",
+		"get /x/note": "/x/note = 'it's\nlate' (string)\r\n/> ",
+		"get /x/dir":  "/x/dir = 'C:\\new' (string)\r\n/> ",
+	})
+	n, err := c.Get(t.Context(), "/x", 1)
+	if err != nil || n.Find("note").Value != props.Of("it's\nlate") || n.Find("dir").Value != props.Of(`C:\new`) {
+		t.Error(n, err)
+	}
+}
+
 func TestWhatFlightGearCannotPushIsPolled(t *testing.T) {
 	tied := fakeTelnet(t, patience, map[string]string{
 		"get /x": "/x = 'two\r\nlines' (string)\r\n/> ", "ls /x": "/> ", "pwd": "/\r\n",

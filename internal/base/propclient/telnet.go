@@ -121,12 +121,34 @@ func (t *telnet) Get(ctx context.Context, path string, depth int) (Node, error) 
 		}
 		level = next
 	}
-	return top, nil
+	return top, t.unescape(ctx, &top)
+}
+
+// unescape reads again each listed value that has a backslash. FlightGear 2024's ls writes \' and \n for an
+// apostrophe and a line end, but leaves a real backslash as it is, so only get can tell them apart.
+func (t *telnet) unescape(ctx context.Context, parent *Node) error {
+	for i := range parent.Children {
+		n := &parent.Children[i]
+		if err := t.unescape(ctx, n); err != nil {
+			return err
+		}
+		if n.Branch || !strings.Contains(n.Value.String(), `\`) {
+			continue
+		}
+		replies, err := t.ask(ctx, "get "+n.Path)
+		if err != nil {
+			return err
+		}
+		if err := n.fill(replies[0], ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var (
 	getReply = regexp.MustCompile(`(?s)^\S+ = '(.*)' \((\w+)\)$`)
-	// FlightGear sends the line ends within a value as they are.
+	// FlightGear 2020 sends the line ends within a value as they are.
 	listEntry = regexp.MustCompile(`(?s)^([A-Za-z_][\w.-]*(?:\[\d+\])?)(?:/| =\t'(.*?)'\t\((\w+)\))(?:\r\n|$)`)
 )
 

@@ -68,6 +68,23 @@ func (s *shell) list(args []string) error {
 	return nil
 }
 
+// listForPrograms is FlightGear 2024's ls2: a child's number of children, name, index, type and value.
+func (s *shell) listForPrograms(args []string) error {
+	n, err := s.find(args)
+	if err != nil {
+		return err
+	}
+	for _, child := range n.Snapshot(1).Children {
+		text := child.Value.Text()
+		if child.Value.Type() == props.Double {
+			text = child.Value.String() // Every digit, as a clock needs.
+		}
+		s.reply(fmt.Sprint(child.NumChildren, " ", child.Node.Name(), " ", child.Node.Index(), " ",
+			child.Value.Type().String(), " ", text))
+	}
+	return nil
+}
+
 func (s *shell) changeDir(args []string) error {
 	n, err := s.find(args)
 	if err == nil {

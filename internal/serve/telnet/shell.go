@@ -50,6 +50,8 @@ func (s *shell) dispatch(command string, args []string) error {
 		return s.get(args)
 	case "ls":
 		return s.list(args)
+	case "ls2":
+		return s.listForPrograms(args)
 	case "cd":
 		return s.changeDir(args)
 	case "pwd":
@@ -84,7 +86,7 @@ func (s *shell) dispatch(command string, args []string) error {
 const help = `Valid commands are:
 
 get PATH              print a value; also show
-ls [PATH]             list the children of a node
+ls [PATH]             list the children of a node; ls2 does so for programs
 dump [PATH]           print a whole subtree as PropertyList XML
 cd PATH               go to a node; other paths start there
 pwd                   print where that is

@@ -75,6 +75,17 @@ func TestRepeatedArgumentsAndIndexedDeletes(t *testing.T) {
 	u.want("ls /a", "y =\t'7'\t(int)")
 }
 
+func TestLs2ListsForPrograms(t *testing.T) {
+	f := start(t)
+	f.Set("/a/note", "it's\ntwo lines")
+	u := f.dial()
+	u.ask("setd /a/x[2] 1798275000.008333")
+	u.ask("seti /a/b/c 1")
+	u.send("data\r\nls2 /a\r\nls2 /nothing\r\n")
+	u.expect("0 note 0 unspecified it's\\ntwo lines\r\n0 x 2 double 1798275000.008333\r\n1 b 0 none \r\n" +
+		"-ERR \"node '/nothing' not found\"\r\n")
+}
+
 func TestAValueCannotFakeAReply(t *testing.T) {
 	f := start(t)
 	f.Set("/note", "é\r\n/> \x1b[2J")
