@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strings"
+	"time"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
@@ -102,6 +105,19 @@ func setProperties(ctx context.Context, c propclient.Client, writes []props.Writ
 	if err := c.Set(ctx, writes...); err != nil {
 		return err
 	}
+	return readBack(ctx, c, ours, writes, before, out)
+}
+
+// readBack prints what the properties hold, and fails for each write that the server dropped in silence.
+func readBack(
+	ctx context.Context, c propclient.Client, ours *props.Tree, writes []props.Write, before []props.Value, out io.Writer,
+) error {
+	// fgtime refuses aloud, and some of its settings reset themselves.
+	_, err := c.Get(ctx, "/sim/time/grid", 0)
+	isFgtime := err == nil
+	if !isFgtime {
+		awaitFrame(ctx, c)
+	}
 	var ignored []error
 	for i, w := range writes {
 		n, err := c.Get(ctx, w.Path, 0)
@@ -111,12 +127,38 @@ func setProperties(ctx context.Context, c propclient.Client, writes []props.Writ
 		if _, err := io.WriteString(out, assignmentLine(n.Path, n.Value)); err != nil {
 			return err
 		}
-		// Our settings refuse aloud, and some reset themselves. FlightGear refuses in silence.
-		if _, setting := settingAt(ours, w.Path); !setting && n.Value == before[i] && !sameOnTheWire(w.Value, n.Value) {
-			ignored = append(ignored, fmt.Errorf("%s did not change: it is write-protected, or the server sets it itself", w.Path))
+		_, setting := settingAt(ours, w.Path)
+		resetsItself := isFgtime && setting || w.Path == "/sim/time/compute-clock-drift"
+		if !resetsItself && !stuck(before[i], w.Value, n.Value) {
+			ignored = append(ignored,
+				fmt.Errorf("%s did not change to %.80s: it is write-protected, or the server sets it itself", w.Path, w.Value))
 		}
 	}
 	return errors.Join(ignored...)
+}
+
+// awaitFrame gives FlightGear up to a second to begin another frame, which overwrites the properties that it computes.
+func awaitFrame(ctx context.Context, c propclient.Client) {
+	const clock = "/sim/time/steady-clock-sec"
+	first, err := c.Get(ctx, clock, 0)
+	now := first
+	for deadline := time.Now().Add(time.Second); err == nil && now.Value == first.Value && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+		now, err = c.Get(ctx, clock, 0) // The caller's next read reports a failure.
+	}
+}
+
+// stuck reports whether a write took effect. A property that moves, such as an altitude or the date, has then
+// gone on from the value sent, and not from the one before.
+func stuck(before, sent, now props.Value) bool {
+	switch {
+	case sameOnTheWire(sent, now):
+		return true
+	case now.Type() == props.String || now.Type() == props.Unspecified:
+		edits := func(from props.Value) int { return levenshtein.ComputeDistance(from.String(), now.String()) }
+		return edits(sent) < edits(before)
+	}
+	return math.Abs(now.Float()-sent.As(now.Type()).Float()) < math.Abs(now.Float()-before.Float())
 }
 
 // sameOnTheWire allows for FlightGear's rounding, over telnet and over HTTP.

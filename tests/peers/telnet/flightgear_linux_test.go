@@ -95,6 +95,9 @@ func useCommands(t *testing.T, fg *rig.FGFS, service, addr string) {
 		{"set /sim/speedup 2", 2, "did you mean /sim/speed-up?"},
 		{"get /position/altitude-fd", 2, "did you mean /position/altitude-ft?"},
 		{"set /locked 1", 1, "did not change"},
+		{"set /sim/time/elapsed-sec 5000", 1, "did not change to 5000"},
+		{"set /sim/time/steady-clock-sec 5", 1, "did not change to 5"},
+		{"set /sim/time/compute-clock-drift true", 0, "=false"},
 		{"watch --count 3 /sim/time/steady-clock-sec", 0, "/sim/time/steady-clock-sec="},
 		{"watch --count 2 /sim/time/gmt", 0, "/sim/time/gmt=2"},
 	} {
