@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"slices"
 
@@ -71,7 +72,7 @@ func (e *Env) Create(path string, overwrite bool) (io.WriteCloser, error) {
 }
 
 // DialUDP is [outlet.UDP] for the frame goroutine, with the kernel's send path kept warm.
-func (e *Env) DialUDP(addr string, health *outlet.Health) (outlet.Outlet, error) {
+func (e *Env) DialUDP(addr string, health *outlet.Health, listeners ...*net.UDPConn) (outlet.Outlet, error) {
 	e.warmUDP.Do(func() {
 		warmer, err := netio.NewWarmer()
 		if err != nil {
@@ -84,5 +85,5 @@ func (e *Env) DialUDP(addr string, health *outlet.Health) (outlet.Outlet, error)
 			}
 		})
 	})
-	return outlet.UDP(addr, health)
+	return outlet.UDP(addr, health, listeners...)
 }

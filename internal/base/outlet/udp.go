@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/netip"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 )
@@ -22,7 +23,10 @@ type udpOutlet struct {
 
 // UDP returns an Outlet that sends each record as one datagram, at once. A
 // broadcast address works too. Only one goroutine may send.
-func UDP(addr string, health *Health) (Outlet, error) {
+//
+// It sends from the first of listeners that can reach addr, for a peer that answers to the source port.
+// Without one it has a socket of its own.
+func UDP(addr string, health *Health, listeners ...*net.UDPConn) (Outlet, error) {
 	to, err := netio.ResolveOne(context.Background(), addr)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", addr, err)
@@ -30,6 +34,13 @@ func UDP(addr string, health *Health) (Outlet, error) {
 	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", addr, netio.Cause(err))
+	}
+	for _, listener := range listeners {
+		if reaches(listener, conn) {
+			conn.Close()
+			sender, err := netio.NewSender(listener)
+			return &sharedOutlet{sender: sender, to: to, health: health}, err
+		}
 	}
 	o := &udpOutlet{conn: conn, health: health, needed: sendsUntilUp}
 	if to.Addr().IsLoopback() {
@@ -66,3 +77,37 @@ func (o *udpOutlet) Send(record []byte) {
 }
 
 func (o *udpOutlet) Close() error { return o.conn.Close() }
+
+// sharedOutlet sends from a socket that also receives, and so is not connected and sees no refusals.
+type sharedOutlet struct {
+	sender *netio.Sender
+	to     netip.AddrPort
+	health *Health
+	up     bool
+}
+
+func (o *sharedOutlet) Send(record []byte) {
+	if err := o.sender.SendTo(record, o.to); err != nil {
+		o.up = false
+		o.health.Dropped.Add(1)
+		o.health.Set(Down, netio.Cause(err).Error())
+		return
+	}
+	o.health.Sent.Add(1)
+	if !o.up {
+		o.up = true
+		o.health.Set(Up, "")
+	}
+}
+
+// Close leaves the socket to its listener.
+func (o *sharedOutlet) Close() error { return nil }
+
+// reaches reports whether a listening socket can send where the connected socket does.
+func reaches(listener, connected *net.UDPConn) bool {
+	bound, source := listener.LocalAddr().(*net.UDPAddr).IP, connected.LocalAddr().(*net.UDPAddr).IP
+	if bound.IsUnspecified() {
+		return bound.To4() == nil || source.To4() != nil // An IPv6 socket takes both families.
+	}
+	return bound.Equal(source)
+}

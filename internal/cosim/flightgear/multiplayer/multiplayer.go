@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
@@ -28,6 +29,8 @@ type service struct {
 	maxPeers        props.Handle[int]
 	follower        *follower
 	traffic         *traffic
+	// listeners also send, as FlightGear's do: a relay server answers to the port that a packet came from.
+	listeners []*net.UDPConn
 }
 
 // Declare declares the multiplayer links and the table of other aircraft. Inputs and
@@ -125,6 +128,7 @@ func (m *service) startIn(_ context.Context, env *feature.Env) error {
 		if err != nil {
 			return err
 		}
+		m.listeners = append(m.listeners, conn)
 		inlet := outlet.NewInlet(env.Link("multiplay-in", conn.LocalAddr().String()), peerTimeout)
 		env.OnPoll(func() { inlet.Check(env.Clock.Now()) })
 		env.Go(func(context.Context) {
@@ -147,7 +151,7 @@ func (m *service) startOut(_ context.Context, env *feature.Env) error {
 	for _, o := range options {
 		s := &sender{own: own, health: env.Link("multiplay-out", o.addr), buffer: make([]byte, 0, 256)}
 		s.packet = wire.Packet{Callsign: m.callsign.Get(), Model: m.model.Get(), Interval: o.rate.Seconds(1)}
-		s.outlet, err = env.DialUDP(o.addr, s.health)
+		s.outlet, err = env.DialUDP(o.addr, s.health, m.listeners...)
 		if err != nil {
 			return feature.BadInput(fmt.Errorf("multiplay: %w", err))
 		}

@@ -87,6 +87,36 @@ func (s *station) fly(callsign string, lead float64, packets int) (last timemana
 
 func (s *station) peer(name string) props.Value { return s.Tree.Get("/ai/models/multiplayer/" + name) }
 
+func TestARelayCanAnswerToThePortThatWeSendFrom(t *testing.T) {
+	relay, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer relay.Close()
+	s := listening(t, fmt.Sprint(root, "link[1]=out,60,127.0.0.1,", relay.LocalAddr().(*net.UDPAddr).Port))
+	f := s.Frame()
+	_ = relay.SetDeadline(time.Now().Add(time.Minute)) // The read reports a closed socket.
+	_, from, err := relay.ReadFromUDP(make([]byte, 1200))
+	if err != nil || from.String() != s.conn.RemoteAddr().String() {
+		t.Fatalf("the packet came from %v, and we listen on %v: %v", from, s.conn.RemoteAddr(), err)
+	}
+	other := circling("OTHER", f.Steady)
+	s.conn = answering{relay, from}
+	s.feed(other.Append(nil))
+	s.Frame()
+	if got := s.peer("callsign").String(); got != "OTHER" {
+		t.Errorf("the relayed aircraft is %q", got)
+	}
+}
+
+// answering writes to the sender of a datagram.
+type answering struct {
+	*net.UDPConn
+	to *net.UDPAddr
+}
+
+func (a answering) Write(p []byte) (int, error) { return a.WriteToUDP(p, a.to) }
+
 func TestPeerIsShownAtOurClockOrFollowsItsOwn(t *testing.T) {
 	for _, c := range []struct {
 		lead, shown, lagMS float64
