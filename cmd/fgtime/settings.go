@@ -40,8 +40,11 @@ func addSettingFlags(cmd *cobra.Command, tree *props.Tree, only ...string) *sett
 		f.given = append(f.given, flag)
 		return nil
 	})
-	for _, spec := range tree.Specs() {
-		if spec.Flag != "" && (len(only) == 0 || slices.Contains(only, spec.Flag)) {
+	specs := tree.Specs()
+	for i, spec := range specs {
+		// A command's own settings are declared last, and take a flag such as --record from the session's.
+		taken := slices.ContainsFunc(specs[i+1:], func(later props.Spec) bool { return later.Flag == spec.Flag })
+		if spec.Flag != "" && !taken && (len(only) == 0 || slices.Contains(only, spec.Flag)) {
 			f.add(cmd, spec)
 		}
 	}
