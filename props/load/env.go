@@ -19,10 +19,12 @@ func envName(name string) string {
 func (l *layers) readEnv() error {
 	l.env = map[string]string{}
 	var known []string
-	for _, spec := range l.names.settings {
+	for i, spec := range l.names.settings {
 		path := spec.path
 		variables := []string{envName(path)}
-		if spec.flag != "" {
+		// Of two settings with one flag, the one that was declared later has it.
+		taken := slices.ContainsFunc(l.names.settings[i+1:], func(s setting) bool { return s.flag == spec.flag })
+		if spec.flag != "" && !taken {
 			variables = append(variables, envName(spec.flag))
 		}
 		known = append(known, variables...)
