@@ -18,6 +18,7 @@ import (
 // declareFeatures declares what a session on a real clock has, and sorts it into phases.
 func (s *Session) declareFeatures() feature.Phases {
 	tree := s.tree
+	s.reloader = reload.Declare(tree)
 	lock := phaselock.Declare(tree)
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share)
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
@@ -26,7 +27,7 @@ func (s *Session) declareFeatures() feature.Phases {
 		Check: []feature.Start{wiring.Identify, genericCheck, s.records.Check},
 		Clock: []feature.Start{wiring.Declare(tree)},
 		Input: []feature.Start{
-			s.monitor.Start, telnet.Declare(tree), reload.Declare(tree), web.Declare(tree, s.monitor),
+			s.monitor.Start, telnet.Declare(tree), s.reloader.Start, web.Declare(tree, s.monitor),
 			genericIn, multiplayIn, autosave.Declare(tree),
 		},
 		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start},

@@ -19,6 +19,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/core/realtime"
 	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/core/reload"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
@@ -36,6 +37,7 @@ type Session struct {
 	features feature.Phases
 	monitor  *health.Monitor
 	records  *record.Outputs
+	reloader *reload.Reloader
 	realtime *realtime.Settings
 	sources  load.Sources
 	loaded   *load.Config

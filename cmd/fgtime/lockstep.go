@@ -12,7 +12,6 @@ import (
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/games/ticplay"
 	"github.com/fgtime/fgtime/props"
-	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
 )
 
@@ -33,10 +32,8 @@ func lockstepCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// The doom set-up is loaded first, under any other config, so that a file with only the players in it
 		// keeps 35 Hz.
-		doom, _ := configs.Text("doom")
-		if err := s.Load(load.Sources{File: "doom.yaml", Text: doom}); err != nil {
-			return err
-		}
+		settings.sources.File = "doom.yaml"
+		settings.sources.Text, _ = configs.Text("doom")
 		if err := settings.load(s); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 
 // onSession calls play between the session's start and its end. The context ends
 // when stdout's reader leaves, too.
-func onSession(cmd *cobra.Command, s *session.Session, settings *settingFlags,
+func onSession(cmd *cobra.Command, s *session.Session, _ *settingFlags,
 	play func(context.Context, *console, io.WriteCloser) error) error {
 	console, err := openConsole(cmd)
 	if err != nil {
@@ -29,7 +29,7 @@ func onSession(cmd *cobra.Command, s *session.Session, settings *settingFlags,
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
-	endOnHangUp(ctx, cancel, cmd.ErrOrStderr(), settings.file != "")
+	endOnHangUp(ctx, cancel, cmd.ErrOrStderr(), len(s.ConfigFiles()) > 0)
 	if err := s.Start(ctx, session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true}); err != nil {
 		if errors.Is(err, context.Canceled) {
 			return nil

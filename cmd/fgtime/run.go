@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -34,7 +35,9 @@ func runCommand() *cobra.Command {
 		if cmd.Flags().Changed("duration") && *duration <= 0 {
 			return usagef("--duration is %v, but must be above 0", *duration)
 		}
-		if err := settings.load(s); err != nil {
+		if err := settings.load(s); errors.Is(err, context.Canceled) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		return onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {

@@ -70,6 +70,8 @@ type Env struct {
 	// Sources and Loaded are what the tree was filled from, if anything.
 	Sources load.Sources
 	Loaded  *load.Config
+	// NoSIGHUP says that the program handles that signal itself.
+	NoSIGHUP bool
 
 	life    context.Context
 	end     context.CancelFunc

@@ -13,10 +13,7 @@ func (l *layers) readFlag(f Flag) error {
 	if err != nil {
 		return err
 	}
-	// Writing to an alias sets what it leads to. Apply refuses a loop.
-	for hops := 0; hops <= props.MaxDepth && l.byPath[path] != nil && l.byPath[path].Alias != ""; hops++ {
-		path = l.byPath[path].Alias
-	}
+	path = l.followAliases(path)
 	group, err := l.group(path, f)
 	if err != nil {
 		return err
@@ -54,7 +51,7 @@ func (l *layers) group(path string, f Flag) ([]*entry, error) {
 		if i > 0 {
 			e.Path = fmt.Sprintf("%s[%d]", path, i)
 		}
-		if old := l.byPath[e.Path]; old != nil && !e.Retype && old.Value.Type() != props.None {
+		if old := l.stacked[e.Path]; old != nil && !e.Retype && old.Value.Type() != props.None {
 			// Text over a typed value from the file keeps the type, unless that would change it.
 			if kept := e.Value.As(old.Value.Type()); kept.String() == text {
 				e.Value = kept

@@ -1,119 +1,73 @@
 package load
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
+	"maps"
 	"strings"
 
 	"github.com/spf13/viper"
 
-	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/props"
 )
 
-// layers stacks the sources in a fresh viper. Each of its keys is a path, or the
-// path of a whole list, so that a stronger layer replaces a list and does not mix with it.
+// layers stacks the sources in a fresh viper: files as its defaults, variables as its
+// environment and flags as its overrides. Each of its keys is a path, or the path of
+// a whole list, so that a stronger layer replaces a list and does not mix with it.
 type layers struct {
 	*document
-	viper *viper.Viper
-	file  string
-	order []string          // paths as they first appeared, with repeats
-	env   map[string]string // the variable that is bound to each path
-	err   error
+	viper      *viper.Viper
+	order      []string          // paths as they first appeared, with repeats
+	env        map[string]string // the variable that is bound to each path
+	stacked    map[string]*entry // the last entry for each path, of all the files so far
+	fileLayers []*Config
 }
 
 // key encodes a path as a viper key, because viper would lower its case and split it at dots.
 func key(path string) string { return hex.EncodeToString([]byte(path)) }
 
-func (l *layers) readFile(text []byte) (err error) {
-	switch {
-	case text == nil:
-		text, err = l.open(l.file)
-	case len(text) > MaxSize:
-		err = fmt.Errorf("%s: larger than the limit of %d bytes", l.file, MaxSize)
-	default:
-		l.size = len(text)
-		text, err = io.ReadAll(files.NewTextReader(bytes.NewReader(text)))
+// stack checks the document's entries, and moves them on top of the earlier ones.
+func (l *layers) stack(source string) ([]*entry, error) {
+	entries := l.entries
+	if len(entries) == 0 {
+		l.warn("%s sets nothing", source)
 	}
-	if err != nil {
-		return err
-	}
-	// One codec serves every format, and picks by the file's name and text.
-	l.viper.SetConfigType("yaml")
-	if err := l.viper.ReadConfig(bytes.NewReader(text)); l.err == nil {
-		return err
-	}
-	return l.err
-}
-
-func (d *document) open(file string) ([]byte, error) {
-	if len(d.files) == maxFiles {
-		return nil, fmt.Errorf("%s: over the limit of %d files", file, maxFiles)
-	}
-	text, err := files.ReadText(file, MaxSize)
-	d.size += len(text)
-	if d.size > MaxSize {
-		return nil, fmt.Errorf("%s: it takes the config over the limit of %d bytes", file, MaxSize)
-	}
-	d.files = append(d.files, file)
-	return text, err
-}
-
-// Decode makes layers a viper.Codec.
-func (l *layers) Decode(text []byte, into map[string]any) error {
-	l.err = formatOf(l.file, text)(l.document, l.file, text)
-	if l.err != nil {
-		l.err = withHint(l.err, text)
-		return l.err
-	}
-	if len(l.entries) == 0 {
-		l.warn("%s sets nothing", l.file)
-	}
-	for _, e := range l.entries {
-		l.err = l.check(e)
-		if l.err != nil {
-			return l.err
+	lists := map[string][]*entry{}
+	for _, e := range entries {
+		if e.Alias == "" {
+			e.Path = l.followAliases(e.Path)
 		}
-		path := l.slot(e.Path)
+		if err := l.check(e); err != nil {
+			return nil, err
+		}
+		path, group := l.slot(e.Path), []*entry{e}
+		if spec, _ := l.names.spec(path); isList(spec) {
+			lists[path] = append(lists[path], e)
+			group = lists[path]
+		}
 		l.order = append(l.order, path)
-		group, _ := into[key(path)].([]*entry)
-		into[key(path)] = append(group, e)
+		l.viper.SetDefault(key(path), group)
 	}
-	return nil
+	if len(l.stacked) == 0 {
+		l.stacked = l.byPath
+	} else {
+		maps.Copy(l.stacked, l.byPath)
+	}
+	l.entries, l.byPath = nil, map[string]*entry{}
+	return entries, nil
 }
 
-// withHint points at a no-break space, which comes with text from a web page and cannot be seen.
-func withHint(err error, text []byte) error {
-	if before, _, found := bytes.Cut(text, []byte("\u00a0")); found {
-		return fmt.Errorf("%w (line %d has a no-break space)", err, 1+bytes.Count(before, []byte("\n")))
+// followAliases returns the path that a write to path sets. Apply refuses a loop.
+func (l *layers) followAliases(path string) string {
+	for range props.MaxDepth {
+		e := l.stacked[path]
+		if e == nil || e.Alias == "" {
+			break
+		}
+		path = e.Alias
 	}
-	return err
-}
-
-// Encode makes layers a viper.Codec.
-func (*layers) Encode(map[string]any) ([]byte, error) { return nil, errors.ErrUnsupported }
-
-func formatOf(file string, text []byte) func(*document, string, []byte) error {
-	start := bytes.TrimSpace(text)
-	switch ext := strings.ToLower(filepath.Ext(file)); {
-	case ext == ".yaml", ext == ".yml":
-		return readYAML
-	case ext == ".toml":
-		return readTOML
-	case ext == ".json":
-		return readJSON
-	case ext == ".xml", bytes.HasPrefix(start, []byte("<")):
-		return readXML
-	case bytes.HasPrefix(start, []byte("{")):
-		return readJSON
-	case readTOML(newDocument(&names{}), file, text) == nil:
-		return readTOML
-	}
-	return readYAML
+	return path
 }
 
 // slot returns the path under which viper holds the entry for path.
@@ -137,7 +91,11 @@ func (l *layers) check(e *entry) error {
 	case !declared && l.names.above(e.Path) != "":
 		return fail(errors.New(l.names.above(e.Path) + " takes a value, not keys"))
 	case !declared && l.names.branches[e.Path] && strings.TrimSpace(e.literal) != "" && !empty:
-		l.warn("%s: %s holds other settings, and a value there has no effect", e.place, e.Path)
+		hint := ""
+		if meant := l.names.mainSetting(e.Path); meant != "" {
+			hint = "; did you mean " + meant + "?"
+		}
+		l.warn("%s: %s holds other settings, and a value there has no effect%s", e.place, e.Path, hint)
 	case !declared:
 		if meant := l.names.suggest(e.Path); meant != "" && !l.names.branches[e.Path] {
 			l.warn("%s: %s is not a setting; did you mean %s?", e.place, e.Path, meant)
@@ -175,8 +133,8 @@ func (l *layers) winner(path string) ([]*entry, error) {
 }
 
 func (l *layers) resolve() (*Config, error) {
-	c := &Config{Files: l.files}
-	done := map[string]bool{}
+	winners := make([]*entry, 0, len(l.order))
+	done := make(map[string]bool, len(l.order))
 	for _, path := range l.order {
 		if done[path] {
 			continue
@@ -186,10 +144,17 @@ func (l *layers) resolve() (*Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range group {
-			c.Writes, c.Places = append(c.Writes, e.Write), append(c.Places, e.place)
-		}
+		winners = append(winners, group...)
 	}
-	c.Warnings = l.warnings
+	c := configOf(winners)
+	c.Files, c.Layers, c.Warnings = l.files, l.fileLayers, l.warnings
 	return c, nil
+}
+
+func configOf(entries []*entry) *Config {
+	c := &Config{Writes: make([]props.Write, len(entries)), Places: make([]string, len(entries))}
+	for i, e := range entries {
+		c.Writes[i], c.Places[i] = e.Write, e.place
+	}
+	return c
 }

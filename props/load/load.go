@@ -1,8 +1,11 @@
-// Package load fills a property tree through viper: from a YAML, TOML, JSON or
-// FlightGear PropertyList file, then the environment, then flags.
+// Package load fills a property tree from YAML, TOML, JSON or FlightGear PropertyList
+// files, then a program's own viper, then the environment, then flags.
 //
 // Files nest as the tree does. A declared setting is found in any letter case and
 // checked as it was typed; every other key is the user's own and loads as it is.
+//
+// The files are parsed here, not by viper, whose readers lose lines, letter case and
+// duplicate keys. A private viper then picks the strongest source of each path.
 package load
 
 import (
@@ -15,7 +18,7 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// MaxSize is the limit in bytes of a file together with its includes. A tree's limits apply too.
+// MaxSize is the limit in bytes of all the files of a config, with their includes. A tree's limits apply too.
 const MaxSize = 4 << 20
 
 const (
@@ -31,9 +34,18 @@ const (
 // Sources are the layers of a config, from the weakest to the strongest.
 type Sources struct {
 	// File is read in the format that its extension names, or else that its text shows.
+	// It may also name a built-in set-up of package configs, unless a file has that name.
 	File string
 	// Text, if not nil, stands in for the content of File.
 	Text []byte
+	// Files are read like File, after it and in order. A later file wins.
+	Files []string
+	// Viper, if not nil, is the program's own. The keys below Key, or all if Key is empty,
+	// nest as in a file: with the Key "clock", clock.sim.model-hz sets /sim/model-hz. Each
+	// has the value that Viper.Get gives, from a flag, a variable, a file or a default.
+	// Viper is only read, and must use the usual key delimiter, a dot.
+	Viper *viper.Viper
+	Key   string
 	// Env reads FGTIME_ and a setting's path or flag: FGTIME_SIM_MODEL_HZ or FGTIME_MODEL_HZ.
 	Env bool
 	// Flags come last. Of two for one path the later wins.
@@ -72,10 +84,14 @@ type Config struct {
 	Writes []props.Write
 	// Places[i] says where Writes[i] was asked for.
 	Places []string
-	// Files is the file and all that it includes.
+	// Files is the files and all that they include.
 	Files []string
 	// Warnings name near misses of declared settings, and other likely mistakes.
 	Warnings []string
+	// Layers holds what each file or built-in set-up asks for by itself, in order.
+	Layers []*Config
+	// Text is the text of a layer's file.
+	Text []byte
 }
 
 // Into reads sources and applies them to tree: all of them, or none.
@@ -98,14 +114,22 @@ func (c *Config) Apply(tree *props.Tree) error {
 
 // Read checks sources against the declarations of tree, and changes nothing.
 func Read(tree *props.Tree, sources Sources) (*Config, error) {
-	l := &layers{document: newDocument(newNames(tree)), file: sources.File}
-	codecs := viper.NewCodecRegistry()
-	if err := codecs.RegisterCodec("yaml", l); err != nil {
-		return nil, err
-	}
-	l.viper = viper.NewWithOptions(viper.WithDecoderRegistry(codecs))
+	l := &layers{document: newDocument(newNames(tree)), viper: viper.New()}
 	if sources.File != "" || sources.Text != nil {
-		if err := l.readFile(sources.Text); err != nil {
+		if err := l.readFile(sources.File, sources.Text); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range sources.Files {
+		if name == "" {
+			continue
+		}
+		if err := l.readFile(name, nil); err != nil {
+			return nil, err
+		}
+	}
+	if sources.Viper != nil {
+		if err := l.readViper(sources.Viper, sources.Key); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 // names knows the declared paths of a tree. Its keys are paths without indices.
 type names struct {
 	settings  []setting
+	byName    map[string][]setting // by their last name, and by their flag
 	specs     map[string]*props.Spec
 	branches  map[string]bool
 	spellings map[string]string // of specs and branches, by their lower case
@@ -18,7 +19,7 @@ type names struct {
 func newNames(tree *props.Tree) *names {
 	n := &names{
 		specs: map[string]*props.Spec{}, branches: map[string]bool{},
-		spellings: map[string]string{}, aliases: map[string]string{},
+		spellings: map[string]string{}, aliases: map[string]string{}, byName: map[string][]setting{},
 	}
 	specs := tree.Specs()
 	for i := range specs {
@@ -32,7 +33,12 @@ func newNames(tree *props.Tree) *names {
 			n.branches[up], n.spellings[strings.ToLower(up)] = true, up
 		}
 		if spec.Access != props.Output {
-			n.settings = append(n.settings, setting{path, spec.Flag, lettersOf(path)})
+			s := newSetting(path, spec.Flag)
+			n.settings = append(n.settings, s)
+			n.byName[s.leaf] = append(n.byName[s.leaf], s)
+			if s.flag != "" && s.flag != s.leaf {
+				n.byName[s.flag] = append(n.byName[s.flag], s)
+			}
 		}
 	}
 	return n

@@ -12,8 +12,17 @@ import (
 // A setting holds what is needed to recognise a misspelling of a declared setting.
 type setting struct {
 	path, flag string
+	lower      string // the path in lower case
+	leaf       string // the last name of lower
 	letters    uint64
 }
+
+func newSetting(path, flag string) setting {
+	lower := strings.ToLower(path)
+	return setting{path: path, flag: flag, lower: lower, leaf: leafOf(lower), letters: lettersOf(lower)}
+}
+
+func leafOf(path string) string { return path[len(parentOf(path))+1:] }
 
 // lettersOf returns the set of characters in s. An edit changes at most two of them.
 func lettersOf(s string) (set uint64) {
@@ -28,42 +37,89 @@ var otherSeparators = strings.NewReplacer("_", "-", ".", "/")
 // suggest returns the setting that an undeclared path is a near miss of, or "".
 func (n *names) suggest(path string) string {
 	typed := otherSeparators.Replace(strings.ToLower(withoutIndices(path)))
-	parent, letters := parentOf(typed), lettersOf(typed)
-	ours := parent == "" || n.branches[parent]
-	best, bestScore := "", 1<<30
-	for _, want := range n.settings {
-		if score, near := want.nearness(typed, letters, ours); near && score < bestScore {
-			best, bestScore = want.path, score
+	if meant := n.misspelt(typed); meant != "" {
+		return meant
+	}
+	return n.misplaced(typed)
+}
+
+// misspelt returns the setting that typed is a typing mistake for, or the start of.
+func (n *names) misspelt(typed string) string {
+	const cutShort = 3 // It ranks after one or two edits.
+	leaf, letters := leafOf(typed), lettersOf(typed)
+	best, least := "", cutShort+1
+	for i := range n.settings {
+		s := &n.settings[i]
+		gap := len(typed) - len(s.lower)
+		if gap < 0 && len(leaf) >= 4 && s.lower[len(typed)] == '-' && least > cutShort &&
+			strings.HasPrefix(s.lower, typed) {
+			best, least = s.path, cutShort
+		}
+		if gap < -2 || gap > 2 || bits.OnesCount64(letters^s.letters) > 4 {
+			continue
+		}
+		// Two edits can turn a short name into an unrelated one, so a short name needs more evidence.
+		edits := levenshtein.ComputeDistance(typed, s.lower)
+		near := edits <= 1 || edits == 2 && (len(s.leaf) > 4 || leaf == s.leaf || swapped(leaf, s.leaf))
+		if near && edits < least {
+			best, least = s.path, edits
 		}
 	}
 	return best
 }
 
-// nearness scores a typing mistake lowest, then a name cut short, then the
-// right name in the wrong place. ours is whether typed lies in a declared branch.
-func (s setting) nearness(typed string, letters uint64, ours bool) (score int, near bool) {
-	gap := len(typed) - len(s.path)
-	alike := gap >= -2 && gap <= 2 && bits.OnesCount64(letters^s.letters) <= 4
-	if !alike && !ours {
-		return 0, false
-	}
-	leaf, wantLeaf := typed[len(parentOf(typed))+1:], s.path[len(parentOf(s.path))+1:]
-	if alike {
-		// Two edits can turn a short name into an unrelated one, so a short name needs more evidence.
-		d := levenshtein.ComputeDistance(typed, s.path)
-		if d <= 1 || d == 2 && (len(wantLeaf) > 4 || leaf == wantLeaf || swapped(leaf, wantLeaf)) {
-			return d, true
+// misplaced returns the setting that typed has the name or the flag of, in another place.
+func (n *names) misplaced(typed string) string {
+	leaf, parent := leafOf(typed), parentOf(typed)
+	ours := parent == "" || n.branches[parent]
+	best, bestRank := "", 0
+	for _, s := range n.byName[leaf] {
+		rank, folder := 0, parentOf(s.lower)
+		switch sameName := leaf == s.leaf; {
+		case sameName && parent != "" && isSubpath(parent, folder) && leafOf(parent) == leafOf(folder):
+			rank = 4 // A level is missing: /sim/group/address.
+		case sameName && folder != "" && strings.HasSuffix(typed, s.lower):
+			rank = 4 // All is nested under another key: /fgtime/sim/model-hz.
+		case sameName && n.inOurFolder(parent, folder):
+			rank = 3 // The right folder is inside another of ours: /sim/time/sync/group/address.
+		case !ours:
+		case leaf == s.flag:
+			rank = 2
+		case strings.Contains(leaf, "-"), len(n.byName[leaf]) == 1 && strings.Count(parent, "/") > 1:
+			// A single word may well be the user's own, unless it lies deep among the settings.
+			rank = 1
+		}
+		if rank > bestRank {
+			best, bestRank = s.path, rank
 		}
 	}
-	switch {
-	case !ours:
-		return 0, false
-	case len(leaf) >= 4 && gap < 0 && s.path[len(typed)] == '-' && strings.HasPrefix(s.path, typed):
-		return 3, true
-	case leaf == s.flag && leaf != "", leaf == wantLeaf && strings.Contains(leaf, "-"):
-		return 4, true
+	return best
+}
+
+// inOurFolder reports whether typed has the last name of folder, and lies in a declared branch.
+func (n *names) inOurFolder(typed, folder string) bool {
+	return typed != "" && folder != "" && leafOf(typed) == leafOf(folder) && n.branches[parentOf(typed)]
+}
+
+// isSubpath reports whether leaving names out of path can give part.
+func isSubpath(part, path string) bool {
+	wanted := strings.Split(part, "/")
+	for name := range strings.SplitSeq(path, "/") {
+		if len(wanted) > 0 && name == wanted[0] {
+			wanted = wanted[1:]
+		}
 	}
-	return 0, false
+	return len(wanted) == 0
+}
+
+// mainSetting returns the setting in a branch whose flag has the branch's name, or "".
+func (n *names) mainSetting(branch string) string {
+	for _, s := range n.byName[leafOf(branch)] {
+		if parentOf(s.path) == branch {
+			return s.path
+		}
+	}
+	return ""
 }
 
 // swapped reports whether a is b with two adjacent characters swapped.

@@ -16,8 +16,8 @@ type plan struct {
 	changes load.Config
 	// inForce holds the next version's keys, except that a key which needs a restart keeps its old value.
 	inForce map[string]key
-	// These paths differ but are not written: they need a restart, are hidden by a flag or
-	// variable, or were removed and have no default.
+	// These paths differ but are not written: they need a restart, are hidden by a stronger
+	// source, or were removed and have no default.
 	restart, hidden, kept []string
 }
 
@@ -33,14 +33,15 @@ func makePlan(tree *props.Tree, before, next version) *plan {
 		old, had := before.keys[path]
 		now, has := next.keys[path]
 		if old.Write == now.Write {
-			if before.fileKeys != nil && before.fileKeys[path].Write != next.fileKeys[path].Write {
+			edited := func(now, old file) bool { return now.keys[path].Write != old.keys[path].Write }
+			if next.anyFile(before, edited) {
 				p.hidden = append(p.hidden, path+" ("+now.place+")")
 			}
 			continue
 		}
 		spec, declared := specOf(tree, lists, path)
 		if !has && declared {
-			now = key{props.Write{Path: path, Value: defaultOf(spec)}, next.config.Files[0] + ": back to its default"}
+			now = key{props.Write{Path: path, Value: defaultOf(spec)}, old.place + ": removed, so back to its default"}
 		}
 		switch startup := declared && spec.Access == props.Startup; {
 		case startup && now.Alias == "" && now.Value.String() == tree.Get(path).String():

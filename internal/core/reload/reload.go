@@ -2,17 +2,23 @@
 package reload
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/props/load"
+	"github.com/fgtime/fgtime/steadyclock"
 )
 
 const (
@@ -25,13 +31,16 @@ const (
 	unchangedIfShorter = 5
 )
 
-type reloader struct {
+// A Reloader reads a session's sources again, and applies what has changed.
+type Reloader struct {
 	watch            props.Handle[bool]
 	count            props.Handle[int]
 	problem, restart props.Handle[string]
 
-	env     *feature.Env
-	files   *watchedFiles
+	mu    sync.Mutex // guards the rest
+	env   *feature.Env
+	files *watchedFiles
+	// applied is the version in force. Its keys are worked out by the first reload.
 	applied version
 	// due is set from a change or a signal until the reload has been applied or refused.
 	due, signalled bool
@@ -40,11 +49,9 @@ type reloader struct {
 }
 
 // Declare declares the reloading of the config file.
-func Declare(tree *props.Tree) feature.Start { return declare(tree).start }
-
-func declare(tree *props.Tree) *reloader {
+func Declare(tree *props.Tree) *Reloader {
 	const at = "/sim/time/reload/"
-	return &reloader{
+	return &Reloader{
 		watch: props.Declare[bool](tree, props.Spec{
 			Path: at + "on-save", Access: props.Live, Default: "true",
 			Meaning: "Reload the config file when it is saved; SIGHUP always does",
@@ -59,13 +66,19 @@ func declare(tree *props.Tree) *reloader {
 	}
 }
 
-func (r *reloader) start(_ context.Context, env *feature.Env) error {
-	if env.Loaded == nil || env.Sources.File == "" || env.Sources.Text != nil {
+// Start is a [feature.Start]. It watches the config's files, except on a scripted clock,
+// where a run must repeat, and with a program's viper, which no other goroutine may read.
+func (r *Reloader) Start(_ context.Context, env *feature.Env) error {
+	r.env, r.applied = env, version{config: env.Loaded}
+	_, scripted := env.Clock.Host().(steadyclock.Sleeper)
+	if env.Loaded == nil || len(env.Loaded.Files) == 0 || scripted || env.Sources.Viper != nil {
 		return nil
 	}
-	r.attach(env)
+	r.follow()
 	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
+	if !env.NoSIGHUP {
+		signal.Notify(hangups, syscall.SIGHUP)
+	}
 	env.Go(func(ctx context.Context) {
 		defer r.files.writers.close()
 		defer signal.Stop(hangups)
@@ -85,21 +98,60 @@ func (r *reloader) start(_ context.Context, env *feature.Env) error {
 	return nil
 }
 
-func (r *reloader) attach(env *feature.Env) {
-	r.env, r.files = env, newFiles(env.Loaded.Files)
-	r.applied = newVersion(env.Loaded, nil, nil)
-	// The file may have been saved since it was loaded, while the session waited for network time.
-	now, err := read(env.Tree, env.Sources)
-	r.due = err != nil || !slices.Equal(now.config.Writes, env.Loaded.Writes)
-	if !r.due {
-		r.applied = now
+// follow begins to watch the files.
+func (r *Reloader) follow() {
+	loaded := r.env.Loaded
+	r.files = newFiles(loaded.Files)
+	// A file may have been saved since it was loaded, while the session waited for network time.
+	if slices.ContainsFunc(loaded.Layers, mayHaveChanged) {
+		now, err := load.Read(r.env.Tree, r.env.Sources)
+		r.due = err != nil || !slices.Equal(now.Writes, loaded.Writes)
 	}
 }
 
-func (r *reloader) signal() { r.due, r.signalled = true, true }
+// mayHaveChanged spares a start the parsing of a file whose text is the same, and that has no includes.
+func mayHaveChanged(layer *load.Config) bool {
+	if len(layer.Files) != 1 {
+		return len(layer.Files) > 1
+	}
+	text, err := files.ReadText(layer.Files[0], load.MaxSize)
+	return err != nil || !bytes.Equal(text, layer.Text)
+}
+
+// Reload applies the sources as they are now, and returns the changed paths that need a restart.
+func (r *Reloader) Reload() (restart []string, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.applied.config == nil {
+		return nil, errors.New("nothing was loaded, so nothing can be reloaded")
+	}
+	next, err := r.read()
+	if err == nil {
+		restart, err = r.apply(next)
+	}
+	if err != nil {
+		r.problem.Publish(err.Error())
+	}
+	return restart, feature.BadInput(err)
+}
+
+func (r *Reloader) read() (version, error) {
+	if r.applied.keys == nil {
+		r.applied = newVersion(r.applied.config)
+	}
+	config, err := load.Read(r.env.Tree, r.env.Sources)
+	if err != nil {
+		return version{}, err
+	}
+	return newVersion(config), nil
+}
+
+func (r *Reloader) signal() { r.due, r.signalled = true, true }
 
 // check reloads if a reload is due and the files have not changed since the last check.
-func (r *reloader) check() {
+func (r *Reloader) check() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.noteChanges() {
 		return
 	}
@@ -115,12 +167,13 @@ func (r *reloader) check() {
 		r.refuse(fmt.Errorf("%s is still open for writing", name), false)
 		return
 	}
-	next, err := read(r.env.Tree, r.env.Sources)
+	next, err := r.read()
 	if err == nil && !slices.Equal(next.config.Files, r.files.names) {
 		r.files.follow(next.config.Files) // New includes must also stay unchanged for a period.
 		return
 	}
-	if r.noteChanges() || err == nil && next.mayBeCut(r.applied) && r.unchanged < unchangedIfShorter && !r.signalled {
+	mayBeCut := err == nil && next.anyFile(r.applied, file.mayBeCut)
+	if r.noteChanges() || mayBeCut && r.unchanged < unchangedIfShorter && !r.signalled {
 		return
 	}
 	retried := r.files.edited || r.signalled
@@ -129,14 +182,14 @@ func (r *reloader) check() {
 	if err != nil {
 		r.retryIn = retryEvery
 	} else {
-		err = r.apply(next)
+		_, err = r.apply(next)
 	}
 	if err != nil {
 		r.refuse(err, retried)
 	}
 }
 
-func (r *reloader) noteChanges() bool {
+func (r *Reloader) noteChanges() bool {
 	changed := r.files.changed()
 	if changed {
 		r.due, r.unchanged = true, 0
@@ -145,20 +198,22 @@ func (r *reloader) noteChanges() bool {
 }
 
 // refuse logs a reason once, unless the user has tried again.
-func (r *reloader) refuse(why error, again bool) {
+func (r *Reloader) refuse(why error, again bool) {
 	if again || why.Error() != r.problem.Get() {
 		r.env.Log.Error().Msg("config not reloaded, nothing changed: " + why.Error())
 	}
 	r.problem.Publish(why.Error())
 }
 
-func (r *reloader) apply(next version) error {
-	if err := next.checkWhole(r.applied); err != nil {
-		return err
+func (r *Reloader) apply(next version) (restart []string, err error) {
+	for i, f := range next.files {
+		if err := f.checkWhole(r.applied.files[i]); err != nil {
+			return nil, err
+		}
 	}
 	p := makePlan(r.env.Tree, r.applied, next)
 	if err := p.changes.Apply(r.env.Tree); err != nil {
-		return err
+		return nil, err
 	}
 	log := r.env.Log
 	for _, warning := range next.config.Warnings {
@@ -167,22 +222,22 @@ func (r *reloader) apply(next version) error {
 		}
 	}
 	if len(p.hidden) > 0 {
-		log.Warn().Msg("changed in the file, but a flag or variable wins: " + brief(p.hidden))
+		log.Warn().Msg("changed in the file, but a later file, flag or variable wins: " + brief(p.hidden))
 	}
 	if len(p.restart) > 0 {
-		log.Warn().Msg("changed in the file, but needs a restart: " + brief(p.restart))
+		log.Warn().Msg("changed in the config, but needs a restart: " + brief(p.restart))
 	}
 	if len(p.kept) > 0 {
-		log.Info().Msg("gone from the file, but kept for lack of a default: " + brief(p.kept))
+		log.Info().Msg("gone from the config, but kept for lack of a default: " + brief(p.kept))
 	}
-	log.Info().Str("file", r.env.Sources.File).Str("changed", brief(p.describe())).Msg("config reloaded")
+	log.Info().Str("file", brief(next.config.Files)).Str("changed", brief(p.describe())).Msg("config reloaded")
 
 	next.keys = p.inForce
 	r.applied = next
 	r.problem.Publish("")
 	r.restart.Publish(brief(p.restart))
 	r.count.Publish(r.count.Get() + 1)
-	return nil
+	return p.restart, nil
 }
 
 // brief joins as many items as suit a log line.

@@ -25,7 +25,7 @@ import (
 // A fixture has no ticker: each call of look stands for one period.
 type fixture struct {
 	*featuretest.Session
-	*reloader
+	*Reloader
 	t    *testing.T
 	file string
 }
@@ -50,19 +50,24 @@ func start(t *testing.T, name, text string, flags ...load.Flag) *fixture {
 
 func startFile(t *testing.T, file string, afterLoad func(), flags ...load.Flag) *fixture {
 	t.Helper()
-	f := &fixture{t: t, file: file}
+	return startSources(t, load.Sources{File: file, Env: true, Flags: flags}, afterLoad)
+}
+
+func startSources(t *testing.T, sources load.Sources, afterLoad func()) *fixture {
+	t.Helper()
+	f := &fixture{t: t, file: sources.File}
 	var err error
 	f.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_700_000_000, 0)), nil,
 		func(tree *props.Tree) feature.Start {
 			record.Declare(tree)
-			f.reloader = declare(tree)
-			sources := load.Sources{File: file, Env: true, Flags: flags}
+			f.Reloader = Declare(tree)
 			loaded, err := load.Into(tree, sources)
 			check(t, err)
 			afterLoad()
-			return func(_ context.Context, env *feature.Env) error {
+			return func(ctx context.Context, env *feature.Env) error {
 				env.Sources, env.Loaded = sources, loaded
-				f.attach(env)
+				check(t, f.Start(ctx, env))
+				f.follow()
 				t.Cleanup(f.files.writers.close)
 				return nil
 			}
@@ -372,4 +377,21 @@ func TestAnyRunOfReloadsEndsWhereAFreshStartWould(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestEveryLayeredFileIsFollowed(t *testing.T) {
+	dir := t.TempDir()
+	base := save(t, filepath.Join(dir, "base.yaml"), "sim: {model-hz: 240, speed-up: 2}\n")
+	top := save(t, filepath.Join(dir, "top.yaml"), "sim: {speed-up: 3}\nmine: 1\n")
+	f := startSources(t, load.Sources{File: "default", Files: []string{base, top}}, func() {})
+	f.file = base
+	f.save("sim: {model-hz: 480, speed-up: 4}\n")
+	f.want("/sim/model-hz=480", "/sim/speed-up=3")
+	f.wantLog("a later file, flag or variable wins: /sim/speed-up", 1)
+
+	f.file = top
+	f.save("")
+	f.wantLog("top.yaml sets nothing, so it looks half-written", 1)
+	f.save("mine: 1\n")
+	f.want("/sim/speed-up=4")
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 )
@@ -18,36 +17,33 @@ type key struct {
 // A version is one reading of the config.
 type version struct {
 	config *load.Config
-	// keys is by path, with flags and variables on top. fileKeys is without them,
-	// and nil where that is not known.
-	keys, fileKeys map[string]key
-	text           []byte
+	// keys is by path, with every source on top of the files.
+	keys  map[string]key
+	files []file
 }
 
-func read(tree *props.Tree, sources load.Sources) (version, error) {
-	config, err := load.Read(tree, sources)
-	if err != nil {
-		return version{}, err
-	}
-	alone, err := load.Read(tree, load.Sources{File: sources.File})
-	if err != nil {
-		return version{}, err
-	}
-	text, err := files.ReadText(sources.File, load.MaxSize)
-	return newVersion(config, alone, text), err
+// A file is what one file of a version says by itself.
+type file struct {
+	name string // empty if it is not on disk
+	text []byte
+	keys map[string]key
 }
 
-func newVersion(config, alone *load.Config, text []byte) version {
-	v := version{config: config, keys: keysOf(config), text: text}
-	if alone != nil {
-		v.fileKeys = keysOf(alone)
+func newVersion(config *load.Config) version {
+	v := version{config: config, keys: keysOf(config)}
+	for _, layer := range config.Layers {
+		f := file{text: layer.Text, keys: keysOf(layer)}
+		if len(layer.Files) > 0 {
+			f.name = layer.Files[0]
+		}
+		v.files = append(v.files, f)
 	}
 	return v
 }
 
 // keysOf leaves out a key that only makes a node, such as a "sim:" with nothing under it.
 func keysOf(config *load.Config) map[string]key {
-	keys := map[string]key{}
+	keys := make(map[string]key, len(config.Writes))
 	for i, w := range config.Writes {
 		if w != (props.Write{Path: w.Path}) {
 			keys[w.Path] = key{w, config.Places[i]}
@@ -56,24 +52,34 @@ func keysOf(config *load.Config) map[string]key {
 	return keys
 }
 
-// hasEndMark reports whether v is JSON or XML. YAML and TOML have none, so their
-// first half can be valid: "model-hz: 12" of 120.
-func (v version) hasEndMark() bool {
-	text := bytes.TrimSpace(v.text)
-	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("<"))
-}
-
-// mayBeCut reports whether v could be a half-written file: it lacks keys or text that before had.
-func (v version) mayBeCut(before version) bool {
-	if v.hasEndMark() {
-		return false
-	}
-	for path := range before.fileKeys {
-		if _, ok := v.fileKeys[path]; !ok {
+// anyFile reports whether test holds for a file of v and the same file in before.
+func (v version) anyFile(before version, test func(now, old file) bool) bool {
+	for i, f := range v.files {
+		if test(f, before.files[i]) {
 			return true
 		}
 	}
-	return isStartOf(before.text, v.text) || endsWithinLineOf(before.text, v.text)
+	return false
+}
+
+// hasEndMark reports whether f is JSON or XML. YAML and TOML have none, so their
+// first half can be valid: "model-hz: 12" of 120.
+func (f file) hasEndMark() bool {
+	text := bytes.TrimSpace(f.text)
+	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("<"))
+}
+
+// mayBeCut reports whether f could be half-written: it lacks keys or text that before had.
+func (f file) mayBeCut(before file) bool {
+	if f.name == "" || f.hasEndMark() {
+		return false
+	}
+	for path := range before.keys {
+		if _, ok := f.keys[path]; !ok {
+			return true
+		}
+	}
+	return isStartOf(before.text, f.text) || endsWithinLineOf(before.text, f.text)
 }
 
 // endsWithinLineOf reports whether the last line of text is only the start of a line of old.
@@ -95,14 +101,15 @@ func isStartOf(whole, part []byte) bool {
 	return isPrefix && len(bytes.TrimSpace(rest)) > 0
 }
 
-// checkWhole looks for signs that the writing of v stopped early.
-func (v version) checkWhole(before version) error {
-	switch file, newline := v.config.Files[0], []byte("\n"); {
-	case len(v.fileKeys) == 0 && !v.hasEndMark() && (before.fileKeys == nil || len(before.fileKeys) > 0):
-		return fmt.Errorf("%s sets nothing, so it looks half-written; for all defaults, leave one key in it", file)
-	case v.mayBeCut(before) && bytes.HasSuffix(before.text, newline) && !bytes.HasSuffix(v.text, newline):
+// checkWhole looks for signs that the writing of f stopped early.
+func (f file) checkWhole(before file) error {
+	switch newline := []byte("\n"); {
+	case !f.mayBeCut(before):
+	case len(f.keys) == 0 && len(before.keys) > 0:
+		return fmt.Errorf("%s sets nothing, so it looks half-written; for all defaults, leave one key in it", f.name)
+	case bytes.HasSuffix(before.text, newline) && !bytes.HasSuffix(f.text, newline):
 		return fmt.Errorf(
-			"%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line", file)
+			"%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line", f.name)
 	}
 	return nil
 }

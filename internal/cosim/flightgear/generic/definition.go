@@ -32,14 +32,18 @@ type Definition struct {
 // Load reads the definition that name stands for: a built-in one, a file, or one
 // in the Protocol folder of FlightGear's data. If fgRoot is empty, that is $FG_ROOT
 // or Debian's folder. A relative name is also looked for beside the config file, if any.
-func Load(name, fgRoot, config string) (*Definition, error) {
+func Load(name, fgRoot string, configs ...string) (*Definition, error) {
 	if text, ok := Builtin(name); ok {
 		return parseDefinition(name+".xml", text)
 	}
 	folders := []string{""}
 	if !filepath.IsAbs(name) {
 		data := cmp.Or(fgRoot, os.Getenv("FG_ROOT"), "/usr/share/games/flightgear")
-		folders = slices.Compact([]string{".", filepath.Dir(config), filepath.Join(data, "Protocol")})
+		folders = []string{"."}
+		for _, config := range slices.Backward(configs) {
+			folders = append(folders, filepath.Dir(config))
+		}
+		folders = slices.Compact(append(folders, filepath.Join(data, "Protocol")))
 	}
 	for _, folder := range folders {
 		// With the extension first: a recording often has the definition's bare name.

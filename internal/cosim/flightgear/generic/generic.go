@@ -91,7 +91,7 @@ func (g *service) startOut(_ context.Context, env *feature.Env) error {
 func (g *service) load(env *feature.Env) error {
 	for _, text := range g.options.Get() {
 		o, _ := parseOption(text) // The tree has checked it.
-		def, err := Load(o.definition, g.fgRoot.Get(), env.Sources.File)
+		def, err := Load(o.definition, g.fgRoot.Get(), append([]string{env.Sources.File}, env.Sources.Files...)...)
 		if err != nil {
 			return err
 		}
