@@ -22,13 +22,13 @@ func (s *Session) declareFeatures() feature.Phases {
 	lock := phaselock.Declare(tree)
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share)
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
-	stepped := stepper.Declare(tree)
+	stepped := stepper.Declare(tree, s.conductor)
 	return feature.Phases{
 		Check: []feature.Start{wiring.Identify, genericCheck, s.records.Check},
-		Clock: []feature.Start{wiring.Declare(tree)},
+		Clock: []feature.Start{wiring.Declare(tree, s.conductor, s.monitor)},
 		Input: []feature.Start{
-			s.monitor.Start, telnet.Declare(tree), s.reloader.Start, web.Declare(tree, s.monitor),
-			genericIn, multiplayIn, autosave.Declare(tree),
+			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, web.Declare(tree, s.monitor),
+			genericIn, multiplayIn, autosave.Declare(tree, s.conductor),
 		},
 		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start},
 		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},

@@ -16,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/core/realtime"
 	"github.com/fgtime/fgtime/internal/core/record"
@@ -32,16 +33,17 @@ var ErrInput = feature.ErrInput
 
 // A Session is made by [New], set up through its tree, started once, and closed.
 type Session struct {
-	tree     *props.Tree
-	clocks   *clockprops.Clocks
-	features feature.Phases
-	monitor  *health.Monitor
-	records  *record.Outputs
-	reloader *reload.Reloader
-	realtime *realtime.Settings
-	sources  load.Sources
-	loaded   *load.Config
-	env      *feature.Env
+	tree      *props.Tree
+	clocks    *clockprops.Clocks
+	features  feature.Phases
+	monitor   *health.Monitor
+	conductor *conductor.Conductor
+	records   *record.Outputs
+	reloader  *reload.Reloader
+	realtime  *realtime.Settings
+	sources   load.Sources
+	loaded    *load.Config
+	env       *feature.Env
 }
 
 // Options are what a program, and not its user, decides.
@@ -63,6 +65,7 @@ func New() *Session {
 	tree := props.New()
 	s := &Session{tree: tree, clocks: clockprops.Declare(tree), monitor: health.Declare(tree)}
 	s.records = record.Declare(tree)
+	s.conductor = conductor.Declare(tree)
 	s.features, s.realtime = s.declareFeatures(), realtime.Declare(tree)
 	return s
 }
@@ -114,7 +117,7 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	}
 	env.Reads(s.ConfigFiles()...)
 	s.tree.Seal()
-	starts := []feature.Start{s.records.Check, s.monitor.Start, s.records.Start}
+	starts := []feature.Start{s.records.Check, s.conductor.Start, s.monitor.Start, s.records.Start}
 	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
 		starts = append([]feature.Start{s.realtime.Start}, s.features.InOrder()...)
 	}

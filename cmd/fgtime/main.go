@@ -46,6 +46,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetErr(stderr)
 	addLogFlags(root)
 	addCommands(root, "Running:", runCommand(), simulateCommand(), lockstepCommand(), demoCommand())
+	addCommands(root, "Conducting a rig:", conductCommands()...)
 	addCommands(root, "Inspecting:",
 		getCommand(), setCommand(), lsCommand(), watchCommand(), statusCommand(), reportCommand())
 	addCommands(root, "Setting up:",

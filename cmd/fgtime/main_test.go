@@ -124,7 +124,6 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 		{"--overwrite", []string{"run", "--out", existing}},
 		{"udp://HOST:PORT", []string{"run", "--out", "tcp://rig:1"}},
 		{"write udp://", []string{"run", "--out", "127.0.0.1:5500"}},
-		{"refused in a group", []string{"run", "--group", "0", "--state", existing}},
 		{"is a directory", []string{"simulate", t.TempDir(), "--out", existing, "--overwrite"}},
 		{"twice", []string{"run", "--out", "-", "--out", "-"}},
 		{"not a state file", []string{"run", "--state", existing}},

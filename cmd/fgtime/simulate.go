@@ -30,7 +30,8 @@ func simulateCommand() *cobra.Command {
 		Short: "Run the time manager on a scripted clock, at once",
 		Long: "Run the time manager on a scripted clock, at once, and write its frame records.\n\n" +
 			"A line of FILE (- is stdin) is the milliseconds of work after a frame, or /path=value to write\n" +
-			"before the next frame; # starts a comment. FILE may also be a PresentMon or MangoHud CSV log.",
+			"before the next frame, or a command such as 'resume --until 2'; # starts a comment.\n" +
+			"FILE may also be a PresentMon or MangoHud CSV log.",
 		Example: "  printf '5\\n30\\n1\\n1\\n' | fgtime simulate - --format csv\n  fgtime simulate capture.csv --config darkmod-uncapped",
 		Args:    cobra.ExactArgs(1),
 	}

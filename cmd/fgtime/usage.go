@@ -25,7 +25,7 @@ func sectionOf(path string) string {
 	switch {
 	case folder == "fg-root":
 		return peerFlags
-	case !nested, folder == "grid", folder == "policy":
+	case !nested, folder == "grid", folder == "policy", folder == "control":
 		return clockFlags
 	case folder == "record", folder == "state", folder == "telnet", folder == "http":
 		return outputFlags

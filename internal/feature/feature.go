@@ -48,8 +48,6 @@ type Env struct {
 	Tree *props.Tree
 	// Writer makes every client's writes.
 	Writer *Writer
-	// InGroup says that the session shares its sim time. The Clock phase sets it.
-	InGroup bool
 	// Lateness returns the median and the 99th percentile of recent frames.
 	Lateness func() (p50, p99 time.Duration)
 	// Overruns counts the steps that JSBSim and participants did not answer in time.
@@ -61,6 +59,8 @@ type Env struct {
 	Clock *steadyclock.Clock
 	// TM's settings follow the tree: change them there.
 	TM *timemanager.TimeManager
+	// TakeSettings makes TM follow settings that were published, which runs no hooks.
+	TakeSettings func()
 	// Frames has each frame before any hook of TM runs.
 	Frames *props.Stream[timemanager.Frame]
 	// WarmUp is whether to warm the path of outgoing datagrams.

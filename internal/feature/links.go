@@ -2,6 +2,7 @@ package feature
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,6 +77,23 @@ func (e *Env) Unlink(health *outlet.Health) {
 			l.rows[i] = nil
 		}
 	}
+}
+
+// LinkSummary lists the links and their states for other members, those that are not up first.
+func (e *Env) LinkSummary() string {
+	var up, others []string
+	e.links.each(func(r *linkRow) {
+		state, _ := r.health.State()
+		text := r.kind + " " + r.name + " " + string(state)
+		switch {
+		case r.kind == "group":
+		case state == outlet.Up:
+			up = append(up, text)
+		default:
+			others = append(others, text)
+		}
+	})
+	return strings.Join(append(others, up...), ", ")
 }
 
 func (l *Links) each(fn func(*linkRow)) {

@@ -132,7 +132,7 @@ func TestFramesGoOnWhileAParticipantHoldsSimTime(t *testing.T) {
 	}
 	defer conn.Close()
 	fmt.Fprintln(conn, "join 1 name=debugged")
-	session.AwaitLog(`sim time is waiting for=debugged step=0`)
+	session.AwaitLog(`sim time is waiting for=debugged`)
 	before, _ := records(t, session)
 	rig.Eventually(t, "more frames", func() bool { all, _ := records(t, session); return len(all) > len(before)+20 })
 	if all, steps := records(t, session); steps > 2 || !all[len(all)-1].Paused {
@@ -178,13 +178,11 @@ func TestTheExamplesReportARefusal(t *testing.T) {
 
 func TestRefusalsExitWith2(t *testing.T) {
 	for args, reason := range map[string]string{
-		"--fast": "--fast needs --jsbsim or --participants",
-		"--participants 0 --fast --group 127.0.0.1:0":      "a group's sim time is shared",
-		"--participants 0 --late hold --group 127.0.0.1:0": "a group's sim time is shared",
-		"--participants 0 --policy fixed":                  "only the grid policy",
-		"--participants 0 --wait-for 65":                   "out of the range 0 to 64",
-		"--steps 1.5":                                      "not a whole number",
-		"--jsbsim nowhere":                                 "not PORT or HOST:PORT",
+		"--fast":                          "--fast needs --jsbsim or --participants",
+		"--participants 0 --policy fixed": "only the grid policy",
+		"--participants 0 --wait-for 65":  "out of the range 0 to 64",
+		"--steps 1.5":                     "not a whole number",
+		"--jsbsim nowhere":                "not PORT or HOST:PORT",
 	} {
 		if p := rig.Run(t, "", strings.Fields("run --frames 1 "+args)...); p.Wait() != 2 || !strings.Contains(p.Stderr(), reason) {
 			t.Errorf("%s ended with %d: %s", args, p.Wait(), p.Stderr())

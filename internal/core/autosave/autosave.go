@@ -11,17 +11,17 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
-	"github.com/fgtime/fgtime/timemanager"
 	"github.com/fgtime/fgtime/timemanager/statefile"
 )
 
 // Declare declares the state file.
-func Declare(tree *props.Tree) feature.Start {
+func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 	file := props.Declare[string](tree, props.Spec{
 		Path: "/sim/time/state/file", Access: props.Startup, Flag: "state", Metavar: "FILE", File: true,
-		Meaning: "Restores sim time, the game tick and the play timer from this file, and saves them there",
+		Meaning: "Restores sim time, the run, the date, the game tick and the play timer from this file, and saves them there",
 	})
 	interval := props.Declare[float64](tree, props.Spec{
 		Path: "/sim/time/state/interval-sec", Access: props.Startup, Default: "1", Unit: "s", Min: 0.01, Max: 86_400,
@@ -31,19 +31,20 @@ func Declare(tree *props.Tree) feature.Start {
 		if file.Get() == "" {
 			return nil
 		}
-		if env.InGroup {
-			return feature.BadInput(errors.New("--state is refused in a group, whose sim time is shared and would replace the saved one"))
-		}
-		return feature.BadInput(start(env, file.Get(), units.FromSeconds(interval.Get())))
+		return feature.BadInput(start(env, sim, file.Get(), units.FromSeconds(interval.Get())))
 	}
 }
 
-func start(env *feature.Env, path string, interval time.Duration) error {
-	state, err := statefile.Load(path)
+func start(env *feature.Env, sim *conductor.Conductor, path string, interval time.Duration) error {
+	state, err := statefile.LoadRun(path)
 	isNew := errors.Is(err, os.ErrNotExist)
 	if err == nil {
 		env.Log.Info().Str("file", path).Float64("sim_sec", state.Sim.Seconds()).Msg("state restored")
-		err = env.TM.Restore(state)
+		epoch := state.Epoch
+		if !state.Dated {
+			epoch = env.Clock.Now().Add(-state.Sim)
+		}
+		err = sim.Restore(state.State, state.Number, epoch)
 	} else if isNew {
 		err = nil
 	}
@@ -51,7 +52,7 @@ func start(env *feature.Env, path string, interval time.Duration) error {
 		return err
 	}
 	// A place that cannot be written should fail now, and not after hours of play.
-	if err := statefile.Save(path, state); err != nil {
+	if err := statefile.SaveRun(path, state); err != nil {
 		return err
 	}
 	s := &saver{env: env, path: path, health: env.Link("state", path), saved: state}
@@ -73,22 +74,23 @@ type saver struct {
 	path   string
 	health *outlet.Health
 	mu     sync.Mutex
-	saved  timemanager.State
+	saved  statefile.Run
 }
 
 func (s *saver) save() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f, ok := s.env.Frames.Newest()
-	if !ok || f.State() == s.saved {
+	run := statefile.Run{State: f.State(), Number: f.Run, Epoch: f.Epoch, Dated: true}
+	if !ok || run == s.saved {
 		return nil
 	}
-	if err := statefile.Save(s.path, f.State()); err != nil {
+	if err := statefile.SaveRun(s.path, run); err != nil {
 		s.health.Dropped.Add(1)
 		s.health.Set(outlet.Down, err.Error())
 		return err
 	}
-	s.saved = f.State()
+	s.saved = run
 	s.health.Sent.Add(1)
 	s.health.Set(outlet.Up, "")
 	return nil

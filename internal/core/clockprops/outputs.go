@@ -32,6 +32,20 @@ func frameFields() []props.Field[frame] {
 		}),
 		props.Show("/sim/frame-latency-max-ms", "ms", "The longest frame of the last second", func(f *frame) float64 { return units.Millis(f.Longest) }),
 
+		props.Show(at+"gmt-string", "", "The simulated time of day in UTC, as 12:00:00",
+			func(f *frame) string { return f.Date().UTC().Format(time.TimeOnly) }),
+		showDate("year", "The simulated year in UTC", time.Time.Year),
+		showDate("month", "Its month, from 1", func(t time.Time) int { return int(t.Month()) }),
+		showDate("day", "Its day of the month, from 1", time.Time.Day),
+		showDate("weekday", "Its day of the week, from 0 for Sunday", func(t time.Time) int { return int(t.Weekday()) }),
+		showDate("hour", "Its hour", time.Time.Hour),
+		showDate("minute", "Its minute", time.Time.Minute),
+		showDate("second", "Its second", time.Time.Second),
+		showDate("day-seconds", "Its seconds since midnight", func(t time.Time) int {
+			return t.Hour()*3600 + t.Minute()*60 + t.Second()
+		}),
+
+		props.Show(grid+"run", "", "Resets and restores of sim time so far", func(f *frame) int64 { return f.Run }),
 		props.Show(grid+"frame", "", "Loop frames, counted from 0", func(f *frame) int64 { return f.Number }),
 		props.Show(grid+"tick", "", "The frame's tick", func(f *frame) int64 { return int64(f.Tick) }),
 		props.Show(grid+"instant-ns", "ns", "That tick in Unix time", func(f *frame) int64 { return int64(f.Instant) }),
@@ -55,4 +69,8 @@ func frameFields() []props.Field[frame] {
 		props.Show(game+"running-slowly", "", "Whether the policy cannot keep up", func(f *frame) bool { return f.Slow }),
 		props.Show(game+"alpha", "", "The interpolation fraction between the last step and the next", func(f *frame) float64 { return f.Alpha }),
 	}
+}
+
+func showDate(name, meaning string, part func(time.Time) int) props.Field[frame] {
+	return props.Show("/sim/time/utc/"+name, "", meaning, func(f *frame) int { return part(f.Date().UTC()) })
 }

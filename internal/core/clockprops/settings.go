@@ -29,6 +29,15 @@ const (
 	Menu         = "/sim/time/game/menu"
 )
 
+// Node returns one of those settings, which must be declared already.
+func Node(tree *props.Tree, path string) *props.Node {
+	n, err := tree.Find(path)
+	if err != nil {
+		panic(err) // The path is a constant, so this is a mistake in the order of declarations.
+	}
+	return n
+}
+
 // configVersion is the newest form of config file that this build knows.
 const configVersion = 1
 
@@ -215,8 +224,9 @@ func (s *settings) start(env *feature.Env, idle bool) (*timemanager.TimeManager,
 	if err != nil {
 		return nil, err
 	}
-	s.tree.OnWrite(func() {
+	env.TakeSettings = func() {
 		_ = tm.Update(func(c *config) { *c = current() }) // The guard has validated it.
-	}, s.nodes...)
+	}
+	s.tree.OnWrite(env.TakeSettings, s.nodes...)
 	return tm, nil
 }

@@ -75,6 +75,15 @@ func (m *Monitor) Verdict() Verdict {
 	return m.gather().judge()
 }
 
+// Shown returns the verdict of the last poll. It takes no lock, so a feature's own poll may call it.
+func (m *Monitor) Shown() Verdict {
+	verdict := Verdict{Level: Level(m.level.Get())}
+	if reason := m.reason.Get(); reason != "" {
+		verdict.Reasons = []string{reason}
+	}
+	return verdict
+}
+
 // History returns the samples taken after a time, the oldest first.
 func (m *Monitor) History(after time.Duration) []Sample {
 	m.mu.Lock()

@@ -1,6 +1,7 @@
 package simtime
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -8,105 +9,123 @@ import (
 	"github.com/fgtime/fgtime/timemanager"
 )
 
-// A View is what the frame goroutine needs to follow a timeline.
+// A View is what a member's frames need to follow its group.
 type View struct {
 	Timeline Timeline
+	// Shift turns a tick of this member's grid into one of the timeline.
+	Shift steadyclock.Tick
+	// Delay is the ticks from a write to its effect.
+	Delay steadyclock.Tick
 	// After Fresh a write may have taken effect unheard, so sim time waits for news.
 	Fresh steadyclock.Mono
-	// Jumped is the clock's total of jumps, for which the view holds.
+	// Jumped is the clock's total of jumps, for which Shift holds.
 	Jumped time.Duration
-	// Skew is added to the tick while the clock is too far off to slew.
-	Skew steadyclock.Tick
 	// Cap is the most ticks that one frame makes up for; 0 means no limit.
 	Cap int64
+	// Outdated names a member that can follow only pause, step and speed-up, or is empty.
+	Outdated string
+	// Waiting says who holds sim time, and on which member.
+	Waiting string
 }
 
 // Progress is how a member's frames stand with the timeline.
 type Progress struct {
-	// Reached is sim time in steps, rounded up.
-	Reached int64
+	// Reached is sim time within Run, rounded up to a step.
+	Run, Reached int64
 	// Behind is the steps still to make up; it is negative for a member that waits.
 	Behind int64
-	// Converging is set while sim time is not the timeline's.
-	Converging bool
+	// Converging is set while sim time is not the timeline's, and Ahead while it is past that.
+	Converging, Ahead bool
 	// Convergences counts the times that it came back.
 	Convergences int64
 	// Matched counts the frames on the timeline.
 	Matched int64
 }
 
-// A Follower moves sim time along a timeline, and never backwards. One goroutine
-// calls Govern; any may call the rest.
+// A Follower moves sim time along a timeline, and never backwards within a run.
+// One goroutine calls Govern; any may call the rest.
 type Follower struct {
-	view       atomic.Pointer[View]
+	view atomic.Pointer[View]
+
+	// These describe the last frame.
 	jumped     time.Duration
-	tick       steadyclock.Tick // of the last frame
+	tick       steadyclock.Tick
 	wasJumping bool
 
-	reached, behind, convergences, matched atomic.Int64
-	converging                             atomic.Bool
+	mu       sync.Mutex
+	progress Progress
 }
 
 // Show replaces the view.
 func (f *Follower) Show(v View) { f.view.Store(&v) }
 
-// Shown reports whether there is a view.
-func (f *Follower) Shown() bool { return f.view.Load() != nil }
+// View returns the newest view, or nil before the first.
+func (f *Follower) View() *View { return f.view.Load() }
 
 // Progress returns the state at the last frame.
 func (f *Follower) Progress() Progress {
-	return Progress{f.reached.Load(), f.behind.Load(), f.converging.Load(), f.convergences.Load(), f.matched.Load()}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.progress
 }
 
 // Govern decides a frame's advance. It needs a view, and a reading taken after
-// the frame's own. It neither blocks nor allocates.
+// the frame's own. It does not allocate.
 func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
-	v := f.view.Load()
-	tick := a.Tick + v.Skew
-	target, anchor := v.Timeline.At(tick)
-	a.Speed, a.Paused, a.To = anchor.Speed, anchor.Held(), target
-	// Around a jump the frame's tick and the view may be on different clocks.
+	v := f.View()
+	tick := a.Tick + v.Shift
+	before, target := *a, v.Timeline.At(tick)
+	target.Show(a)
+	// Around a resync the frame's tick and the view may be on different clocks.
 	jumping := now.Jumped != f.jumped || now.Jumped != v.Jumped
-	f.jumped = now.Jumped
 	switch {
 	case a.Frame == 0:
-	case jumping || now.Mono > v.Fresh || target.Compare(a.From) < 0:
+	case jumping || now.Mono > v.Fresh:
+		a.Run, a.From, a.To = before.Run, before.From, before.From
+	case a.To.Compare(a.From) < 0:
 		a.To = a.From
-	case v.Cap > 0 && target.Steps-a.From.Steps > a.Steps:
-		if most := v.reach(a, tick); most.Compare(target) < 0 {
-			a.To = most
-		}
+	case v.Cap > 0 && a.To.Steps-a.From.Steps > a.Steps:
+		a.To = v.capped(a, tick)
 	}
 
-	off := a.To != target
-	// News that came late can be made up for within one frame. The wait around a jump is no fault.
-	due, _ := v.Timeline.At(f.tick)
-	wasOff := f.converging.Swap(off && !jumping) || a.Frame > 0 && due != a.From && !jumping && !f.wasJumping
-	if f.tick, f.wasJumping = tick, jumping; wasOff && !off {
-		f.convergences.Add(1)
+	// Late news can be made up for within one frame, and that counts as a convergence too.
+	due := v.Timeline.At(f.tick)
+	heardLate := a.Frame > 0 && !jumping && !f.wasJumping && (due.At != before.From || due.Run != before.Run)
+	f.jumped, f.tick, f.wasJumping = now.Jumped, tick, jumping
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	p, matched := &f.progress, a.To == target.At && a.Run == target.Run
+	if matched {
+		p.Matched++
 	}
-	if !off {
-		f.matched.Add(1)
+	if matched && (p.Converging || heardLate) {
+		p.Convergences++
 	}
-	f.reached.Store(a.To.Steps + min(1, a.To.Billionths))
-	f.behind.Store(target.Steps - a.To.Steps)
+	p.Converging = !matched && !jumping
+	p.Ahead = p.Converging && a.Run == target.Run && a.To.Compare(target.At) > 0
+	p.Run, p.Reached, p.Behind = a.Run, a.To.Steps+min(1, a.To.Billionths), target.At.Steps-a.To.Steps
 }
 
-// reach returns how far the cap lets a frame go: always a little more than its own
-// ticks are worth, so that a member that is behind gains ground.
-func (v *View) reach(a *timemanager.Advance, tick steadyclock.Tick) timemanager.Position {
+// capped returns a.To, or as far towards it as the cap lets one frame go. That is always
+// a little more than the frame's own ticks are worth, so a member that is behind gains ground.
+// Single steps and a run at full speed are not capped.
+func (v *View) capped(a *timemanager.Advance, tick steadyclock.Tick) timemanager.Position {
 	most, speed := a.From, timemanager.RealTime
-	tick = v.Timeline.own(tick)
-	for i := len(v.Timeline.Anchors) - 1; i >= 0; i-- {
+	since := tick - steadyclock.Tick(a.Steps)
+	for i := v.Timeline.Index(since); i <= v.Timeline.Index(tick); i++ {
 		anchor := &v.Timeline.Anchors[i]
-		if anchor.Version.Tick > tick {
-			continue
+		if anchor.Ceiling().Fast {
+			return a.To
 		}
 		speed = max(speed, anchor.Speed)
-		if anchor.Version.Tick <= tick-steadyclock.Tick(a.Steps) {
-			break
+		if anchor.Change.Kind == Step && anchor.ID.Tick > since {
+			most.Steps += anchor.Change.Steps
 		}
-		most.Steps += anchor.Stepped
 	}
-	return most.After(max(v.Cap, a.Steps+1), speed)
+	most = most.After(max(v.Cap, a.Steps+1), speed)
+	if most.Compare(a.To) < 0 {
+		return most
+	}
+	return a.To
 }

@@ -32,9 +32,9 @@ type driver struct {
 	env      *feature.Env
 	address  string
 	set, get []string
-	stage    *stepper.Stage
+	stage    *stepper.Stepper
 	role     stepper.Role
-	seat     *stepper.Seat // nil after a fault
+	seat     *stepper.Participant // nil after a fault
 	health   *outlet.Health
 	publish  func()
 

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
@@ -36,8 +37,8 @@ type session struct {
 func open(t *testing.T, address string, settings ...string) (*session, error) {
 	t.Helper()
 	settings = append([]string{root + "address=" + address, stepper.Root + "end-wait-sec=60"}, settings...)
-	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, func(tree *props.Tree) feature.Start {
-		shared := stepper.Declare(tree)
+	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+		shared := stepper.Declare(tree, sim)
 		connect := Declare(tree, shared)
 		return func(ctx context.Context, env *feature.Env) error {
 			if err := connect(ctx, env); err != nil {
@@ -45,7 +46,7 @@ func open(t *testing.T, address string, settings ...string) (*session, error) {
 			}
 			return shared.Start(ctx, env)
 		}
-	})
+	}))
 	return &session{Session: s, t: t}, err
 }
 

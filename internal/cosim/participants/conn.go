@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -30,10 +31,10 @@ var errLeft = errors.New("it left")
 
 // A peer is one connection.
 type peer struct {
-	conn   net.Conn
-	lines  *bufio.Scanner
-	seat   *stepper.Seat
-	health *outlet.Health
+	conn        net.Conn
+	lines       *bufio.Scanner
+	participant *stepper.Participant
+	health      *outlet.Health
 }
 
 func (s *server) serve(conn net.Conn) {
@@ -60,9 +61,9 @@ func (s *server) admit(p *peer) (role stepper.Role, err error) {
 	if err != nil {
 		return role, err
 	}
-	j, err := parseJoin(line, s.stage.Rate())
+	j, err := parseJoin(line, s.stepper.Rate())
 	if err == nil {
-		p.seat, role, err = s.seat(j)
+		p.participant, role, err = s.enrol(j)
 	}
 	if err != nil {
 		return role, breach{err}
@@ -71,7 +72,7 @@ func (s *server) admit(p *peer) (role stepper.Role, err error) {
 	return role, nil
 }
 
-// step runs a participant that has a seat, until it goes or the session ends.
+// step runs a participant that has joined, until it goes or the session ends.
 func (s *server) step(p *peer, role stepper.Role) error {
 	log := s.env.Log.With().Str("name", role.Name).Logger()
 	p.health = s.env.Link("participant", role.Name)
@@ -84,13 +85,13 @@ func (s *server) step(p *peer, role stepper.Role) error {
 	var ended bool
 	gone := make(chan struct{})
 	granting.Go(func() {
-		if ended = p.grant(s.welcome(p.seat, role), gone); ended {
+		if ended = p.grant(s.welcome(p.participant, role), gone); ended {
 			_ = p.conn.SetReadDeadline(time.Now())
 		}
 	})
 	granting.Go(func() {
 		select {
-		case <-p.seat.Dismissed():
+		case <-p.participant.Dismissed():
 			p.conn.Close()
 		case <-gone:
 		}
@@ -105,16 +106,16 @@ func (s *server) step(p *peer, role stepper.Role) error {
 		log.Info().Int64("steps", steps).Msg("participant finished")
 		err = nil
 	} else {
-		s.stage.Lose(fmt.Errorf("participant %s was lost after %d steps: %w", role.Name, steps, err))
+		s.stepper.Lose(fmt.Errorf("participant %s was lost after %d steps: %w", role.Name, steps, err))
 		log.Warn().Int64("steps", steps).Str("cause", err.Error()).Msg("participant lost")
 	}
-	p.seat.Leave()
+	p.participant.Leave()
 	return err
 }
 
-func (s *server) welcome(seat *stepper.Seat, role stepper.Role) []byte {
-	rate := s.stage.Rate()
-	line := fmt.Appendf(nil, "welcome %s model-hz=%v period=%d dt=%v late=%s", version, rate, role.Period, props.Of(rate.Seconds(role.Period)), seat.Late())
+func (s *server) welcome(participant *stepper.Participant, role stepper.Role) []byte {
+	rate := s.stepper.Rate()
+	line := fmt.Appendf(nil, "welcome %s model-hz=%v period=%d dt=%v late=%s", version, rate, role.Period, props.Of(rate.Seconds(role.Period)), participant.Late())
 	var unset []string
 	for _, n := range role.Inputs {
 		if n.Value().Type() == props.None {
@@ -137,16 +138,18 @@ func (p *peer) grant(line []byte, gone <-chan struct{}) (ended bool) {
 			}
 		}
 		line = line[:0]
-		switch p.seat.Take(&g) {
+		switch p.participant.Take(&g) {
 		case stepper.Granted:
 			line = appendGrant(line, &g)
 			p.health.Sent.Add(1)
+		case stepper.Reset:
+			line = fmt.Appendf(line, "reset %d %s\n", g.Run, strconv.FormatFloat(g.Sim, 'f', -1, 64))
 		case stepper.Ended:
 			fmt.Fprintf(p.conn, "end %d\n", g.Step)
 			return true
 		case stepper.Nothing:
 			select {
-			case <-p.seat.Bell():
+			case <-p.participant.Bell():
 			case <-gone:
 				return false
 			}
@@ -167,7 +170,7 @@ func (p *peer) takeAnswers(values int) error {
 		case "done":
 			step, err := parseDone(words[1:], outputs)
 			if err == nil {
-				err = p.seat.Answer(step, outputs)
+				err = p.participant.Answer(step, outputs)
 			}
 			if err != nil {
 				return breach{err}

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
@@ -24,8 +25,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func start(t *testing.T, settings ...string) *featuretest.Session {
 	t.Helper()
 	settings = append([]string{stepper.Root + "address=0", stepper.Root + "end-wait-sec=60"}, settings...)
-	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, func(tree *props.Tree) feature.Start {
-		shared := stepper.Declare(tree)
+	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+		shared := stepper.Declare(tree, sim)
 		listen := Declare(tree, shared)
 		return func(ctx context.Context, env *feature.Env) error {
 			if err := listen(ctx, env); err != nil {
@@ -33,7 +34,7 @@ func start(t *testing.T, settings ...string) *featuretest.Session {
 			}
 			return shared.Start(ctx, env)
 		}
-	})
+	}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -230,20 +231,20 @@ func TestASilentParticipantCannotKeepTheSessionOpen(t *testing.T) {
 
 func TestOtherMachinesCannotTakeTheClock(t *testing.T) {
 	var exposed *server
-	s, err := featuretest.Start(t, nil, nil, func(tree *props.Tree) feature.Start {
-		shared := stepper.Declare(tree)
+	s, err := featuretest.Start(t, nil, nil, featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+		shared := stepper.Declare(tree, sim)
 		return func(_ context.Context, env *feature.Env) error {
 			st, err := shared.Open(env, true)
-			exposed = &server{env: env, stage: st, exposed: true}
+			exposed = &server{env: env, stepper: st, exposed: true}
 			return err
 		}
-	})
+	}))
 	if err != nil {
 		t.Fatal(err)
 	}
 	admits := func(j join) bool {
 		j.name, j.period = "a", 1
-		seat, _, err := exposed.seat(j)
+		seat, _, err := exposed.enrol(j)
 		if err == nil {
 			seat.Leave()
 		}

@@ -17,9 +17,9 @@ import (
 )
 
 type server struct {
-	env    *feature.Env
-	stage  *stepper.Stage
-	health *outlet.Health
+	env     *feature.Env
+	stepper *stepper.Stepper
+	health  *outlet.Health
 	// exposed is set when other machines can join, with no proof of who they are.
 	exposed bool
 }
@@ -42,7 +42,7 @@ func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 		if err != nil {
 			return err
 		}
-		s := &server{env: env, stage: st, health: env.Link("participants", listener.Addr().String()), exposed: !netio.IsLoopback(listener.Addr())}
+		s := &server{env: env, stepper: st, health: env.Link("participants", listener.Addr().String()), exposed: !netio.IsLoopback(listener.Addr())}
 		s.health.Set(outlet.Up, "")
 		env.Go(func(ctx context.Context) { netio.Serve(ctx, listener, stepper.MaxJoiners, s.serve, s.refuse) })
 		return nil
@@ -59,7 +59,7 @@ func (s *server) permit(j join) error {
 	if !s.exposed {
 		return nil
 	}
-	if j.late == stepper.Hold && !s.stage.Holds() {
+	if j.late == stepper.Hold && !s.stepper.Holds() {
 		return errors.New("this port is open beyond loopback, so late=hold needs --late hold")
 	}
 	for _, path := range j.set {
@@ -72,8 +72,8 @@ func (s *server) permit(j join) error {
 	return nil
 }
 
-// seat finds or makes the properties of a join, and seats it.
-func (s *server) seat(j join) (seat *stepper.Seat, role stepper.Role, err error) {
+// enrol finds or makes the properties of a join, and adds its participant.
+func (s *server) enrol(j join) (participant *stepper.Participant, role stepper.Role, err error) {
 	role = stepper.Role{Name: j.name, Period: j.period, Late: j.late}
 	if err := s.permit(j); err != nil {
 		return nil, role, err
@@ -96,6 +96,6 @@ func (s *server) seat(j join) (seat *stepper.Seat, role stepper.Role, err error)
 			role.Outputs = append(role.Outputs, node)
 		}
 	}
-	seat, err = s.stage.Join(role)
-	return seat, role, err
+	participant, err = s.stepper.Join(role)
+	return participant, role, err
 }

@@ -7,15 +7,15 @@ import (
 	"time"
 )
 
-// endPoll is how often the end looks at the seats.
+// endPoll is how often the end looks at the participants.
 const endPoll = 2 * time.Millisecond
 
-// finish lets every seat do the steps that are due, and waits until all have left.
+// finish lets every participant do the steps that are due, and waits until all have left.
 // It dismisses one that gives no answer for stall, and everyone after longest.
-func (st *Stage) finish(stall, longest time.Duration) error {
+func (st *Stepper) finish(stall, longest time.Duration) error {
 	st.mu.Lock()
 	st.closing = true
-	st.seats = slices.DeleteFunc(st.seats, func(s *Seat) bool { return s.absent })
+	st.participants = slices.DeleteFunc(st.participants, func(p *Participant) bool { return p.absent })
 	st.advance()
 	st.mu.Unlock()
 
@@ -24,20 +24,20 @@ func (st *Stage) finish(stall, longest time.Duration) error {
 		at    time.Time
 	}
 	var errs []error
-	seen, start := map[*Seat]sighting{}, time.Now()
+	seen, start := map[*Participant]sighting{}, time.Now()
 	for left := true; left; {
 		now := time.Now()
 		st.mu.Lock()
-		for _, s := range slices.Clone(st.seats) {
-			waitsForOthers := !s.owes() && st.cursor < st.due
-			if last, ok := seen[s]; !ok || last.steps != s.steps || waitsForOthers {
-				seen[s] = sighting{s.steps, now}
+		for _, p := range slices.Clone(st.participants) {
+			waitsForOthers := !p.owes() && !st.idle()
+			if last, ok := seen[p]; !ok || last.steps != p.steps || waitsForOthers {
+				seen[p] = sighting{p.steps, now}
 			}
-			if now.Sub(seen[s].at) >= stall || now.Sub(start) >= longest {
-				errs = append(errs, st.dismiss(s))
+			if now.Sub(seen[p].at) >= stall || now.Sub(start) >= longest {
+				errs = append(errs, st.dismiss(p))
 			}
 		}
-		left = len(st.seats) > 0
+		left = len(st.participants) > 0
 		st.mu.Unlock()
 		if left {
 			time.Sleep(endPoll)
@@ -46,21 +46,25 @@ func (st *Stage) finish(stall, longest time.Duration) error {
 	return errors.Join(errs...)
 }
 
-func (st *Stage) dismiss(s *Seat) error {
-	undone := s.backlog()
-	close(s.dismissed)
-	st.remove(s)
+func (st *Stepper) dismiss(p *Participant) error {
+	undone := p.backlog()
+	close(p.dismissed)
+	st.remove(p)
 	if undone == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s did not finish: the session ended at step %d, and it stands at step %d", s.role.Name, st.due, s.next)
+	return fmt.Errorf("%s did not finish: the session ended at step %d, and it stands at step %d", p.role.Name, st.due, p.next)
 }
 
-// backlog returns the model steps that are due and that s has not answered.
-func (s *Seat) backlog() int64 {
-	done := s.next
-	if s.phase == answered {
-		done += s.role.Period
+// backlog returns the model steps that are due and that p has not answered.
+func (p *Participant) backlog() int64 {
+	done := p.next
+	if p.phase == answered {
+		done += p.role.Period
 	}
-	return max(0, s.stage.due-done)
+	backlog := max(0, p.st.due-done)
+	for _, r := range p.st.resets {
+		backlog += r.due - r.start
+	}
+	return backlog
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"sync/atomic"
 
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -28,14 +28,16 @@ type Feature struct {
 	steps                   props.Handle[int64]
 	waitFor                 props.Handle[int]
 	status                  *status
+	sim                     *conductor.Conductor
 
-	stage             *Stage
+	stepper           *Stepper
 	programs, joiners atomic.Bool // whether anything can be stepped, and whether it can join
 }
 
 // Declare declares the settings.
-func Declare(tree *props.Tree) *Feature {
+func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 	return &Feature{
+		sim: sim,
 		late: props.Declare[string](tree, props.Spec{
 			Path: Root + "late", Access: props.Live, Default: string(Go), Choices: []string{string(Go), string(Hold)}, Flag: "late", Metavar: "POLICY",
 			Meaning: "When JSBSim or a participant is late: go on and count it, or hold sim time",
@@ -71,27 +73,30 @@ func Declare(tree *props.Tree) *Feature {
 // MaxJoiners is how many participants can be there at once.
 const MaxJoiners = 64
 
-// Open returns the session's one Stage, for a feature's Start. joiners says that
+// Open returns the session's one Stepper, for a feature's Start. joiners says that
 // the feature lets programs join.
-func (f *Feature) Open(env *feature.Env, joiners bool) (*Stage, error) {
+func (f *Feature) Open(env *feature.Env, joiners bool) (*Stepper, error) {
 	f.programs.Store(true)
 	f.joiners.Store(joiners || f.joiners.Load())
 	return f.open(env)
 }
 
-func (f *Feature) open(env *feature.Env) (*Stage, error) {
-	if f.stage != nil {
-		return f.stage, nil
+func (f *Feature) open(env *feature.Env) (*Stepper, error) {
+	if f.stepper != nil {
+		return f.stepper, nil
 	}
-	if err := f.check(props.Pending{}, env.InGroup); err != nil {
+	if err := f.check(props.Pending{}); err != nil {
 		return nil, feature.BadInput(err)
 	}
 	if err := fixStep(env); err != nil {
 		return nil, feature.BadInput(err)
 	}
 	rate := env.TM.Config().ModelRate
-	st := &Stage{tree: env.Tree, rate: rate, shared: env.InGroup, limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop}
-	st.overruns = &env.Overruns
+	st := &Stepper{
+		tree: env.Tree, rate: rate, sim: f.sim, limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop,
+		hasPrograms: f.programs.Load(), initial: map[*props.Node]props.Value{}, pacer: pacer{clock: env.Clock},
+		overruns: &env.Overruns,
+	}
 	update := func() {
 		st.mu.Lock()
 		defer st.mu.Unlock()
@@ -99,6 +104,7 @@ func (f *Feature) open(env *feature.Env) (*Stage, error) {
 	}
 	env.Tree.OnWrite(update, f.late.Node, f.timeout.Node, f.fast.Node)
 	update()
+	f.sim.Limit(st.ceiling)
 	env.TM.Govern(st.govern)
 	env.TM.Every(steadyclock.Rate{}, st.frame)
 	env.OnPoll(func() { f.status.poll(env, st) })
@@ -111,48 +117,46 @@ func (f *Feature) open(env *feature.Env) (*Stage, error) {
 		}
 		return err
 	})
-	f.stage = st
+	f.stepper = st
 	return st, nil
 }
 
 // Start comes after that of every feature that calls Open.
 func (f *Feature) Start(_ context.Context, env *feature.Env) error {
-	shared := env.InGroup
-	if err := f.check(props.Pending{}, shared); err != nil {
+	if err := f.check(props.Pending{}); err != nil {
 		return feature.BadInput(err)
 	}
 	if f.waitFor.Get() > 0 && !f.joiners.Load() {
 		return feature.BadInput(errors.New("--wait-for needs --participants, or nobody could join"))
 	}
-	env.Tree.Guard(func(p props.Pending) error { return f.check(p, shared) }, f.late.Node, f.fast.Node)
-	if f.steps.Get() == 0 && f.simSec.Get() == 0 {
+	env.Tree.Guard(f.check, f.late.Node, f.fast.Node)
+	if f.steps.Get() == 0 && f.simSec.Get() == 0 && !f.sim.Shared() {
 		return nil
 	}
 	_, err := f.open(env)
 	return err
 }
 
-func (f *Feature) check(p props.Pending, shared bool) error {
+func (f *Feature) check(p props.Pending) error {
 	fast := p.Value(f.fast.Node).Bool()
 	switch {
-	case shared && fast:
-		return fmt.Errorf("--fast is refused: %w", errShared)
-	case shared && Late(p.Value(f.late.Node).String()) == Hold:
-		return fmt.Errorf("--late hold is refused: %w", errShared)
-	case shared && f.waitFor.Get() > 0:
-		return fmt.Errorf("--wait-for is refused: %w", errShared)
-	case fast && !f.programs.Load():
-		return errors.New("--fast needs --jsbsim or --participants, whose answers set the pace")
 	case f.steps.Get() > 0 && f.simSec.Get() > 0:
 		return errors.New("give --steps or --sim-sec, not both")
+	case fast && !f.programs.Load() && !f.sim.Shared():
+		return errors.New("--fast needs --jsbsim or --participants, whose answers set the pace")
+	case fast:
+		return f.sim.CanHold("--fast")
+	case Late(p.Value(f.late.Node).String()) == Hold:
+		return f.sim.CanHold("--late hold")
+	case f.waitFor.Get() > 0:
+		return f.sim.CanHold("--wait-for")
 	}
 	return nil
 }
 
 func (f *Feature) limit(rate steadyclock.Rate) int64 {
 	if sec := f.simSec.Get(); sec > 0 {
-		// 0.1 s at 120 Hz is 12 steps, though the product is a hair more.
-		return int64(math.Ceil(sec * rate.Float() * (1 - 1e-14)))
+		return conductor.StepsIn(sec, rate)
 	}
 	return f.steps.Get()
 }
@@ -160,14 +164,7 @@ func (f *Feature) limit(rate steadyclock.Rate) int64 {
 // fixStep refuses, now and later, any setting under which a step is not one tick
 // of the present grid.
 func fixStep(env *feature.Env) error {
-	policy, err := env.Tree.Find(clockprops.Policy)
-	if err != nil {
-		return err
-	}
-	hz, err := env.Tree.Find(clockprops.ModelHz)
-	if err != nil {
-		return err
-	}
+	policy, hz := clockprops.Node(env.Tree, clockprops.Policy), clockprops.Node(env.Tree, clockprops.ModelHz)
 	rate := hz.Value().Float()
 	check := func(p props.Pending) error {
 		if name := p.Value(policy).String(); name != "grid" {

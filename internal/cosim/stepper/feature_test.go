@@ -7,18 +7,14 @@ import (
 	"testing"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
 )
 
-const group = "/sim/time/group/address=127.0.0.1:7946"
-
 func TestSetUpsThatCannotWorkAreRefusedWithTheReason(t *testing.T) {
 	for settings, reason := range map[string]string{
-		group + " " + Root + "fast=true":                       "--fast is refused: a group's sim time is shared",
-		group + " " + Root + "wait-for=1":                      "--wait-for is refused: a group's",
-		group + " " + Root + "late=hold":                       "--late hold is refused: a group's",
 		clockprops.Policy + "=capped":                          "only the grid policy gives: the policy is capped",
 		Root + "end-after-steps=1 " + Root + "end-after-sec=1": "not both",
 	} {
@@ -29,7 +25,7 @@ func TestSetUpsThatCannotWorkAreRefusedWithTheReason(t *testing.T) {
 }
 
 func TestSettingsThatNeedAProgram(t *testing.T) {
-	alone := func(tree *props.Tree) feature.Start { return Declare(tree).Start }
+	alone := featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start { return Declare(tree, sim).Start })
 	for setting, reason := range map[string]string{"fast=true": "--fast needs", "wait-for=1": "--wait-for needs"} {
 		if _, err := featuretest.Start(t, nil, []string{Root + setting}, alone); !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v, want %q", setting, err, reason)
@@ -41,9 +37,9 @@ func TestSettingsThatNeedAProgram(t *testing.T) {
 	s.Set(clockprops.ModelHz, "100") // A session that steps nothing is free to change.
 }
 
-func TestARunningStageRefusesWhatWouldBreakIt(t *testing.T) {
-	b := newBench(t, group)
-	for path, value := range map[string]string{clockprops.ModelHz: "240", clockprops.Policy: "fixed", Root + "late": "hold", Root + "fast": "true"} {
+func TestARunningStepperRefusesWhatWouldBreakIt(t *testing.T) {
+	b := newBench(t)
+	for path, value := range map[string]string{clockprops.ModelHz: "240", clockprops.Policy: "fixed"} {
 		if b.Tree.Set(path, props.Untyped(value)) == nil {
 			t.Errorf("%s=%s was accepted", path, value)
 		}
@@ -51,11 +47,10 @@ func TestARunningStageRefusesWhatWouldBreakIt(t *testing.T) {
 	b.Set(clockprops.ModelHz, "120") // As when a config file is read again.
 	b.join(Role{Name: "a"})
 	for reason, role := range map[string]Role{
-		errShared.Error():                    {Name: "b", Late: Hold},
 		"the name a is taken":                {Name: "a"},
 		"/sim/time/elapsed-sec is read-only": {Name: "c", Outputs: []*props.Node{b.node("/sim/time/elapsed-sec")}},
 	} {
-		_, err := b.stage.Join(role)
+		_, err := b.stepper.Join(role)
 		want(t, "the error", fmt.Sprint(err), reason)
 	}
 }

@@ -2,10 +2,10 @@ package stepper
 
 import (
 	"context"
-	"slices"
 	"testing"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
@@ -15,25 +15,25 @@ import (
 // A bench is a session on a scripted clock, at two steps a frame.
 type bench struct {
 	*featuretest.Session
-	t      *testing.T
-	stage  *Stage
-	actors []*actor
+	t       *testing.T
+	stepper *Stepper
+	actors  []*actor
 }
 
 func start(t *testing.T, settings ...string) (*bench, error) {
 	t.Helper()
 	b := &bench{t: t}
 	var err error
-	b.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, func(tree *props.Tree) feature.Start {
-		f := Declare(tree)
+	declare := func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+		f := Declare(tree, sim)
 		return func(ctx context.Context, env *feature.Env) (err error) {
-			env.InGroup = slices.Contains(settings, group)
-			if b.stage, err = f.Open(env, true); err != nil {
+			if b.stepper, err = f.Open(env, true); err != nil {
 				return err
 			}
 			return f.Start(ctx, env)
 		}
-	})
+	}
+	b.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, featuretest.Conducted(declare))
 	t.Cleanup(b.leave)
 	return b, err
 }
@@ -87,7 +87,7 @@ func (b *bench) node(path string) *props.Node {
 
 // An actor writes /NAME, a function of all that it has read.
 type actor struct {
-	*Seat
+	*Participant
 	t      *testing.T
 	state  float64
 	steps  []int64
@@ -101,19 +101,24 @@ func (b *bench) join(role Role, reads ...string) *actor {
 	for _, name := range reads {
 		role.Inputs = append(role.Inputs, b.node("/"+name))
 	}
-	seat, err := b.stage.Join(role)
+	participant, err := b.stepper.Join(role)
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	a := &actor{Seat: seat, t: b.t}
+	a := &actor{Participant: participant, t: b.t}
 	b.actors = append(b.actors, a)
 	return a
 }
 
 // act answers one grant, if there is one.
 func (a *actor) act() bool {
-	if a.Take(&a.last) != Granted {
+	switch a.Take(&a.last) {
+	case Reset:
+		a.state, a.steps, a.inputs = 0, nil, nil
+		return true
+	case Nothing, Ended:
 		return false
+	case Granted:
 	}
 	a.steps = append(a.steps, a.last.Step)
 	a.state++

@@ -1,7 +1,6 @@
 package stepper
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/feature"
@@ -9,26 +8,24 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// complainEvery spaces the log lines about a seat that keeps being late.
+// complainEvery spaces the log lines about a participant that keeps being late.
 const complainEvery = 10 * time.Second
 
-// A report is a seat at one moment.
+// A report is a participant at one moment.
 type report struct {
-	seat                               *Seat
+	participant                        *Participant
 	state                              string
 	late                               Late
 	steps, backlog, overruns, timeouts int64
 	held                               float64
 }
 
-// status shows a stage in the tree and the log.
+// status shows a stepper in the tree and the log.
 type status struct {
-	step    props.Handle[int64]
-	waiting props.Handle[string]
-	rows    *feature.Rows[report]
+	step props.Handle[int64]
+	rows *feature.Rows[report]
 
-	before, said string // what the last poll waited for, and what the log last said
-	told         map[*Seat]complaint
+	told map[*Participant]complaint
 }
 
 type complaint struct {
@@ -39,12 +36,9 @@ type complaint struct {
 func declareStatus(tree *props.Tree) *status {
 	return &status{
 		step: props.Declare[int64](tree, props.Spec{Path: Root + "step", Meaning: "The first step that JSBSim or a participant has yet to finish, leaving out those that are behind"}),
-		waiting: props.Declare[string](tree, props.Spec{
-			Path: Root + "waiting-for", Meaning: "Who holds sim time; empty if nobody does",
-		}),
 		rows: feature.DeclareRows(tree, Root+"participant",
-			props.Show("name", "", "The name that it joined with, or jsbsim", func(r *report) string { return r.seat.role.Name }),
-			props.Show("period-steps", "", "Model steps in each of its steps", func(r *report) int64 { return r.seat.role.Period }),
+			props.Show("name", "", "The name that it joined with, or jsbsim", func(r *report) string { return r.participant.role.Name }),
+			props.Show("period-steps", "", "Model steps in each of its steps", func(r *report) int64 { return r.participant.role.Period }),
 			props.Show("late", "", "Its policy: go or hold", func(r *report) string { return string(r.late) }),
 			props.Show("state", "", "in-step, holding, behind or absent", func(r *report) string { return r.state }),
 			props.Show("steps", "", "Steps that it has answered", func(r *report) int64 { return r.steps }),
@@ -56,56 +50,36 @@ func declareStatus(tree *props.Tree) *status {
 	}
 }
 
-// survey returns the seats, and who sim time is waiting for.
-func (st *Stage) survey() (reports []report, step int64, waiting string) {
+// survey returns the participants, and the first step that has not closed.
+func (st *Stepper) survey() (reports []report, step int64) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	for _, s := range st.seats {
+	for _, p := range st.participants {
 		r := report{
-			seat: s, state: "in-step", late: s.late(), held: st.rate.Seconds(s.held),
-			steps: s.steps, backlog: s.backlog(), overruns: s.overruns, timeouts: s.timeouts,
+			participant: p, state: "in-step", late: p.late(), held: st.rate.Seconds(p.held),
+			steps: p.steps, backlog: p.backlog(), overruns: p.overruns, timeouts: p.timeouts,
 		}
 		switch {
-		case s.absent:
+		case p.absent:
 			r.state = "absent"
-		case s.behind:
+		case p.behind:
 			r.state = "behind"
-		case st.holder != nil && s.stuck > 0:
+		case st.holder == p || st.holder != nil && p.stuck > 0:
 			r.state = "holding"
 		}
 		reports = append(reports, r)
 	}
-	switch missing := st.waitFor - st.joined(); {
-	case !st.gathered && missing > 0:
-		waiting = fmt.Sprintf("%d more to join", missing)
-	case st.holder != nil:
-		waiting = st.holder.role.Name
-	case st.rules.fast && len(st.seats) == 0:
-		waiting = "a participant to join"
-	}
-	return reports, st.cursor, waiting
+	return reports, st.cursor
 }
 
-func (s *status) poll(env *feature.Env, st *Stage) {
-	reports, step, waiting := st.survey()
-	// A hold is news once it has lasted from one poll to the next.
-	lasting := waiting == s.before && step == s.step.Get()
-	if waiting != s.said && waiting == "" {
-		env.Log.Info().Int64("step", step).Msg("sim time goes on")
-		s.said = ""
-	} else if waiting != s.said && lasting {
-		env.Log.Info().Str("for", waiting).Int64("step", step).Msg("sim time is waiting")
-		s.said = waiting
-	}
-	s.before = waiting
+func (s *status) poll(env *feature.Env, st *Stepper) {
+	reports, step := st.survey()
 	s.step.Publish(step)
-	s.waiting.Publish(waiting)
-
 	s.rows.Publish(reports)
-	told := map[*Seat]complaint{}
+	told := map[*Participant]complaint{}
 	for i := range reports {
 		r := &reports[i]
-		told[r.seat] = complain(env, r, s.told[r.seat])
+		told[r.participant] = complain(env, r, s.told[r.participant])
 	}
 	s.told = told
 }
@@ -119,16 +93,16 @@ func complain(env *feature.Env, r *report, last complaint) complaint {
 	case r.overruns == last.overruns || now.Sub(last.at).Abs() < complainEvery:
 		return last
 	}
-	env.Log.Warn().Str("name", r.seat.role.Name).Int64("overruns", r.overruns).Int64("behind_steps", r.backlog).Msg(message)
+	env.Log.Warn().Str("name", r.participant.role.Name).Int64("overruns", r.overruns).Int64("behind_steps", r.backlog).Msg(message)
 	return complaint{r.overruns, r.timeouts, now}
 }
 
 // sayEnding explains an end that will take a while.
-func (*status) sayEnding(env *feature.Env, st *Stage) {
-	reports, _, _ := st.survey()
+func (*status) sayEnding(env *feature.Env, st *Stepper) {
+	reports, _ := st.survey()
 	for _, r := range reports {
 		if r.state == "behind" || r.state == "holding" {
-			env.Log.Info().Str("name", r.seat.role.Name).Int64("behind_steps", r.backlog).Msg("waiting for a participant to finish")
+			env.Log.Info().Str("name", r.participant.role.Name).Int64("behind_steps", r.backlog).Msg("waiting for a participant to finish")
 		}
 	}
 }

@@ -1,12 +1,15 @@
 // Package stepper steps outside programs with sim time, in an order that does not
 // depend on how fast they are.
 //
-// Step n takes the model from n to n+1 steps of sim time. A [Seat] of period p is
+// Step n takes the model from n to n+1 steps of sim time. A [Participant] of period p is
 // granted the steps that are multiples of p. Its inputs are read as step n opens,
-// and its outputs are written as step n+p-1 closes, which waits for them. A seat
+// and its outputs are written as step n+p-1 closes, which waits for them. A participant
 // that is late may be left behind: it then catches up by itself.
 //
-// A [Stage] owns no socket and no goroutine. Frames and answers drive it.
+// The stepper limits sim time through the conductor. In a group a limit acts after a
+// delay, so the stepper trails sim time meanwhile. It keeps its order, and so its results.
+//
+// A [Stepper] owns no socket and no goroutine. Frames and answers drive it.
 package stepper
 
 import (
@@ -17,11 +20,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
-// A Late policy says what sim time does when a seat has not answered.
+// A Late policy says what sim time does when a participant has not answered.
 type Late string
 
 // The empty policy follows the session's setting.
@@ -30,9 +34,6 @@ const (
 	Hold Late = "hold"
 )
 
-// errShared is why nothing may hold or drive sim time in a group.
-var errShared = errors.New("a group's sim time is shared, so one session cannot hold it or run it ahead")
-
 // rules are the settings that may change between frames.
 type rules struct {
 	late    Late
@@ -40,149 +41,194 @@ type rules struct {
 	fast    bool
 }
 
-// A Stage is safe for concurrent use.
-type Stage struct {
-	overruns *atomic.Int64 // of all seats so far, for frame records
-
+// A Stepper is safe for concurrent use.
+type Stepper struct {
 	tree     *props.Tree
 	rate     steadyclock.Rate
-	shared   bool
+	sim      *conductor.Conductor
 	limit    int64 // steps to run; 0 is no end
 	afterEnd []func() error
 	waitFor  int
-	stop     func(error)
+	// hasPrograms says that the session has a way to step anything.
+	hasPrograms bool
+	overruns    *atomic.Int64 // of all participants so far, for frame records
+	stop        func(error)
 
 	// Frames take this lock, so nothing that can wait is done under it.
-	mu    sync.Mutex
-	rules rules
-	seats []*Seat // by name, which is the order of their writes
+	mu           sync.Mutex
+	rules        rules
+	participants []*Participant // by name, which is the order of their writes
 
 	gathered, closing bool
-	// first is the run's first step, and due is one past the last that sim time has reached.
-	first, due int64
+	// initial is the value that each output had before any participant wrote it.
+	initial map[*props.Node]props.Value
+
+	// due is one past the last step of the run that sim time has reached.
+	run, due int64
 	// cursor is the first step that has not closed. open says that it has been granted.
 	cursor int64
 	open   bool
-	// shift is sim time minus due, in steps: 0 unless a saved state was restored mid-run.
-	shift   int64
-	tick    steadyclock.Tick
-	instant steadyclock.Instant
-	// paced is where the cursor stood on the last frame.
-	paced int64
-	// holder is who held the last frame.
-	holder *Seat
+	// resets are the later runs that sim time has entered, oldest first.
+	resets []reset
+	// reached counts the steps that sim time has made due, and closed those that are done, over all runs.
+	reached, closed int64
+	tick            steadyclock.Tick
+	instant         steadyclock.Instant
+
+	pacer
 }
 
+// A reset is a new run, which the participants start once they have finished the old one.
+type reset struct{ run, start, due int64 }
+
 // Rate returns the model rate, which cannot change.
-func (st *Stage) Rate() steadyclock.Rate { return st.rate }
+func (st *Stepper) Rate() steadyclock.Rate { return st.rate }
 
 // AfterEnd has fn called when the session closes, once every step is done. Call it from a Start.
-func (st *Stage) AfterEnd(fn func() error) { st.afterEnd = append(st.afterEnd, fn) }
+func (st *Stepper) AfterEnd(fn func() error) { st.afterEnd = append(st.afterEnd, fn) }
 
 // HasEnd reports whether the run is of a set number of steps.
-func (st *Stage) HasEnd() bool { return st.limit > 0 }
+func (st *Stepper) HasEnd() bool { return st.limit > 0 }
 
-// Holds reports whether the session's own settings let a late seat hold sim time.
-func (st *Stage) Holds() bool {
+// Holds reports whether the session's own settings let a late participant hold sim time.
+func (st *Stepper) Holds() bool {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	return st.rules.fast || st.rules.late == Hold
 }
 
-// A Role is what a seat asks for.
+// A Role is what a participant asks for.
 type Role struct {
 	Name string
 	// Period is in model steps, at least 1.
 	Period          int64
 	Late            Late
 	Inputs, Outputs []*props.Node
-	// Reserved seats a program that has yet to connect: see [Seat.Arrive]. It
+	// Reserved participants a program that has yet to connect: see [Participant.Arrive]. It
 	// does not count among those that the start waits for.
 	Reserved bool
 }
 
-// Join adds a seat from the next step that suits its period.
-func (st *Stage) Join(role Role) (*Seat, error) {
+// Join adds a participant from the next step that suits its period.
+func (st *Stepper) Join(role Role) (*Participant, error) {
 	for _, n := range role.Outputs {
 		if spec, declared := n.Spec(); declared && spec.Access != props.Live {
 			return nil, fmt.Errorf("%s is %w", n.Path(), props.ErrReadOnly)
 		}
 	}
+	if role.Late == Hold {
+		if err := st.sim.CanHold("late=hold"); err != nil {
+			return nil, err
+		}
+	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	at, taken := slices.BinarySearchFunc(st.seats, role.Name, func(s *Seat, name string) int { return strings.Compare(s.role.Name, name) })
+	at, taken := slices.BinarySearchFunc(st.participants, role.Name, func(p *Participant, name string) int { return strings.Compare(p.role.Name, name) })
 	switch {
 	case st.closing:
 		return nil, errors.New("the session is ending")
 	case taken:
 		return nil, fmt.Errorf("the name %s is taken", role.Name)
-	case role.Late == Hold && st.shared:
-		return nil, errShared
 	}
-	s := newSeat(st, role)
-	s.skipTo(st.frontier())
-	st.seats = slices.Insert(st.seats, at, s)
-	return s, nil
+	for _, n := range role.Outputs {
+		if _, known := st.initial[n]; !known && !isSetting(n) {
+			st.initial[n] = n.Value()
+		}
+	}
+	p := newParticipant(st, role)
+	p.skipTo(st.frontier())
+	st.participants = slices.Insert(st.participants, at, p)
+	return p, nil
 }
 
 // frontier returns the first step that has not been granted.
-func (st *Stage) frontier() int64 {
+func (st *Stepper) frontier() int64 {
 	if st.open {
 		return st.cursor + 1
 	}
 	return st.cursor
 }
 
+// idle reports whether every step that is due has closed.
+func (st *Stepper) idle() bool { return st.cursor == st.due && len(st.resets) == 0 }
+
 // advance opens and closes steps until it needs an answer or more sim time.
-func (st *Stage) advance() {
-	for st.cursor < st.due {
-		if !st.open {
+func (st *Stepper) advance() {
+	for !st.idle() {
+		if st.cursor == st.due {
+			st.restart()
+			continue
+		}
+		if !st.open && st.mayOpen() {
 			st.openStep()
 		}
-		if slices.ContainsFunc(st.seats, (*Seat).blocks) {
+		if !st.open || slices.ContainsFunc(st.participants, (*Participant).blocks) {
 			break
 		}
 		st.closeStep()
 	}
-	for _, s := range st.seats {
-		s.catchUp()
+	st.noteWork()
+	for _, p := range st.participants {
+		p.catchUp()
 		if st.closing {
-			s.ring()
+			p.ring()
 		}
 	}
 }
 
-func (st *Stage) openStep() {
+// restart begins the next run. The outputs go back to their first values, so that the
+// same commands give the same results.
+func (st *Stepper) restart() {
+	next := st.resets[0]
+	st.run, st.cursor, st.due, st.resets = next.run, next.start, next.due, st.resets[1:]
+	for n, v := range st.initial {
+		if v.Type() == props.None {
+			v = props.Of(0.0)
+		}
+		_ = n.Set(v) // If it has been locked since, the participant's next answer says so.
+	}
+	for _, p := range st.participants {
+		p.restart()
+	}
+}
+
+// mayOpen reports whether everyone is there. Only in a group can steps be due before that.
+func (st *Stepper) mayOpen() bool {
+	return st.closing || st.gather() && !slices.ContainsFunc(st.participants, (*Participant).expected)
+}
+
+func (st *Stepper) openStep() {
 	st.open = true
-	for _, s := range st.seats {
-		if !s.behind && s.next == st.cursor {
-			s.grant()
+	for _, p := range st.participants {
+		if !p.behind && p.next == st.cursor {
+			p.grant()
 		}
 	}
 }
 
 // closeStep also passes over the steps in which nothing would happen.
-func (st *Stage) closeStep() {
+func (st *Stepper) closeStep() {
 	next := st.due
-	for _, s := range st.seats {
-		if s.behind {
+	for _, p := range st.participants {
+		if p.behind {
 			continue
 		}
-		if s.phase == answered && s.last() == st.cursor {
-			s.settle()
+		if p.phase == answered && p.last() == st.cursor {
+			p.settle()
 		}
-		if s.phase == idle {
-			next = min(next, s.next)
+		if p.phase == idle {
+			next = min(next, p.next)
 		} else {
-			next = min(next, s.last())
+			next = min(next, p.last())
 		}
 	}
+	st.closed += next - st.cursor
 	st.cursor, st.open = next, false
 }
 
-func (st *Stage) remove(s *Seat) {
-	if i := slices.Index(st.seats, s); i >= 0 {
-		st.seats = slices.Delete(st.seats, i, i+1)
+func (st *Stepper) remove(p *Participant) {
+	if i := slices.Index(st.participants, p); i >= 0 {
+		st.participants = slices.Delete(st.participants, i, i+1)
 		st.advance()
 	}
 }
@@ -190,7 +236,7 @@ func (st *Stage) remove(s *Seat) {
 // Lose reports that a program went away unannounced or broke down. That ends a
 // run of a set length that goes as fast as possible: its results would be wrong,
 // or never come. Any other session goes on.
-func (st *Stage) Lose(err error) {
+func (st *Stepper) Lose(err error) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if st.rules.fast && st.limit > 0 && st.gathered {

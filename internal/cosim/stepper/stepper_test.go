@@ -71,7 +71,7 @@ func TestOutputsAppearAtTheEndOfTheirPeriod(t *testing.T) {
 	wantAll(t, "the quick inputs", quick.inputs, 0, 0, 0, 1, 1, 1, 2, 2)
 }
 
-func TestASlowSeatHasItsWholePeriod(t *testing.T) {
+func TestASlowParticipantHasItsWholePeriod(t *testing.T) {
 	b := newBench(t, Root+"late=hold")
 	slow, quick := b.join(Role{Name: "slow", Period: 12}), b.join(Role{Name: "quick"})
 	for range 20 {
@@ -168,7 +168,7 @@ func TestTheStartWaitsForJoiners(t *testing.T) {
 	wantAll(t, "their steps", slices.Concat(a.steps, c.steps), 0, 1, 0, 1)
 }
 
-func TestAReservedSeat(t *testing.T) {
+func TestAReservedParticipant(t *testing.T) {
 	for afresh, steps := range map[bool][]int64{false: {0, 1, 2, 3, 4, 5, 6, 7}, true: {6, 7}} {
 		b := newBench(t)
 		a := b.join(Role{Name: "a", Reserved: true})
@@ -246,31 +246,17 @@ func TestATimeoutEndsAFastRun(t *testing.T) {
 	want(t, "the error", fmt.Sprint(b.Close()), "a did not answer step 0 within 0.5 s")
 }
 
-func TestRestoringMovesTheStampsAndNotTheCount(t *testing.T) {
-	b := newBench(t)
-	a := b.join(Role{Name: "a"})
-	b.frames(2)
-	if err := b.TM.Restore(timemanager.State{Sim: 10 * time.Second}); err != nil {
-		t.Fatal(err)
-	}
-	settle(a)
-	b.frames(2)
-	a.act()
-	want(t, "the step", a.last.Step, 2)
-	want(t, "its sim time", a.last.Sim, 10)
-}
-
 func TestAnAnswerMayWriteASetting(t *testing.T) {
 	b := newBench(t)
-	seat, err := b.stage.Join(Role{Name: "a", Period: 1, Outputs: []*props.Node{b.node("/x"), b.node(clockprops.SpeedUp)}})
+	participant, err := b.stepper.Join(Role{Name: "a", Period: 1, Outputs: []*props.Node{b.node("/x"), b.node(clockprops.SpeedUp)}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer seat.Leave()
+	defer participant.Leave()
 	b.frames(2)
-	seat.Take(&Grant{})
-	want(t, "a bad value is refused", seat.Answer(0, []props.Value{props.Of(1.0), props.Of(-1.0)}) != nil, true)
-	want(t, "the error", seat.Answer(0, []props.Value{{}, props.Of(3.0)}), nil)
+	participant.Take(&Grant{})
+	want(t, "a bad value is refused", participant.Answer(0, []props.Value{props.Of(1.0), props.Of(-1.0)}) != nil, true)
+	want(t, "the error", participant.Answer(0, []props.Value{{}, props.Of(3.0)}), nil)
 	want(t, "the other output", b.Tree.Get("/x"), props.Value{})
 	want(t, "steps", b.frames(1), 6)
 }
@@ -349,7 +335,7 @@ func TestResultsAreTheSameAtAnySpeedAndInAnyOrder(t *testing.T) {
 	})
 }
 
-func TestLateSeatsStillGetEveryStepOnce(t *testing.T) {
+func TestLateParticipantsStillGetEveryStepOnce(t *testing.T) {
 	proptest.Check(t, func(r *rapid.T) {
 		periods := rapid.SliceOfN(rapid.Int64Range(1, 7), 1, 4).Draw(r, "periods")
 		trace := play(t, periods, shuffled(rapid.Uint64().Draw(r, "seed")), fmt.Sprint(clockprops.SpeedUp, "=", rapid.Float64Range(0.1, 5).Draw(r, "speed")))

@@ -17,7 +17,7 @@ const keyWarningEvery = 10 * time.Second
 
 func (m *Member) gossipConfig() *memberlist.Config {
 	c := memberlist.DefaultLANConfig()
-	c.Name, c.Label, c.SecretKey = strconv.FormatUint(m.core.card.ID, 16), label, m.cfg.Key.Derive("gossip")
+	c.Name, c.Label, c.SecretKey = strconv.FormatUint(m.node.info.ID, 16), label, m.cfg.Key.Derive("gossip")
 	c.Transport, c.Delegate, c.Events = m.transport, delegate{m}, delegate{m}
 	c.Logger = log.New(delegate{m}, "", 0)
 	c.EnableCompression = false
@@ -59,7 +59,7 @@ func (d delegate) Write(line []byte) (int, error) {
 		defer m.mu.Unlock()
 		if time.Since(m.keyWarned) > keyWarningEvery {
 			m.keyWarned = time.Now()
-			m.core.warn("refused a session at %s: %s", from, trouble)
+			m.node.warn("refused a session at %s: %s", from, trouble)
 		}
 	}
 	return len(line), nil
@@ -68,13 +68,21 @@ func (d delegate) Write(line []byte) (int, error) {
 func (d delegate) NodeMeta(int) []byte {
 	d.m.mu.Lock()
 	defer d.m.mu.Unlock()
-	return d.m.core.card.encode()
+	return d.m.node.info.encode()
 }
 
+// LocalState is for a member of the first release, which joins by it.
 func (d delegate) LocalState(bool) []byte {
 	d.m.mu.Lock()
 	defer d.m.mu.Unlock()
-	return d.m.core.compose().encode()
+	n := d.m.node
+	if !n.inGroup() {
+		return nil
+	}
+	if m := n.inOldForm(n.compose(), false); m != nil {
+		return m.encode()
+	}
+	return nil
 }
 
 func (d delegate) GetBroadcasts(int, int) [][]byte       { return nil }
@@ -86,26 +94,28 @@ func (d delegate) NotifyMsg(packet []byte) {
 		d.m.cfg.Health.Malformed.Add(1)
 		return
 	}
-	d.m.with(func(c *core) { c.deliver(message) })
+	d.m.with(func(n *node) { n.receive(message) })
 }
 
 func (d delegate) NotifyUpdate(n *memberlist.Node) { d.NotifyJoin(n) }
 
 func (d delegate) NotifyJoin(n *memberlist.Node) {
-	if card, _, err := decodeCard(n.Meta); err == nil {
-		d.m.mu.Lock()
-		defer d.m.mu.Unlock()
-		d.m.core.meet(card)
-		delete(d.m.lost, card.Address)
+	info, err := decodeInfo(n.Meta)
+	if err != nil {
+		return
 	}
+	d.m.mu.Lock()
+	defer d.m.mu.Unlock()
+	d.m.node.learn(info)
+	delete(d.m.lost, info.Address)
 }
 
 func (d delegate) NotifyLeave(n *memberlist.Node) {
 	id, _ := strconv.ParseUint(n.Name, 16, 64) // No member has the ID 0.
 	d.m.mu.Lock()
 	defer d.m.mu.Unlock()
-	if card, ok := d.m.core.peers[id]; ok && !card.Leaving && card.Lineage != 0 && len(d.m.lost) < maxLost {
-		d.m.lost[card.Address] = time.Now()
+	if info := d.m.node.peers[id]; !info.Leaving && info.Group != 0 && len(d.m.lost) < maxLost {
+		d.m.lost[info.Address] = time.Now()
 	}
-	d.m.core.lose(id)
+	d.m.node.forget(id)
 }

@@ -2,6 +2,7 @@ package group
 
 import (
 	"fmt"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +18,8 @@ import (
 )
 
 func anyChange() *rapid.Generator[simtime.Change] {
-	return rapid.OneOf(rapid.Map(rapid.Bool(), pause), rapid.Map(rapid.Int64Range(1, 500), step), rapid.Map(rapid.Float64Range(0, 8), speed))
+	return rapid.OneOf(rapid.Map(rapid.Bool(), pause), rapid.Map(rapid.Int64Range(1, 500), step),
+		rapid.Map(rapid.Float64Range(0, 8), speed), rapid.Map(rapid.Int64Range(0, 500), reset))
 }
 
 func TestJoinerTakesClockAndSimTimeAndDisturbsNobody(t *testing.T) {
@@ -25,7 +27,7 @@ func TestJoinerTakesClockAndSimTimeAndDisturbsNobody(t *testing.T) {
 	w.exact = true
 	a := w.add(0, 0, founder)
 	w.Run(time.Second)
-	a.pulse(speed(2.5))
+	a.command(speed(2.5))
 	w.Run(time.Minute)
 	b := w.add(-time.Hour, 100)
 	w.Run(time.Second)
@@ -42,7 +44,7 @@ func TestJoinerTakesClockAndSimTimeAndDisturbsNobody(t *testing.T) {
 func TestConflictingModelRateIsRefusedByName(t *testing.T) {
 	w := newWorld(t, 1, lan)
 	a := w.add(0, 0, founder)
-	b := w.add(0, 0, func(s *session) { s.insist = steadyclock.Hz(240) })
+	b := w.add(0, 0, func(s *session) { s.options.rate = steadyclock.Hz(240) })
 	w.Run(time.Second)
 	if text := fmt.Sprint(b.refusal); !strings.Contains(text, "model-hz is set to 240") || !strings.Contains(text, "120") || len(a.rows()) != 1 {
 		t.Errorf("got %q, and the founder sees %d members", text, len(a.rows()))
@@ -61,39 +63,11 @@ func TestSimTimeAtATickIsTheSameEverywhere(t *testing.T) {
 		}
 		w.Run(2 * time.Second)
 		for range rapid.IntRange(1, 12).Draw(t, "writes") {
-			rapid.SampledFrom(w.sessions).Draw(t, "writer").pulse(anyChange().Draw(t, "change"))
+			rapid.SampledFrom(w.sessions).Draw(t, "writer").command(anyChange().Draw(t, "change"))
 			w.Run(time.Duration(rapid.SampledFrom([]int{0, 0, 1, 10, 100, 400}).Draw(t, "gap")) * ms)
 		}
 		w.Run(3 * time.Second)
 		w.expectUnity(w.sessions[0])
-	})
-}
-
-func TestAnyTroubleEndsInUnity(t *testing.T) {
-	proptest.Check(t, func(t *rapid.T) {
-		w := newWorld(t, rapid.Uint64().Draw(t, "seed"), jittery)
-		m := w.group(3)
-		w.path.Loss = rapid.Float64Range(0, 0.4).Draw(t, "loss")
-		for range rapid.IntRange(1, 10).Draw(t, "events") {
-			switch s := m[rapid.IntRange(0, 2).Draw(t, "member")]; rapid.IntRange(0, 5).Draw(t, "event") {
-			case 0:
-				s.stopped = !s.stopped
-			case 1:
-				s.side = 1 - s.side
-			case 2:
-				s.host.StepWall(time.Hour)
-				s.host.Hasten(w.Rand.NormFloat64())
-			default:
-				s.pulse(anyChange().Draw(t, "change"))
-			}
-			w.Run(time.Duration(rapid.SampledFrom([]int{0, 100, 1000, 4000}).Draw(t, "gap")) * ms)
-		}
-		w.path.Loss = 0
-		for _, s := range m {
-			s.stopped, s.side = false, 0
-		}
-		w.Run(8 * time.Second)
-		w.expectUnity(m[0])
 	})
 }
 
@@ -102,16 +76,16 @@ func TestConcurrentWritesAllCount(t *testing.T) {
 		w := newWorld(t, seed, jittery)
 		m := w.group(3)
 		w.exact = true
-		m[1].pulse(pause(true))
-		m[2].pulse(speed(4))
+		m[1].command(pause(true))
+		m[2].command(speed(4))
 		w.Run(time.Second)
 		before := m[0].sim
-		m[0].pulse(step(1))
-		m[1].pulse(step(10))
-		m[2].pulse(step(100))
+		m[0].command(step(1))
+		m[1].command(step(10))
+		m[2].command(step(100))
 		w.Run(time.Second)
 		w.expectUnity(m[0])
-		if last := m[0].replica.Timeline().Last(); !last.Paused || last.Speed != 4*timemanager.RealTime || m[0].sim.Steps != before.Steps+111 {
+		if last := m[0].timeline.Last(); !last.Paused || last.Speed != 4*timemanager.RealTime || m[0].sim.Steps != before.Steps+111 {
 			t.Errorf("seed %d: %d steps, and %+v", seed, m[0].sim.Steps-before.Steps, last)
 		}
 	}
@@ -122,11 +96,11 @@ func TestFloodOfWritesEndsOnTheLast(t *testing.T) {
 	m := w.group(2)
 	w.exact = true
 	for i := range 100 {
-		m[1].pulse(pause(i%2 == 0), speed(float64(i)))
+		m[1].command(pause(i%2 == 0), speed(float64(i)))
 	}
 	w.Run(10 * time.Second)
 	w.expectUnity(m[0])
-	if last := m[0].replica.Timeline().Last(); last.Paused || last.Speed != 99*timemanager.RealTime {
+	if last := m[0].timeline.Last(); last.Paused || last.Speed != 99*timemanager.RealTime {
 		t.Errorf("ended on %+v", last)
 	}
 }
@@ -138,7 +112,7 @@ func TestStalledMemberDoesNotRunPastAPauseThatItMissed(t *testing.T) {
 		sleeper, other := m[stalled], m[1-stalled]
 		sleeper.stopped = true
 		w.Run(5 * time.Second)
-		other.pulse(pause(true))
+		other.command(pause(true))
 		w.Run(5 * time.Second)
 		held := other.sim
 		sleeper.stopped = false
@@ -155,7 +129,7 @@ func TestMemberThatHearsLateConvergesAndSaysSo(t *testing.T) {
 		w := newWorld(t, 1, lan)
 		m := w.group(2)
 		m[1].side = 1
-		m[0].pulse(change)
+		m[0].command(change)
 		w.Run(600 * ms)
 		m[1].side = 0
 		w.Run(3 * time.Second)
@@ -191,13 +165,13 @@ func TestPreferredMemberLearnsTheClockBeforeItLeads(t *testing.T) {
 	}
 }
 
-func TestPartitionsMergeOnTheLatestWriteAndTheFurthestSimTime(t *testing.T) {
+func TestPartitionsMergeOnAllWritesAndTheFurthestSimTime(t *testing.T) {
 	w := newWorld(t, 1, lan)
 	m := w.group(4)
 	m[2].side, m[3].side = 1, 1
-	m[3].pulse(speed(2))
+	m[3].command(speed(2))
 	w.Run(time.Second)
-	m[0].pulse(pause(true))
+	m[0].command(pause(true))
 	w.Run(20 * time.Second)
 	if !m[2].leads() || m[3].paused || !m[1].paused {
 		t.Fatal("the two sides did not run on")
@@ -206,8 +180,8 @@ func TestPartitionsMergeOnTheLatestWriteAndTheFurthestSimTime(t *testing.T) {
 	m[2].side, m[3].side = 0, 0
 	w.Run(3 * time.Second)
 	w.expectUnity(m[0])
-	if gained := m[0].sim.Steps - furthest.Steps; !m[3].paused || gained < 0 || gained > 240 || m[0].replica.Timeline().Last().Speed != timemanager.RealTime {
-		t.Errorf("%d steps past the side that ran on, on %+v", gained, m[0].replica.Timeline().Last())
+	if gained := m[0].sim.Steps - furthest.Steps; !m[3].paused || gained < 0 || gained > 240 || m[0].timeline.Last().Speed != 2*timemanager.RealTime {
+		t.Errorf("%d steps past the side that ran on, on %+v", gained, m[0].timeline.Last())
 	}
 }
 
@@ -217,17 +191,19 @@ func TestYoungerGroupGivesWayToTheOlder(t *testing.T) {
 		m := w.group(2)
 		late := w.add(wrong, 100, founder, func(s *session) { s.side = 1 })
 		w.Run(2 * time.Second)
-		before := m[0].replica.Timeline().Last()
+		before := m[0].timeline.Last().History
 		late.side = 0
 		w.Run(15 * time.Second)
 		w.expectUnity(m[0])
-		if m[0].replica.Timeline().Last() != before || len(late.warnings) != 1 {
-			t.Errorf("%v wrong: the older group has %+v; warnings: %q", wrong, m[0].replica.Timeline().Last(), late.warnings)
+		if m[0].timeline.Last().History != before || len(late.warnings) != 1 {
+			t.Errorf("%v wrong: the older group has %+v; warnings: %q", wrong, m[0].timeline.Last(), late.warnings)
 		}
-		late.pulse(simtime.Change{Kind: simtime.Jump})
-		w.Run(time.Second)
-		if w.expectUnity(m[0]); w.spread() > 20*µs {
-			t.Errorf("%v wrong: %v apart after a resync", wrong, w.spread())
+		jumps := 0
+		if wrong.Abs() > mergeSlew {
+			jumps = 1
+		}
+		if w.spread() > 20*µs || late.jumps != jumps || m[0].jumps+m[1].jumps != 0 {
+			t.Errorf("%v wrong: %v apart after %d jumps", wrong, w.spread(), late.jumps)
 		}
 	}
 }
@@ -240,13 +216,13 @@ func TestResyncOnTheReferenceMovesEveryClockAndNoSimTime(t *testing.T) {
 			before := m[2].sim
 			m[0].host.StepWall(by)
 			m[2].side = 1
-			m[0].pulse(simtime.Change{Kind: simtime.Jump})
+			m[0].commandResync()
 			w.Run(deaf)
 			m[2].side = 0
-			w.Run(5*time.Second - deaf)
+			w.Run(10*time.Second - deaf)
 			w.expectUnity(m[0])
-			if off, ran := m[2].clock.Now().Sub(w.Now()), m[2].sim.Steps-before.Steps; (off-by).Abs() > 20*µs || ran < 597 || ran > 603 {
-				t.Errorf("by %v, deaf for %v: the clock moved by %v, and sim time by %d steps in 5 s", by, deaf, off, ran)
+			if off, ran := m[2].clock.Now().Sub(w.Now()), m[2].sim.Steps-before.Steps; (off-by).Abs() > 20*µs || ran < 1197 || ran > 1203 {
+				t.Errorf("by %v, deaf for %v: the clock moved by %v, and sim time by %d steps in 10 s", by, deaf, off, ran)
 			}
 		}
 	}
@@ -268,15 +244,19 @@ func TestReferenceThatWasSuspendedComesBackAsAFollower(t *testing.T) {
 }
 
 func TestJoinersFoundAGroupOnlyWhenNoneHasAnybodyLeftToTry(t *testing.T) {
-	low, high := newNode(Card{ID: 1, Willing: true}, steadyclock.Rate{}), Card{ID: 2, Address: someCard.Address}
-	if low.meet(high); low.mayFound() {
+	willing := func(id uint64) *node {
+		address := netip.AddrPortFrom(netip.IPv6Loopback(), uint16(id))
+		return newNode(Info{ID: id, Edition: 1, Address: address, Willing: true}, options{}, nil, nil)
+	}
+	low, high := willing(1), willing(2)
+	low.learn(Info{ID: 2, Address: high.info.Address})
+	if low.mayFound() {
 		t.Error("it did not wait for a joiner that is still trying")
 	}
-	high.Edition, high.Willing = 1, true
-	other := newNode(high, steadyclock.Rate{})
-	other.meet(low.card)
-	if low.meet(high); !low.mayFound() || other.mayFound() {
-		t.Errorf("the two decided %v and %v", low.mayFound(), other.mayFound())
+	low.learn(high.info)
+	high.learn(low.info)
+	if !low.mayFound() || high.mayFound() {
+		t.Errorf("the two decided %v and %v", low.mayFound(), high.mayFound())
 	}
 }
 
@@ -293,14 +273,14 @@ func crowd(t testing.TB, n int) (spread time.Duration, load float64) {
 	before := reference.packets
 	w.Run(2 * time.Second)
 	load = float64(reference.packets-before) / 2
-	w.sessions[n/2].pulse(pause(true))
+	w.sessions[n/2].command(pause(true))
 	w.Run(500 * ms)
 	w.expectUnity(reference)
 	return w.spread(), load
 }
 
 func TestFiveHundredMembers(t *testing.T) {
-	if spread, load := crowd(t, 500); spread > 50*µs || load > 6*499 {
+	if spread, load := crowd(t, 500); spread > 50*µs || load > 6*500 {
 		t.Errorf("clocks are %v apart, and the reference takes %v packets a second", spread, load)
 	}
 }

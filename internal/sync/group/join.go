@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	knockEvery = 100 * time.Millisecond
+	retryJoinAfter = 100 * time.Millisecond
 	// grace is added to a wait once a member has answered: a founder may be waiting
 	// for its own first fix, or the reference may have just died.
 	grace = 10 * time.Second
@@ -25,6 +25,8 @@ const (
 	searchEvery = time.Second
 	searchFor   = 24 * time.Hour
 	maxLost     = 1024
+
+	noUDP = "the group answers over TCP, but gives no time over UDP, which a firewall may be blocking"
 )
 
 // Enter finds the group, or decides to found it, before frame 0. A joiner's clock
@@ -35,11 +37,8 @@ func (m *Member) Enter(ctx context.Context, wait time.Duration) (steadyclock.Rat
 	}
 	m.running.Go(m.search)
 	var rate steadyclock.Rate
-	if m.with(func(c *core) {
-		if c.replica != nil {
-			rate = c.replica.Timeline().Rate
-		}
-	}); rate.IsZero() {
+	m.with(func(n *node) { rate = n.timeline.Rate })
+	if rate.IsZero() {
 		return rate, nil
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait+grace)
@@ -47,9 +46,9 @@ func (m *Member) Enter(ctx context.Context, wait time.Duration) (steadyclock.Rat
 	if _, err := m.cfg.Engine.Settle(waiting); ctx.Err() != nil {
 		return rate, ctx.Err()
 	} else if err != nil {
-		return rate, fmt.Errorf("the group answers over TCP, but gives no time over UDP, which a firewall may be blocking: %w", err)
+		return rate, fmt.Errorf("%s: %w", noUDP, err)
 	}
-	m.pulse()
+	m.poll()
 	return rate, nil
 }
 
@@ -62,14 +61,14 @@ type attempts struct {
 func (m *Member) find(ctx context.Context, wait time.Duration) error {
 	seeds := slices.DeleteFunc(slices.Clone(m.cfg.Seeds), m.isSelf)
 	if len(seeds) == 0 {
-		m.with((*core).resolve)
+		m.with((*node).decideToFound)
 		return nil
 	}
-	knocking, stop := context.WithCancel(m.transport.ctx)
+	trying, stop := context.WithCancel(m.transport.ctx)
 	defer stop()
 	tried := &attempts{results: map[netip.AddrPort]error{}}
 	for _, seed := range seeds {
-		m.running.Go(func() { m.knock(knocking, seed, tried) })
+		m.running.Go(func() { m.trySeed(trying, seed, tried) })
 	}
 	// With its own address among the seeds, a session may be the first one up.
 	listed := len(seeds) < len(m.cfg.Seeds)
@@ -79,22 +78,25 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 		answered, failures := tried.sum()
 		failure := errors.Join(failures...)
 		wrongKey := errors.Is(failure, ErrKey)
-		var done bool
+		var done, running bool
 		var refusal error
-		m.with(func(c *core) {
+		m.with(func(n *node) {
 			if !wrongKey && (answered == len(seeds) || listed && answered+len(failures) == len(seeds)) {
-				c.amend(func(card *Card) { card.Willing = true })
+				n.setInfo(func(i *Info) { i.Willing = true })
 			}
-			if c.mayFound() {
-				c.resolve()
+			if n.mayFound() {
+				n.decideToFound()
 			}
-			done, refusal = c.founding || c.replica != nil, c.refusal
+			n.sort()
+			done, running, refusal = n.phase != searching, len(n.strangers) > 0, n.refusal
 		})
 		switch {
 		case done || refusal != nil:
 			return refusal
 		case wrongKey && answered == 0:
 			return failure
+		case running && time.Since(deadline) > grace:
+			return errors.New(noUDP)
 		case answered == 0 && time.Now().After(deadline), time.Since(deadline) > grace:
 			return noGroup(seeds, wait, answered, failure)
 		}
@@ -135,8 +137,8 @@ func (a *attempts) sum() (answered int, failures []error) {
 	return answered, failures
 }
 
-// knock tries a seed until ctx ends.
-func (m *Member) knock(ctx context.Context, seed netip.AddrPort, tried *attempts) {
+// trySeed tries a seed until ctx ends.
+func (m *Member) trySeed(ctx context.Context, seed netip.AddrPort, tried *attempts) {
 	for ctx.Err() == nil {
 		_, err := m.list.Join([]string{seed.String()})
 		tried.mu.Lock()
@@ -144,7 +146,7 @@ func (m *Member) knock(ctx context.Context, seed netip.AddrPort, tried *attempts
 		tried.mu.Unlock()
 		select {
 		case <-ctx.Done():
-		case <-time.After(knockEvery):
+		case <-time.After(retryJoinAfter):
 		}
 	}
 }
@@ -184,8 +186,9 @@ func (m *Member) missing() []netip.AddrPort {
 	defer m.mu.Unlock()
 	maps.DeleteFunc(m.lost, func(_ netip.AddrPort, since time.Time) bool { return time.Since(since) > searchFor })
 	present := map[netip.AddrPort]bool{}
-	for _, c := range m.core.peers {
-		present[c.Address] = true
+	for _, peer := range m.node.peers {
+		present[peer.Address] = true
 	}
-	return slices.DeleteFunc(slices.AppendSeq(slices.Clone(m.cfg.Seeds), maps.Keys(m.lost)), func(at netip.AddrPort) bool { return present[at] || m.isSelf(at) })
+	wanted := slices.AppendSeq(slices.Clone(m.cfg.Seeds), maps.Keys(m.lost))
+	return slices.DeleteFunc(wanted, func(at netip.AddrPort) bool { return present[at] || m.isSelf(at) })
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,13 +18,13 @@ import (
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
 	"github.com/fgtime/fgtime/steadyclock"
-	"github.com/fgtime/fgtime/timemanager"
 )
 
 const (
-	// MaxWrites is how many changes may wait for their turn.
-	MaxWrites = 1024
 	leaveWait = 300 * time.Millisecond
+	// Messages that are too long for a datagram wait for one of streamers goroutines.
+	streamers     = 4
+	streamBacklog = 64
 )
 
 // Config describes a member.
@@ -35,14 +36,17 @@ type Config struct {
 	Preferred bool
 	// Rate, if not zero, is the only model rate that it will join.
 	Rate steadyclock.Rate
+	// WaitMembers is how many members must run before sim time starts.
+	WaitMembers int
 
 	Clock  *steadyclock.Clock
 	Engine *ntp.Engine
 	// Sources are what the Engine follows while this member is the reference.
 	Sources []ntp.Source
-	// Local is called on each pulse, and Changed when the group's settings change.
-	Local   func() Local
-	Changed func(paused bool, speed timemanager.Speed)
+	// Local is called before each poll, and Polled after it. joinersWait says that this member
+	// is to found the group, and that others are waiting for it to do so.
+	Local  func() Local
+	Polled func(joinersWait bool)
 
 	Health *outlet.Health
 	Log    zerolog.Logger
@@ -51,29 +55,44 @@ type Config struct {
 // Status describes a member and its group at one moment.
 type Status struct {
 	simtime.Progress
-	// Members has the reference first. It is empty until there is a group.
+	// Members has the reference first, and those that have gone last. It is empty until there is a group.
 	Members []Row
-	// ChangeTick is when the newest write takes effect.
+	// Split says that some members have made a resync that others have not.
+	Split bool
+	// ChangeTick is when the newest command takes effect.
 	ChangeTick steadyclock.Tick
+}
+
+// Present returns the members that have not gone.
+func (s Status) Present() []Row {
+	gone := slices.IndexFunc(s.Members, func(r Row) bool { return r.Presence != Present })
+	if gone < 0 {
+		return s.Members
+	}
+	return s.Members[:gone]
 }
 
 // A Member is one session's place in a group. It is safe for concurrent use.
 type Member struct {
+	*inbox
 	cfg       Config
 	transport *transport
 	list      *memberlist.Memberlist
-	writes    chan simtime.Change
-	wake      chan struct{}
+	streams   chan packet
 	running   sync.WaitGroup
 
-	pulsing   sync.Mutex
-	announced uint32          // the edition of the card that memberlist has
-	told      simtime.Version // what Changed was last called for
+	polling   sync.Mutex
+	announced uint32 // the edition of the info that memberlist has
 
 	mu        sync.Mutex // never held while calling memberlist
-	core      core
+	node      *node
 	lost      map[netip.AddrPort]time.Time
 	keyWarned time.Time
+}
+
+type packet struct {
+	to    netip.AddrPort
+	bytes []byte
 }
 
 // Listen opens a member's port. Call [Member.Enter] next.
@@ -82,88 +101,72 @@ func Listen(cfg Config) (*Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	card := Card{
+	info := Info{
 		ID: rand.Uint64() | 1, Name: cmp.Or(cfg.Name, DefaultName(t.self.Port())),
-		Address: t.self, Preferred: cfg.Preferred, Steered: len(cfg.Sources) > 0,
+		Address: t.self, Steered: len(cfg.Sources) > 0,
 	}
+	control := &engineControl{Engine: cfg.Engine, own: cfg.Sources, key: cfg.Key}
+	n := newNode(info, options{preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: cfg.WaitMembers}, cfg.Clock, control)
 	m := &Member{
-		cfg: cfg, transport: t, lost: map[netip.AddrPort]time.Time{},
-		writes: make(chan simtime.Change, MaxWrites), wake: make(chan struct{}, 1),
+		inbox: &n.inbox, node: n, cfg: cfg, transport: t,
+		lost: map[netip.AddrPort]time.Time{}, streams: make(chan packet, streamBacklog),
 	}
-	m.core = core{node: newNode(card, cfg.Rate), clock: cfg.Clock, helm: &engineHelm{Engine: cfg.Engine, own: cfg.Sources, key: cfg.Key}}
 	if m.list, err = memberlist.Create(m.gossipConfig()); err != nil {
 		_ = t.Shutdown() // It cannot fail.
 		return nil, err
 	}
-	seal := sealOf(cfg.Key, card.ID)
+	seal := sealOf(cfg.Key, info.ID)
 	// The reference's clock is the group's time by definition, so it claims no error.
 	t.serve(&ntp.Server{Clock: cfg.Clock, Seal: &seal, Quality: func() ntp.Quality {
 		return ntp.Quality{Stratum: cmp.Or(ntp.QualityOf(cfg.Engine.Status()).Stratum, ntp.LocalStratum)}
 	}})
 	m.running.Go(m.run)
+	for range streamers {
+		m.running.Go(m.stream)
+	}
 	return m, nil
 }
 
 // Address returns where the others reach this member.
 func (m *Member) Address() netip.AddrPort { return m.transport.self }
 
-// Govern is the governor that keeps sim time on the group's timeline. A founder's
-// frame 0 starts that.
-func (m *Member) Govern(a *timemanager.Advance) { m.core.govern(a) }
-
-// Room returns how many more changes Write will take.
-func (m *Member) Room() int { return cap(m.writes) - len(m.writes) }
-
-// Write asks the group for a change, without waiting. A Jump is a resync.
-func (m *Member) Write(c simtime.Change) {
-	select {
-	case m.writes <- c:
-	default:
-		m.cfg.Health.Dropped.Add(1)
-	}
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
-}
-
 // Status returns the present state.
 func (m *Member) Status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.core.replica == nil {
+	n := m.node
+	if !n.inGroup() {
 		return Status{}
 	}
-	t := m.core.replica.Timeline()
-	return Status{m.core.follower.Progress(), m.core.rows(), t.GridTick(t.Last())}
+	return Status{
+		Progress: n.follower.Progress(), Members: n.rows(), Split: n.splitSince != nil,
+		ChangeTick: n.timeline.Last().Commanded + n.timeline.Ticks(n.info.Jumped),
+	}
 }
 
 // Warnings returns what the user has yet to be told.
 func (m *Member) Warnings() (texts []string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	texts, m.core.warnings = m.core.warnings, nil
+	texts, m.node.warnings = m.node.warnings, nil
 	return texts
 }
 
 // Close leaves the group.
 func (m *Member) Close() error {
-	m.pulse()
-	m.with(func(c *core) {
-		c.amend(func(card *Card) { card.Leaving = true })
-		c.broadcast()
-	})
-	// From here on memberlist must not hear of a new card.
-	m.pulsing.Lock()
+	m.poll()
+	// From here on memberlist must not hear of new info, and the ceiling must stay released.
+	m.polling.Lock()
+	m.with((*node).leave)
 	_ = m.list.Leave(leaveWait) // If nobody hears it, they find out by themselves.
 	err := m.list.Shutdown()
-	m.pulsing.Unlock()
+	m.polling.Unlock()
 	m.running.Wait()
 	return err
 }
 
 func (m *Member) run() {
-	ticker := time.NewTicker(pulse)
+	ticker := time.NewTicker(pollPeriod)
 	defer ticker.Stop()
 	for {
 		select {
@@ -172,47 +175,68 @@ func (m *Member) run() {
 		case <-ticker.C:
 		case <-m.wake:
 		}
-		m.pulse()
+		m.poll()
 	}
 }
 
-func (m *Member) pulse() {
-	m.pulsing.Lock()
-	defer m.pulsing.Unlock()
+func (m *Member) poll() {
+	m.polling.Lock()
+	defer m.polling.Unlock()
 	if m.transport.ctx.Err() != nil {
 		return
 	}
-	local, edition := m.cfg.Local(), m.announced
-	var last *simtime.Anchor
-	m.with(func(c *core) {
-		c.beginPulse(local)
-		for c.writable() && len(m.writes) > 0 {
-			c.write(<-m.writes)
-		}
-		c.endPulse()
-		if edition = c.card.Edition; c.replica != nil && !c.replica.Waiting() {
-			last = new(c.replica.Timeline().Last())
-		}
+	local := m.cfg.Local()
+	var calls []func()
+	var edition uint32
+	var joinersWait bool
+	m.with(func(n *node) {
+		calls = n.poll(local)
+		edition, joinersWait = n.info.Edition, n.phase == founding && len(n.peers) > 0
 	})
+	for _, call := range calls {
+		call()
+	}
+	m.cfg.Polled(joinersWait)
 	if edition != m.announced {
 		m.announced = edition
 		_ = m.list.UpdateNode(time.Nanosecond) // The only error is that it did not wait for the gossip.
 	}
-	if last != nil && last.Version != m.told {
-		m.told = last.Version
-		m.cfg.Changed(last.Paused, last.Speed)
+}
+
+// with runs fn on the node, and sends what that has to say.
+func (m *Member) with(fn func(*node)) {
+	m.mu.Lock()
+	fn(m.node)
+	packets := make([]packet, len(m.node.outbox))
+	for i, e := range m.node.outbox {
+		packets[i] = packet{e.to, e.message.encode()}
+	}
+	m.node.outbox = nil
+	m.mu.Unlock()
+	for _, p := range packets {
+		if len(p.bytes) <= maxDatagram {
+			_ = m.list.SendToAddress(memberlist.Address{Addr: p.to.String()}, p.bytes) // The transport counts losses.
+			continue
+		}
+		select {
+		case m.streams <- p:
+		default:
+			m.cfg.Health.Dropped.Add(1)
+		}
 	}
 }
 
-// with runs fn on the core, and sends what that has to say.
-func (m *Member) with(fn func(*core)) {
-	m.mu.Lock()
-	fn(&m.core)
-	outbox := m.core.outbox
-	m.core.outbox = nil
-	m.mu.Unlock()
-	for _, e := range outbox {
-		_ = m.list.SendToAddress(memberlist.Address{Addr: e.to.String()}, e.message.encode()) // The transport counts losses.
+// stream sends long messages. One that is lost is asked for again by a later heartbeat.
+func (m *Member) stream() {
+	for {
+		select {
+		case <-m.transport.ctx.Done():
+			return
+		case p := <-m.streams:
+			if m.list.SendReliable(&memberlist.Node{Addr: p.to.Addr().AsSlice(), Port: p.to.Port()}, p.bytes) != nil {
+				m.cfg.Health.Dropped.Add(1)
+			}
+		}
 	}
 }
 

@@ -1,30 +1,59 @@
 package group
 
 import (
+	"fmt"
+	"math"
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/throttle"
 )
 
 const (
-	// pulse is how often a node ticks.
-	pulse = 25 * time.Millisecond
-	// beat is how often a follower reports.
-	beat = 500 * time.Millisecond
-	// silence is how long reports may stop before a member is shown as silent.
-	silence = 4 * beat
+	// pollPeriod is how often a node does what is due.
+	pollPeriod = 25 * time.Millisecond
 	// probation is how long a preferred member learns the group's frequency before
 	// it takes over.
 	probation = 5 * time.Second
 	// A node that has not run for this long may have missed a write.
 	stall = 400 * time.Millisecond
-	// doubtLimit is the longest that sim time then waits for news.
-	doubtLimit = time.Second
+	// longestCheck is the longest that sim time then waits for another member's timeline.
+	longestCheck = time.Second
+	maxWarnings  = 64
 )
+
+// A phase is where a node stands with its group. Sim time moves only while it is following.
+type phase uint8
+
+const (
+	// searching has no group yet.
+	searching phase = iota
+	// founding has decided to start the group, and waits for its session to give the first state.
+	founding
+	// entering has the timeline, and waits for the first time from the reference.
+	entering
+	// merging is entering for a member that ran on another clock, which it will jump.
+	merging
+	// checking may have missed a write, and waits for another member's timeline.
+	checking
+	// following is the usual phase.
+	following
+)
+
+// Local is what a member needs to know of its own session.
+type Local struct {
+	FrameOffset time.Duration
+	Stride      throttle.Stride
+	// Cap is the most ticks that one frame makes up for; 0 means no limit.
+	Cap              int64
+	LateP50, LateP99 time.Duration
+	// Running says that frame 0 has run.
+	Running bool
+	Summary Summary
+}
 
 // An envelope is a message to send.
 type envelope struct {
@@ -32,210 +61,231 @@ type envelope struct {
 	message *message
 }
 
-// inputs is what a node is told of its own session.
-type inputs struct {
-	now    steadyclock.Reading
-	health Health
-	// heard says that the health comes from the present reference.
-	heard    bool
-	progress simtime.Progress
-}
-
-// A node is the rules of one member. It is not safe for concurrent use.
+// A node is the rules of one member. Only its inbox is safe for concurrent use.
 type node struct {
-	card   Card
-	prefer bool
-	// insist, if not zero, is the only model rate that it will join.
-	insist steadyclock.Rate
-	in     inputs
+	inbox
+	info    Info
+	options options
+	control clockControl
 
-	peers map[uint64]Card
-	// kin is the members of this lineage, itself too, the reference first.
-	kin     []Card
-	foreign []Card
-	stale   bool // kin and foreign need sorting again
+	phase phase
+	// since is when the node came or settled, and checkEnds when it stops checking.
+	since, checkEnds steadyclock.Mono
+	// born is when the group was founded.
+	born steadyclock.Mono
+	// source is the ID of the reference that control was last told of.
+	source uint64
 
-	born    steadyclock.Mono // when the group was founded
-	replica *simtime.Replica
-	// trusted is set once the clock has been compared with this lineage's.
-	trusted bool
-	// matched is the count of frames on the timeline when trust last began.
-	matched int64
-	since   steadyclock.Mono // when it came or settled
-	rivals  map[uint64]*rival
-	refusal error
-	// founding is set from the decision to found a group until frame 0 does it.
-	founding bool
-	// Until doubt, the timeline may be out of date.
-	doubt steadyclock.Mono
-
-	reports  map[uint64]heardReport
-	nextBeat steadyclock.Mono
-	cursor   uint32
-	turn     int
-	repeats  int
+	readings
+	roster
+	ledger
+	heartbeats
+	encounters
 
 	outbox   []envelope
 	warnings []string
+	// refusal says why the node cannot join the group that it found.
+	refusal error
 }
 
-func newNode(card Card, insist steadyclock.Rate) *node {
-	n := &node{
-		card: card, prefer: card.Preferred, insist: insist, stale: true,
-		peers: map[uint64]Card{}, reports: map[uint64]heardReport{}, rivals: map[uint64]*rival{},
-	}
-	n.card.Preferred = false
-	return n
+// options are the user's wishes for a node.
+type options struct {
+	preferred bool
+	// rate, if not zero, is the only model rate that it will join.
+	rate steadyclock.Rate
+	// waitMembers is how many members must run before sim time starts. It becomes 0 once they have.
+	waitMembers int
 }
 
-func (n *node) amend(change func(*Card)) {
-	before := n.card
-	if change(&n.card); n.card != before {
-		n.card.Edition++
-		n.stale = true
-	}
+// readings is what a node last read of its own session.
+type readings struct {
+	local  Local
+	now    steadyclock.Reading
+	health Health
+	// synced says that health comes from the present reference.
+	synced bool
 }
 
-// meet takes a card from memberlist.
-func (n *node) meet(c Card) {
-	if known, ok := n.peers[c.ID]; c.ID != n.card.ID && (!ok || c.Edition > known.Edition) {
-		n.peers[c.ID], n.stale = c, true
-	}
-}
-
-// lose takes memberlist's word that a member has gone.
-func (n *node) lose(id uint64) {
-	delete(n.peers, id)
-	delete(n.reports, id)
-	n.stale = true
-}
-
-func (n *node) sort() {
-	if !n.stale {
-		return
-	}
-	n.kin, n.foreign, n.stale = append(n.kin[:0], n.card), n.foreign[:0], false
-	for _, c := range n.peers {
-		switch {
-		// A peer at this node's own address is its former self.
-		case c.Lineage == 0 || c.Leaving || c.Address == n.card.Address:
-		case c.Lineage == n.card.Lineage:
-			n.kin = append(n.kin, c)
-		default:
-			n.foreign = append(n.foreign, c)
-		}
-	}
-	slices.SortFunc(n.kin, bySeniority)
-	slices.SortFunc(n.foreign, bySeniority)
-}
-
-// reference returns the member whose clock the group follows. Every member that
-// has the same cards picks the same one, so there is nothing to negotiate.
-func (n *node) reference() Card {
-	n.sort()
-	return n.kin[0]
-}
-
-func (n *node) leads() bool { return n.reference().ID == n.card.ID }
-
-func (n *node) compose() *message {
-	m := &message{From: n.card}
-	if n.replica != nil {
-		m.Age, m.Timeline = n.in.now.Mono.Sub(n.born), n.replica.Timeline()
-	}
-	return m
-}
-
-func (n *node) send(to netip.AddrPort, m *message) { n.outbox = append(n.outbox, envelope{to, m}) }
-
-// sense comes before each tick and each message.
-func (n *node) sense(in inputs) {
-	before, skew := n.in.now.Mono, n.skew()
-	n.in = in
-	if n.replica != nil && (in.now.Mono.Sub(before) > stall || (n.skew()-skew).Abs() > time.Second) {
-		n.doubt = in.now.Mono + steadyclock.Mono(doubtLimit)
+func newNode(info Info, opts options, clock *steadyclock.Clock, control clockControl) *node {
+	info.Tagged = true
+	return &node{
+		inbox: inbox{clock: clock, author: info.ID, holdsStart: opts.waitMembers > 1, wake: make(chan struct{}, 1)},
+		info:  info, options: opts, control: control,
+		roster:     roster{peers: map[uint64]Info{}, unsorted: true},
+		heartbeats: heartbeats{turn: int(info.ID >> 48), reports: map[uint64]heardReport{}, summaries: map[uint64]Summary{}},
+		encounters: encounters{met: map[uint64]*encounter{}},
 	}
 }
 
-func (n *node) inDoubt() bool {
-	n.sort()
-	return n.in.now.Mono < n.doubt && len(n.kin) > 1
+func (n *node) warn(format string, args ...any) {
+	if len(n.warnings) < maxWarnings {
+		n.warnings = append(n.warnings, fmt.Sprintf(format, args...))
+	}
 }
 
-// tick does what is due. Call it on each pulse, and after a write.
-func (n *node) tick() {
-	in := n.in
-	n.sort()
-	if n.replica != nil {
+func (n *node) inGroup() bool { return n.phase >= entering }
+
+func (n *node) age() time.Duration { return n.now.Mono.Sub(n.born) }
+
+// read takes the time and the state of the clock. It comes before each poll and each message.
+func (n *node) read() {
+	before, skew := n.now.Mono, n.skew()
+	status := n.control.Status()
+	n.now, n.synced = n.clock.Read(), n.source != n.info.ID && status.Source != ""
+	n.health = Health{
+		State: status.State, Offset: status.Offset, ErrorBound: status.ErrorBound, RoundTrip: status.RoundTrip,
+		LateP50: n.local.LateP50, LateP99: n.local.LateP99,
+	}
+	interrupted := n.now.Mono.Sub(before) > stall || (n.skew()-skew).Abs() > time.Second
+	if interrupted && n.phase >= checking && len(n.members) > 1 {
+		n.phase, n.checkEnds = checking, n.now.Mono+steadyclock.Mono(longestCheck)
+	}
+}
+
+// poll does what is due. It returns calls for the session, to be made outside any lock.
+func (n *node) poll(local Local) (calls []func()) {
+	n.local, n.summaries[n.info.ID] = local, local.Summary
+	n.setInfo(func(i *Info) { i.FrameOffset, i.Running = local.FrameOffset, local.Running })
+	mail := n.collect()
+	n.read()
+	if mail.founded != nil {
+		n.found(*mail.founded)
+	}
+	n.enqueue(mail.requests...)
+	if n.inGroup() {
+		n.followReference()
+		n.advancePhase()
 		n.mature()
-		n.keepTimeline()
+		n.settleSplit()
+		if mail.resync {
+			n.resync()
+		}
+		calls = n.keepTimeline(n.awaitMembers(mail.limit))
 	}
-	if n.founding || n.replica != nil && in.now.Mono < n.nextBeat && !n.inDoubt() {
+	n.sendHeartbeat()
+	n.show()
+	return calls
+}
+
+// followReference points the clock at the present reference.
+func (n *node) followReference() {
+	reference := n.reference()
+	if reference.ID == n.source {
 		return
 	}
-	n.nextBeat = in.now.Mono + steadyclock.Mono(beat)
-	ask := n.compose()
-	ask.Ask, ask.Cursor, ask.Reports = true, n.cursor, []report{{n.card.ID, in.health}}
-	if !n.leads() {
-		n.send(n.reference().Address, ask)
-	} else if n.inDoubt() {
-		n.send(n.kin[1].Address, ask)
+	n.source = reference.ID
+	if n.leads() {
+		n.control.lead()
+	} else {
+		n.control.follow(reference)
 	}
-	if len(n.foreign) > 0 {
-		n.send(n.foreign[n.turn%len(n.foreign)].Address, ask)
-		n.turn++
-	}
-	for id, r := range n.reports {
-		if _, known := n.peers[id]; !known && in.now.Mono.Sub(r.at) > silence {
-			delete(n.reports, id)
+	n.read()
+}
+
+// orphaned reports whether every senior member has gone, so that this node's clock is the group's.
+func (n *node) orphaned() bool { return n.leads() && n.now.Mono.Sub(n.since) >= probation }
+
+func (n *node) advancePhase() {
+	switch {
+	case n.phase == checking:
+		if n.now.Mono >= n.checkEnds || len(n.members) == 1 {
+			n.phase = following
 		}
+	case n.phase == following:
+	case n.orphaned(), n.phase == entering && n.synced:
+		n.startFollowing()
+	case n.phase == merging && n.synced && n.now.Mono.Sub(n.since) >= mergeSampling:
+		n.takeClock()
+		n.startFollowing()
 	}
+}
+
+func (n *node) startFollowing() {
+	n.phase, n.matchedBefore = following, n.follower.Progress().Matched
 }
 
 // mature takes a member from newcomer to a possible reference.
 func (n *node) mature() {
-	waited := n.in.now.Mono.Sub(n.since) >= probation
-	alone := n.leads() && waited // Everybody senior has gone, so its clock is the group's.
-	if !n.trusted && (n.in.heard || alone) {
-		n.trusted, n.matched = true, n.in.progress.Matched
-	}
+	locked := n.health.State == servo.Locked
 	switch {
-	case !n.card.Settled && (alone || n.in.heard && n.in.health.State == servo.Locked):
-		n.amend(func(c *Card) { c.Settled = true })
-		n.since = n.in.now.Mono
-	case n.card.Settled && n.prefer && waited && (n.leads() || n.in.health.State == servo.Locked):
-		n.amend(func(c *Card) { c.Preferred = true })
+	case n.phase < checking:
+	case !n.info.Settled && (n.orphaned() || n.synced && locked):
+		n.setInfo(func(i *Info) { i.Settled = true })
+		n.since = n.now.Mono
+	case n.info.Settled && n.options.preferred && n.now.Mono.Sub(n.since) >= probation && (n.leads() || locked):
+		n.setInfo(func(i *Info) { i.Preferred = true })
 	}
 }
 
-// receive takes a message from another member.
-func (n *node) receive(m *message) {
-	if m.From.ID == n.card.ID || n.founding {
+// show brings the clock and the frames in line with the node.
+func (n *node) show() {
+	if !n.inGroup() {
 		return
 	}
-	if _, known := n.peers[m.From.ID]; known {
-		n.meet(m.From)
+	n.followReference()
+	t := n.timeline
+	view := simtime.View{
+		Timeline: t, Shift: t.Ticks(n.skew()) - t.Ticks(n.info.Jumped), Delay: n.delay,
+		Jumped: n.now.Jumped, Cap: n.local.Cap, Outdated: n.outdated, Waiting: n.holders(),
 	}
-	if m.From.Lineage != 0 && m.From.Lineage != n.card.Lineage {
-		n.confront(m)
+	switch {
+	case n.phase != following:
+		view.Fresh = math.MinInt64
+	case len(n.members) == 1:
+		view.Fresh = forever
+	default:
+		view.Fresh = n.now.Mono + steadyclock.Mono(stall)
 	}
-	if n.replica == nil {
-		return
+	n.follower.Show(view)
+}
+
+// compose returns a message with only what every message has.
+func (n *node) compose() *message {
+	m := &message{From: n.info}
+	if n.inGroup() {
+		m.Age, m.Rate = n.age(), n.timeline.Rate
 	}
-	kin := m.From.Lineage == n.card.Lineage && m.Timeline.Rate == n.replica.Timeline().Rate
-	if kin {
-		n.compareAge(m.Age)
-		n.mergeTimeline(m.Timeline)
-		n.takeReports(m)
-		if isAnswer := !m.Ask && len(m.Reports) > 0; isAnswer {
-			n.doubt = 0
+	return m
+}
+
+// send adds the timeline in the first release's form, if the group has to use that.
+func (n *node) send(to Info, m *message) {
+	n.sort()
+	if n.inGroup() && (n.outdated != "" || !to.Tagged) {
+		if m = n.inOldForm(m, to.Tagged); m == nil {
+			return
 		}
+	} else if !to.Tagged {
+		m = m.untagged()
+	}
+	n.outbox = append(n.outbox, envelope{to.Address, m})
+}
+
+// receive takes a message from another session.
+func (n *node) receive(m *message) {
+	known, isKnown := n.peers[m.From.ID]
+	// Memberlist's own exchange of state is untagged, as its sender cannot know who reads it.
+	if m.From.ID == n.info.ID || n.phase == founding || known.Tagged && !m.From.Tagged {
+		return
+	}
+	n.read()
+	if isKnown {
+		n.learn(m.From)
+	}
+	if m.From.Group != 0 && m.From.Group != n.info.Group {
+		n.meetStranger(m)
+	}
+	if !n.inGroup() {
+		return
+	}
+	isMember := m.From.Group == n.info.Group && m.Rate == n.timeline.Rate
+	if isMember {
+		n.compareAge(m.Age)
+		n.takeWrites(m)
+		n.takeReports(m)
 	}
 	if m.Ask {
-		answer := n.compose()
-		if kin {
-			answer.Reports = n.page(m.Cursor, answer.room())
-		}
-		n.send(m.From.Address, answer)
+		n.answer(m, isMember)
 	}
+	n.show()
 }

@@ -9,7 +9,9 @@ import (
 	"unicode"
 
 	"github.com/fgtime/fgtime/internal/core/simtime"
+	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/timemanager"
 )
 
 const (
@@ -17,42 +19,90 @@ const (
 	label = "fgtime/1"
 	// MaxName is the longest name of a member, in bytes.
 	MaxName = 64
-	// maxMessage leaves room for memberlist's envelope in 1,400 bytes.
-	maxMessage = 1320
+	// maxDatagram leaves room for memberlist's envelope in 1,400 bytes. A longer message goes by TCP.
+	maxDatagram = 1320
+
+	// These keep the usual messages within a datagram.
+	maxOldAnchors           = 16
+	reportsBesideOldAnchors = 3
+	reportsBesideSummary    = 10
+	writesInMessage         = 13
+
+	// Values beyond these are refused, as arithmetic would not survive them.
+	farTick  = 1 << 50
+	farJump  = 200 * 366 * 24 * time.Hour
+	oldest   = 100 * 366 * 24 * time.Hour
+	topSpeed = int64(1000 * timemanager.RealTime)
 )
 
 // A message is all that members say to each other beyond membership.
 type message struct {
-	From Card
-	// Age is how long ago the sender's group was founded.
-	Age      time.Duration
-	Timeline simtime.Timeline // no anchors while the sender is joining
+	From Info
+	// Age is how long ago the sender's group was founded. It and Rate are zero while the sender is joining.
+	Age  time.Duration
+	Rate steadyclock.Rate
+	// OldAnchors is the timeline in a group that has a member of the first release.
+	OldAnchors []oldAnchor
 	// Ask wants a message back, with the reports from the Cursor-th on.
 	Ask     bool
 	Cursor  uint32
 	Reports []report
+
+	// The rest travels in tagged entries, if From.Tagged is set.
+	WantsState bool
+	News       []simtime.Write
+	Digest     *digest
+	State      *snapshot
+	Label      *runLabel
+	Summary    *Summary
 }
 
-// On the wire, big-endian: a wireCard, the name, and in a message a wireHeader,
-// the anchors and the reports.
-type wireCard struct {
-	ID, Lineage                 uint64
-	Edition                     uint32
-	IP                          [16]byte
-	Port                        uint16
-	Joined, FrameOffset         time.Duration
-	Settled, Preferred, Steered bool
-	Willing, Leaving            bool
-	NameSize                    uint8
+// untagged returns the part of m that the first release reads.
+func (m *message) untagged() *message {
+	from := m.From
+	from.Tagged = false
+	return &message{From: from, Age: m.Age, Rate: m.Rate, Ask: m.Ask, Cursor: m.Cursor, Reports: m.Reports}
 }
 
-type wireHeader struct {
-	Age              time.Duration
-	RateNum, RateDen uint32
-	Cursor           uint32
-	Ask              bool
-	Anchors, Reports uint8
-}
+// These types are version 1 of the format, and never change. A message is, big-endian:
+// a wireInfo, the name, a wireHeader, the old anchors, the reports and any tagged entries.
+// Memberlist's metadata is a wireInfo, the name and any tagged entries.
+type (
+	wireInfo struct {
+		ID, Group                   uint64
+		Edition                     uint32
+		IP                          [16]byte
+		Port                        uint16
+		Joined, FrameOffset         time.Duration
+		Settled, Preferred, Steered bool
+		Willing, Leaving            bool
+		NameSize                    uint8
+	}
+	wireHeader struct {
+		Age              time.Duration
+		RateNum, RateDen uint32
+		Cursor           uint32
+		Ask              bool
+		Anchors, Reports uint8
+	}
+	oldAnchor struct {
+		Tick                     int64
+		Count                    uint32
+		Author                   uint64
+		Cause                    uint8
+		Steps, Billionths, Speed int64
+		Paused                   bool
+		Stepped                  int64
+		Jumped                   time.Duration
+	}
+	wireReport struct {
+		ID                            uint64
+		State                         uint8
+		Silent                        bool
+		Offset, ErrorBound, RoundTrip time.Duration
+		LateP50, LateP99              time.Duration
+	}
+)
 
 var errMalformed = errors.New("a malformed group message")
 
@@ -67,67 +117,114 @@ func take[T any](b []byte, v T) (rest []byte, ok bool) {
 	return b[n:], err == nil
 }
 
-func (c Card) encode() []byte {
-	fixed := wireCard{
-		c.ID, c.Lineage, c.Edition, c.Address.Addr().As16(), c.Address.Port(),
-		c.Joined, c.FrameOffset, c.Settled, c.Preferred, c.Steered, c.Willing, c.Leaving, uint8(len(c.Name)),
-	}
-	return append(put(nil, fixed), c.Name...)
-}
-
-func decodeCard(b []byte) (c Card, rest []byte, err error) {
-	var w wireCard
-	b, ok := take(b, &w)
-	if !ok || w.ID == 0 || int(w.NameSize) > min(len(b), MaxName) || w.FrameOffset.Abs() > time.Second {
-		return Card{}, nil, errMalformed
-	}
-	// The name ends up on terminals.
-	name := strings.Map(func(r rune) rune {
+// printable keeps another member's text from steering a terminal.
+func printable(text []byte) string {
+	return strings.Map(func(r rune) rune {
 		if r == unicode.ReplacementChar || !unicode.IsPrint(r) {
 			return '?'
 		}
 		return r
-	}, string(b[:w.NameSize]))
-	return Card{
-		ID: w.ID, Edition: w.Edition, Name: name, Address: netip.AddrPortFrom(netip.AddrFrom16(w.IP).Unmap(), w.Port),
-		Lineage: w.Lineage, Joined: w.Joined, Settled: w.Settled, Preferred: w.Preferred, Steered: w.Steered, FrameOffset: w.FrameOffset,
-		Willing: w.Willing, Leaving: w.Leaving,
-	}, b[w.NameSize:], nil
+	}, string(text))
 }
 
-// room returns how many reports fit in m.
-func (m *message) room() int {
-	used := binary.Size(wireCard{}) + len(m.From.Name) + binary.Size(wireHeader{}) + len(m.Timeline.Anchors)*binary.Size(simtime.Anchor{})
-	return (maxMessage - used) / binary.Size(report{})
+// clip shortens text to a size in bytes.
+func clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size-len("...")], "") + "..."
+}
+
+func (i Info) appendFixed(b []byte) []byte {
+	fixed := wireInfo{
+		i.ID, i.Group, i.Edition, i.Address.Addr().As16(), i.Address.Port(),
+		i.Joined, i.FrameOffset, i.Settled, i.Preferred, i.Steered, i.Willing, i.Leaving, uint8(len(i.Name)),
+	}
+	return append(put(b, fixed), i.Name...)
+}
+
+func takeInfo(b []byte) (i Info, rest []byte, ok bool) {
+	var w wireInfo
+	b, ok = take(b, &w)
+	if !ok || w.ID == 0 || int(w.NameSize) > min(len(b), MaxName) || w.FrameOffset.Abs() > time.Second {
+		return Info{}, nil, false
+	}
+	return Info{
+		ID: w.ID, Edition: w.Edition, Name: printable(b[:w.NameSize]),
+		Address: netip.AddrPortFrom(netip.AddrFrom16(w.IP).Unmap(), w.Port),
+		Group:   w.Group, Joined: w.Joined, FrameOffset: w.FrameOffset,
+		Settled: w.Settled, Preferred: w.Preferred, Steered: w.Steered, Willing: w.Willing, Leaving: w.Leaving,
+	}, b[w.NameSize:], true
+}
+
+// encode returns memberlist's metadata. The first release ignores what follows the name there.
+func (i Info) encode() []byte { return (&message{From: i}).appendEntries(i.appendFixed(nil)) }
+
+func decodeInfo(b []byte) (Info, error) {
+	info, b, ok := takeInfo(b)
+	m := message{From: info}
+	if !ok || !m.takeEntries(b) {
+		return Info{}, errMalformed
+	}
+	return m.From, nil
 }
 
 func (m *message) encode() []byte {
-	num, den := m.Timeline.Rate.Fraction()
-	b := put(m.From.encode(), wireHeader{m.Age, uint32(num), uint32(den), m.Cursor, m.Ask, uint8(len(m.Timeline.Anchors)), uint8(len(m.Reports))})
-	return put(put(b, m.Timeline.Anchors), m.Reports)
+	num, den := m.Rate.Fraction()
+	b := put(m.From.appendFixed(nil), wireHeader{
+		m.Age, uint32(num), uint32(den), m.Cursor, m.Ask, uint8(len(m.OldAnchors)), uint8(len(m.Reports)),
+	})
+	b = put(b, m.OldAnchors)
+	for _, r := range m.Reports {
+		h := r.Health
+		b = put(b, wireReport{r.ID, uint8(h.State), h.Silent, h.Offset, h.ErrorBound, h.RoundTrip, h.LateP50, h.LateP99})
+	}
+	return m.appendEntries(b)
 }
 
 func decodeMessage(b []byte) (*message, error) {
-	from, b, err := decodeCard(b)
-	if err != nil {
-		return nil, err
-	}
+	from, b, named := takeInfo(b)
 	var h wireHeader
 	b, headed := take(b, &h)
-	m := &message{From: from, Age: h.Age, Ask: h.Ask, Cursor: h.Cursor, Reports: make([]report, h.Reports)}
-	m.Timeline.Anchors = make([]simtime.Anchor, h.Anchors)
-	b, anchored := take(b, m.Timeline.Anchors)
-	b, reported := take(b, m.Reports)
-	const century = 100 * 366 * 24 * time.Hour
-	if !headed || !anchored || !reported || len(b) > 0 || h.Age < 0 || h.Age > century {
+	m := &message{From: from, Age: h.Age, Ask: h.Ask, Cursor: h.Cursor}
+	anchors, reports := make([]oldAnchor, h.Anchors), make([]wireReport, h.Reports)
+	b, anchored := take(b, anchors)
+	b, reported := take(b, reports)
+	if !named || !headed || !anchored || !reported || !m.takeEntries(b) || h.Age < 0 || h.Age > oldest {
 		return nil, errMalformed
 	}
-	if from.Lineage == 0 {
-		m.Timeline = simtime.Timeline{}
+	for _, w := range reports {
+		health := Health{servo.State(w.State), w.Silent, w.Offset, w.ErrorBound, w.RoundTrip, w.LateP50, w.LateP99}
+		m.Reports = append(m.Reports, report{w.ID, health})
+	}
+	if from.Group == 0 {
 		return m, nil
 	}
-	if m.Timeline.Rate, err = steadyclock.NewRate(int64(h.RateNum), int64(h.RateDen)); err != nil {
-		return nil, err
+	m.OldAnchors = append(m.OldAnchors, anchors...)
+	var err error
+	m.Rate, err = steadyclock.NewRate(int64(h.RateNum), int64(h.RateDen))
+	hasTimeline := m.From.Tagged || len(anchors) > 0
+	if hz := m.Rate.Float(); err != nil || hz < 1 || hz > 10_000 || !hasTimeline || !validOldAnchors(anchors) {
+		return nil, errMalformed
 	}
-	return m, m.Timeline.Check()
+	return m, nil
+}
+
+func validOldAnchors(anchors []oldAnchor) bool {
+	for i, a := range anchors {
+		ordered := i == 0 || a.Tick >= anchors[i-1].Tick
+		if !ordered || !validTick(a.Tick) || !validPosition(a.Steps, a.Billionths) || !validSpeed(a.Speed) ||
+			a.Stepped < 0 || a.Stepped > a.Steps || a.Jumped.Abs() > farJump {
+			return false
+		}
+	}
+	return len(anchors) <= maxOldAnchors
+}
+
+func validTick(tick int64) bool   { return tick >= -farTick && tick <= farTick }
+func validSpeed(speed int64) bool { return speed >= 0 && speed <= topSpeed }
+func validSteps(steps int64) bool { return steps >= 0 && steps <= simtime.MaxSteps }
+
+func validPosition(steps, billionths int64) bool {
+	return validSteps(steps) && billionths >= 0 && billionths < int64(timemanager.RealTime)
 }

@@ -3,6 +3,7 @@ package group
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/simtime"
@@ -30,8 +31,8 @@ type fataler interface {
 	Fatalf(string, ...any)
 }
 
-// A world is real cores and servos on a simulated network. It stands in for
-// memberlist: cards spread every 200 ms, and 3 s of silence is death.
+// A world is real nodes and servos on a simulated network. It stands in for
+// memberlist: info spreads every 200 ms, and 3 s of silence is death.
 type world struct {
 	*simnet.World
 	t        fataler
@@ -39,17 +40,24 @@ type world struct {
 	sessions []*session
 	// exact makes it a failure for two members to have different sim time at a tick.
 	exact bool
-	simAt map[steadyclock.Tick]timemanager.Position
+	simAt map[steadyclock.Tick]simTime
+	// cut has the directions in which no packet passes.
+	cut map[[2]*session]bool
+}
+
+type simTime struct {
+	run int64
+	timemanager.Position
 }
 
 func newWorld(t fataler, seed uint64, path simnet.Path) *world {
-	w := &world{World: simnet.New(seed, dawn), t: t, path: path, simAt: map[steadyclock.Tick]timemanager.Position{}}
+	w := &world{World: simnet.New(seed, dawn), t: t, path: path, simAt: map[steadyclock.Tick]simTime{}, cut: map[[2]*session]bool{}}
 	w.Every(200*ms, w.gossip)
 	return w
 }
 
 type session struct {
-	core
+	*node
 	w     *world
 	host  *simnet.Host
 	servo *servo.Servo
@@ -57,36 +65,39 @@ type session struct {
 
 	stopped bool // dead or stalled
 	side    int  // of a partition
-	source  *session
-	wake    int
+	server  *session
+	sleeps  int
+	limit   simtime.Limit
 	opened  bool // whether the opening step is over
 	unheard map[*session]steadyclock.Instant
 	packets int // received
 
 	frames   int64
+	jumps    int // since frame 0
 	lastTick steadyclock.Tick
 	last     steadyclock.Reading
-	sim      timemanager.Position
+	sim      simTime
 	paused   bool
 }
 
-func (w *world) add(offset time.Duration, ppm float64, options ...func(*session)) *session {
+func (w *world) add(offset time.Duration, ppm float64, setUps ...func(*session)) *session {
 	n := len(w.sessions)
 	s := &session{w: w, host: w.Host(offset, ppm), grid: grid, unheard: map[*session]steadyclock.Instant{}}
-	s.clock = steadyclock.New(steadyclock.Config{Host: s.host})
-	s.servo, s.helm = servo.New(s.clock), s
-	s.node = newNode(Card{ID: w.Rand.Uint64() | 1, Name: fmt.Sprint(n), Address: netip.AddrPortFrom(netip.IPv6Loopback(), uint16(n))}, steadyclock.Rate{})
-	for _, option := range options {
-		option(s)
+	clock := steadyclock.New(steadyclock.Config{Host: s.host})
+	s.servo = servo.New(clock)
+	info := Info{ID: w.Rand.Uint64() | 1, Name: fmt.Sprint(n), Address: netip.AddrPortFrom(netip.IPv6Loopback(), uint16(n))}
+	s.node = newNode(info, options{}, clock, s)
+	for _, setUp := range setUps {
+		setUp(s)
 	}
 	w.sessions = append(w.sessions, s)
-	w.Every(pulse, func() { s.pulse() })
+	w.Every(pollPeriod, func() { s.command() })
 	w.Every(time.Second/60, s.frame)
 	return s
 }
 
-func founder(s *session)   { s.resolve(); s.opened = true }
-func preferred(s *session) { s.prefer = true }
+func founder(s *session)   { s.decideToFound(); s.opened = true }
+func preferred(s *session) { s.options.preferred = true }
 
 // group returns n members that have settled, with clocks 250 ms and 100 ppm wrong.
 func (w *world) group(n int) []*session {
@@ -100,20 +111,29 @@ func (w *world) group(n int) []*session {
 	return w.sessions
 }
 
-func reaches(a, b *session) bool { return !a.stopped && !b.stopped && a.side == b.side }
+func reaches(a, b *session) bool {
+	return !a.stopped && !b.stopped && a.side == b.side && !a.w.cut[[2]*session{a, b}]
+}
+
+func linked(a, b *session) bool { return reaches(a, b) && reaches(b, a) }
+
+// heardOf allows for memberlist's probes and gossip through a third member.
+func (w *world) heardOf(a, b *session) bool {
+	return linked(a, b) || len(w.cut) > 0 && slices.ContainsFunc(w.sessions, func(via *session) bool { return linked(a, via) && linked(via, b) })
+}
 
 func (w *world) gossip() {
 	for _, a := range w.sessions {
 		for _, b := range w.sessions {
 			switch since, unheard := a.unheard[b]; {
 			case a.stopped:
-			case reaches(a, b):
+			case w.heardOf(a, b):
 				delete(a.unheard, b)
-				a.meet(b.card)
+				a.learn(b.info)
 			case !unheard:
 				a.unheard[b] = w.Now()
 			case w.Now().Sub(since) > 3*time.Second:
-				a.lose(b.card.ID)
+				a.forget(b.info.ID)
 			}
 		}
 	}
@@ -128,57 +148,79 @@ func (w *world) carry(from, to *session, deliver func()) {
 	})
 }
 
-func (s *session) flush() {
+func (s *session) flushOutbox() {
 	for _, e := range s.outbox {
 		packet, to := e.message.encode(), s.w.sessions[e.to.Port()]
+		if len(packet) > maxDatagram && e.message.State == nil {
+			s.w.t.Fatalf("a message of %d bytes: %+v", len(packet), e.message)
+		}
+		// TCP needs both directions.
+		if len(packet) > maxDatagram && !linked(s, to) {
+			continue
+		}
 		s.w.carry(s, to, func() {
 			m, err := decodeMessage(packet)
-			if err != nil || len(packet) > maxMessage {
-				s.w.t.Fatalf("a message of %d bytes: %v", len(packet), err)
+			if err != nil {
+				s.w.t.Fatalf("%+v: %v", e.message, err)
 			}
-			to.deliver(m)
-			to.flush()
+			to.receive(m)
+			to.flushOutbox()
 		})
 	}
 	s.outbox = nil
 }
 
-func (s *session) pulse(changes ...simtime.Change) {
+// command gives the node changes, and polls it.
+func (s *session) command(changes ...simtime.Change) {
 	if s.stopped {
 		return
 	}
-	s.beginPulse(Local{FrameOffset: s.grid.Offset, Cap: 120})
 	for _, c := range changes {
-		s.write(c)
+		s.Write([]simtime.Change{c}, func(steadyclock.Tick) {})
 	}
-	s.endPulse()
-	s.flush()
+	s.Limit(s.limit)
+	s.poll(Local{FrameOffset: s.grid.Offset, Stride: 2, Cap: 120, Running: s.frames > 0})
+	s.flushOutbox()
 }
 
-// frame fails the test if a clock jumps unasked, or sim time goes back.
+func (s *session) commandResync() {
+	s.Resync()
+	s.command()
+}
+
+// frame fails the test if a clock does more than slew without a flag, or sim time goes back within a run.
 func (s *session) frame() {
 	if s.stopped || !s.opened {
 		return
 	}
 	now := s.clock.Read()
 	tick := s.grid.TickAt(now.Steady)
-	a := timemanager.Advance{Frame: s.frames, Grid: s.grid, Tick: tick, From: s.sim, To: s.sim, Speed: timemanager.RealTime}
+	a := timemanager.Advance{Frame: s.frames, Grid: s.grid, Tick: tick, Run: s.sim.run, From: s.sim.Position}
 	if s.frames > 0 {
 		a.Steps = max(0, min(int64(tick-s.lastTick), 120))
 		passed := now.Mono.Sub(s.last.Mono)
 		if gained := now.Steady.Sub(s.last.Steady) - passed - (now.Jumped - s.last.Jumped); gained.Abs() > passed/300 {
-			s.w.t.Fatalf("member %s: its clock gained %v in %v", s.card.Name, gained, passed)
+			s.w.t.Fatalf("member %s: its clock gained %v in %v", s.info.Name, gained, passed)
+		}
+		if now.Jumped != s.last.Jumped {
+			s.jumps++
 		}
 	}
-	s.govern(&a)
-	if a.To.Compare(s.sim) < 0 {
-		s.w.t.Fatalf("member %s went back from %v to %v", s.card.Name, s.sim, a.To)
+	if s.follower.View() == nil {
+		s.Found(s.grid.Rate, simtime.State{Tick: tick, Speed: timemanager.RealTime}, s.limit.Ceiling)
 	}
-	if other, seen := s.w.simAt[tick]; s.w.exact && seen && other != a.To {
-		s.w.t.Fatalf("at tick %d member %s has %v, and another had %v", tick, s.card.Name, a.To, other)
+	s.follower.Govern(&a, now)
+	sim := simTime{a.Run, a.To}
+	if sim.run == s.sim.run && a.To.Compare(s.sim.Position) < 0 {
+		s.w.t.Fatalf("member %s went back from %v to %v", s.info.Name, s.sim, sim)
 	}
-	s.w.simAt[tick] = a.To
-	s.frames, s.lastTick, s.last, s.sim, s.paused = s.frames+1, tick, now, a.To, a.Paused
+	if other, seen := s.w.simAt[tick]; s.w.exact && seen && other != sim {
+		s.w.t.Fatalf("at tick %d member %s has %v, and another had %v", tick, s.info.Name, sim, other)
+	}
+	if s.w.exact {
+		s.w.simAt[tick] = sim
+	}
+	s.frames, s.lastTick, s.last, s.sim, s.paused = s.frames+1, tick, now, sim, a.Paused
 }
 
 func (s *session) Status() servo.Status  { return s.servo.Status() }
@@ -186,26 +228,26 @@ func (s *session) Jump(d time.Duration)  { s.servo.Jump(d) }
 func (s *session) Shift(d time.Duration) { s.servo.Shift(d) }
 
 func (s *session) lead() {
-	s.source = nil
+	s.server = nil
 	s.servo.Follow(nil)
 }
 
-func (s *session) follow(reference Card) {
-	s.source = s.w.sessions[reference.Address.Port()]
+func (s *session) follow(reference Info) {
+	s.server = s.w.sessions[reference.Address.Port()]
 	s.servo.Follow([]servo.Source{sourceOf(reference)})
-	s.poll()
+	s.pollServo()
 }
 
-func (s *session) poll() {
+func (s *session) pollServo() {
 	due, wait := s.servo.Poll()
 	if len(due) > 0 && !s.stopped {
-		s.ask(s.source)
+		s.ask(s.server)
 	}
-	s.wake++
-	wake := s.wake
+	s.sleeps++
+	sleep := s.sleeps
 	s.w.After(wait+µs, func() {
-		if wake == s.wake {
-			s.poll()
+		if sleep == s.sleeps {
+			s.pollServo()
 		}
 	})
 }
@@ -213,7 +255,7 @@ func (s *session) poll() {
 func (s *session) ask(source *session) {
 	sample, done := servo.Sample{Sent: s.clock.Read().Mono}, false
 	finish := func(err error) {
-		if done || s.source != source || s.stopped {
+		if done || s.server != source || s.stopped {
 			return
 		}
 		done, sample.Received = true, s.clock.Read().Mono
@@ -221,9 +263,9 @@ func (s *session) ask(source *session) {
 		if !s.opened && s.servo.Ready() {
 			s.servo.Jump(s.servo.Status().Offset)
 			s.opened = true
-			s.pulse()
+			s.command()
 		}
-		s.poll()
+		s.pollServo()
 	}
 	s.w.carry(s, source, func() {
 		sample.Arrived = source.clock.Now()
@@ -249,25 +291,26 @@ func (w *world) spread() time.Duration {
 // expectUnity fails unless the running members have one reference and one timeline, and are on it.
 func (w *world) expectUnity(reference *session) {
 	w.t.Helper()
-	want := reference.replica.Timeline().Last()
+	want := reference.timeline.Last()
 	for _, s := range w.sessions {
 		if s.stopped {
 			continue
 		}
-		if s.replica == nil {
-			w.t.Fatalf("member %s has not joined", s.card.Name)
+		if s.phase != following {
+			w.t.Fatalf("member %s is in phase %d", s.info.Name, s.phase)
 		}
-		if got := s.reference(); got.ID != reference.card.ID {
-			w.t.Fatalf("member %s follows %s, not %s", s.card.Name, got.Name, reference.card.Name)
+		if got := s.reference(); got.ID != reference.info.ID {
+			w.t.Fatalf("member %s follows %s, not %s", s.info.Name, got.Name, reference.info.Name)
 		}
-		if got, p := s.replica.Timeline().Last(), s.follower.Progress(); got != want || p.Converging {
-			w.t.Fatalf("member %s is at %+v on %+v, not on %+v", s.card.Name, p, got, want)
+		if got, p := s.timeline.Last(), s.follower.Progress(); got.History != want.History || got.At != want.At || p.Converging {
+			w.t.Fatalf("member %s is at %+v on %+v, not on %+v", s.info.Name, p, got, want)
 		}
 	}
 }
 
-func pause(on bool) simtime.Change { return simtime.Change{Kind: simtime.SetPaused, Paused: on} }
-func step(n int64) simtime.Change  { return simtime.Change{Kind: simtime.Step, Steps: n} }
+func reset(steps int64) simtime.Change { return simtime.Change{Kind: simtime.Reset, Steps: steps} }
+func pause(on bool) simtime.Change     { return simtime.Change{Kind: simtime.SetPaused, Paused: on} }
+func step(n int64) simtime.Change      { return simtime.Change{Kind: simtime.Step, Steps: n} }
 func speed(x float64) simtime.Change {
 	return simtime.Change{Kind: simtime.SetSpeed, Speed: timemanager.SpeedOf(x)}
 }

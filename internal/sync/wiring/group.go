@@ -9,7 +9,6 @@ import (
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
-	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
@@ -35,7 +34,6 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	}
 	env.Defer(f.member.Close)
 	env.Log.Info().Stringer("address", f.member.Address()).Str("service", "group").Msg("listening")
-	own := env.TM.Config()
 
 	rate, err := f.member.Enter(ctx, units.FromSeconds(f.wait.Get()))
 	if _, conflict := errors.AsType[*group.RateError](err); conflict || errors.Is(err, group.ErrKey) {
@@ -44,13 +42,10 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 		return false, err
 	}
 	if founder = rate.IsZero(); !founder {
-		if rate != own.ModelRate {
+		if rate != env.TM.Config().ModelRate {
 			if err := env.Tree.Set(clockprops.ModelHz, props.Untyped(rate.String())); err != nil {
 				return false, feature.BadInput(fmt.Errorf("the group runs at %v Hz: %w", rate, err))
 			}
-		}
-		if now := env.TM.Config(); own.Paused && !now.Paused || own.SpeedUp != 1 && own.SpeedUp != now.SpeedUp {
-			env.Log.Warn().Msg("a joiner takes the group's pause and speed-up in place of its own; write them once it runs")
 		}
 		env.Log.Info().Float64("step_ms", units.Millis(env.Clock.Read().Jumped-before)).Str("reference", f.engine.Status().Source).Msg("joined the group")
 		if len(sources) > 0 {
@@ -59,19 +54,10 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	}
 	cfg.Health.Set(outlet.Up, "")
 	f.guardRate()
-	f.share(clockprops.Freeze, func(v props.Value) simtime.Change {
-		return simtime.Change{Kind: simtime.SetPaused, Paused: v.Bool()}
-	})
-	f.share(clockprops.SpeedUp, func(v props.Value) simtime.Change {
-		return simtime.Change{Kind: simtime.SetSpeed, Speed: timemanager.SpeedOf(v.Float())}
-	})
-	f.share(clockprops.SingleStep, func(v props.Value) simtime.Change { return simtime.Change{Kind: simtime.Step, Steps: v.Int()} })
-	if founder && nodeAt(env.Tree, clockprops.SpeedUp).Value().Float() == 0 {
-		// Frame 0 shows a speed-up of 0 as a pause, and a group keeps the two apart.
-		f.member.Write(simtime.Change{Kind: simtime.SetSpeed})
-		f.member.Write(simtime.Change{Kind: simtime.SetPaused, Paused: nodeAt(env.Tree, clockprops.Freeze).Value().Bool()})
+	f.sim.Share(f.member)
+	if f.waitMembers.Get() > 1 {
+		return founder, feature.BadInput(f.sim.CanHold("--wait-members"))
 	}
-	env.TM.Govern(f.member.Govern)
 	return founder, nil
 }
 
@@ -79,7 +65,7 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	env := f.env
 	cfg = group.Config{
 		Name: f.name.Get(), Preferred: f.preferred.Get(), Clock: env.Clock, Engine: f.engine, Sources: sources,
-		Local: f.local(), Changed: f.mirror, Log: env.Log,
+		WaitMembers: f.waitMembers.Get(), Local: f.local, Polled: f.sim.Attend, Log: env.Log,
 	}
 	if f.rateGiven.Load() {
 		cfg.Rate = env.TM.Config().ModelRate
@@ -100,40 +86,20 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	return cfg, nil
 }
 
-func (f *service) local() func() group.Local {
-	return func() group.Local {
-		c := f.env.TM.Config()
-		local := group.Local{FrameOffset: c.Offset}
-		local.LateP50, local.LateP99 = f.env.Lateness()
-		if c.MaxDt != timemanager.NoCap {
-			// A cap below one frame's worth would leave the member behind for good.
-			capped := steadyclock.Grid{Rate: c.ModelRate}.TickAt(steadyclock.Instant(c.MaxDt + 1))
-			local.Cap = max(int64(capped), int64(throttle.Snap(c.ModelRate, c.FrameRate))+1)
-		}
-		return local
+func (f *service) local() group.Local {
+	c := f.env.TM.Config()
+	local := group.Local{FrameOffset: c.Offset, Stride: throttle.Snap(c.ModelRate, c.FrameRate)}
+	_, local.Running = f.env.Frames.Newest()
+	local.LateP50, local.LateP99 = f.env.Lateness()
+	if summary := f.summary.Load(); summary != nil {
+		local.Summary = *summary
 	}
-}
-
-// share sends each write of a setting to the group.
-func (f *service) share(path string, change func(props.Value) simtime.Change) {
-	n := nodeAt(f.env.Tree, path)
-	// By the time of the hook, another member's value may be in the node.
-	var written props.Value
-	f.env.Tree.Guard(func(p props.Pending) error {
-		written = p.Value(n)
-		return f.checkRoom()
-	}, n)
-	f.env.Tree.OnWrite(func() { f.member.Write(change(written)) }, n)
-}
-
-// mirror shows the group's settings here, without writing them back to it.
-func (f *service) mirror(paused bool, speed timemanager.Speed) {
-	nodeAt(f.env.Tree, clockprops.Freeze).Publish(props.Of(paused))
-	if n := nodeAt(f.env.Tree, clockprops.SpeedUp); timemanager.SpeedOf(n.Value().Float()) != speed {
-		n.Publish(props.Of(speed.Float()))
+	if c.MaxDt != timemanager.NoCap {
+		// A cap below one frame's worth would leave the member behind for good.
+		capped := steadyclock.Grid{Rate: c.ModelRate}.TickAt(steadyclock.Instant(c.MaxDt + 1))
+		local.Cap = max(int64(capped), int64(local.Stride)+1)
 	}
-	// A timeline's speed is within the range of a speed-up.
-	_ = f.env.TM.Update(func(c *timemanager.Config) { c.Paused, c.SpeedUp = paused || speed == 0, speed.Float() })
+	return local
 }
 
 // guardSimTime refuses, now and later, what would take sim time off the group's.
@@ -144,7 +110,7 @@ func (f *service) guardSimTime() error {
 		{clockprops.StopTime, "false", "it would hold this member alone; " + clockprops.Freeze + " is shared"},
 		{clockprops.Menu, "false", "it would hold this member alone; " + clockprops.Freeze + " is shared"},
 	} {
-		n := nodeAt(f.env.Tree, rule.path)
+		n := clockprops.Node(f.env.Tree, rule.path)
 		check := func(p props.Pending) error {
 			if p.Value(n).String() != rule.only {
 				return fmt.Errorf("must be %s in a group: %s", rule.only, rule.reason)
@@ -160,7 +126,7 @@ func (f *service) guardSimTime() error {
 }
 
 func (f *service) guardRate() {
-	n, rate := nodeAt(f.env.Tree, clockprops.ModelHz), f.env.TM.Config().ModelRate
+	n, rate := clockprops.Node(f.env.Tree, clockprops.ModelHz), f.env.TM.Config().ModelRate
 	f.env.Tree.Guard(func(p props.Pending) error {
 		if p.Value(n).Float() != rate.Float() {
 			return fmt.Errorf("must stay %v in a group: its members share one grid", rate)

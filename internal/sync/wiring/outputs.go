@@ -44,14 +44,14 @@ func declareOutputs(tree *props.Tree) *outputs {
 		props.Show("poll-sec", "s", "The present time between questions", func(s *source) float64 { return s.Poll.Seconds() }),
 	)
 	o.group = feature.DeclarePanel(tree, GroupPath,
-		props.Show("size", "", "Members, this one included; 0 outside a group", func(s *group.Status) int { return len(s.Members) }),
+		props.Show("size", "", "Members, this one included; 0 outside a group", func(s *group.Status) int { return len(s.Present()) }),
 		props.Show("reference", "", "The name of the member whose clock the group follows", func(s *group.Status) string {
 			if len(s.Members) == 0 {
 				return ""
 			}
 			return s.Members[0].Name
 		}),
-		props.Show("change-tick", "", "The tick at which the last pause, step or speed-up takes effect", func(s *group.Status) int64 { return int64(s.ChangeTick) }),
+		props.Show("change-tick", "", "The tick at which the last command takes effect", func(s *group.Status) int64 { return int64(s.ChangeTick) }),
 		props.Show("converging", "", "Whether sim time is off the group's, and on its way back", func(s *group.Status) bool { return s.Converging }),
 		props.Show("behind-steps", "steps", "By how much; negative while it waits for the others", func(s *group.Status) int64 { return s.Behind }),
 		props.Show("convergences", "", "Times that it has come back", func(s *group.Status) int64 { return s.Convergences }),
@@ -61,16 +61,26 @@ func declareOutputs(tree *props.Tree) *outputs {
 		props.Show("address", "", "Its address in the group", func(r *row) string { return r.Address.String() }),
 		props.Show("reference", "", "Whether the others follow its clock", func(r *row) bool { return r.Reference }),
 		props.Show("self", "", "Whether it is this session", func(r *row) bool { return r.Self }),
-		props.Show("state", "", "Its sync state, or silent if its reports have stopped", func(r *row) string {
-			if r.Silent {
-				return "silent"
-			}
-			return r.State.String()
-		}),
+		props.Show("state", "", "Its sync state; silent if its reports have stopped; left or lost once it has gone", memberState),
+		props.Show("verdict", "", "Its own verdict; empty for an older fgtime", func(r *row) string { return r.Verdict }),
+		props.Show("verdict-reason", "", "Why that is not on-grid", func(r *row) string { return r.Reason }),
+		props.Show("links", "", "Its links, participants and FlightGears, with their states", func(r *row) string { return r.Links }),
 		props.Show("offset-ms", "ms", "Its source's time minus its clock", func(r *row) float64 { return units.Millis(r.Offset) }),
 		props.Show("error-bound-ms", "ms", "Its error bound", func(r *row) float64 { return units.Millis(r.ErrorBound) }),
 		props.Show("late-p50-us", "µs", "The median lateness of its frames", func(r *row) float64 { return units.Micros(r.LateP50) }),
 		props.Show("late-p99-us", "µs", "Their 99th percentile", func(r *row) float64 { return units.Micros(r.LateP99) }),
 	)
 	return o
+}
+
+func memberState(r *group.Row) string {
+	switch {
+	case r.Presence == group.Left:
+		return "left"
+	case r.Presence == group.Lost:
+		return "lost"
+	case r.Silent:
+		return "silent"
+	}
+	return r.State.String()
 }

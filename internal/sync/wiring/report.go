@@ -20,7 +20,7 @@ type reporter struct {
 	troubled map[string]bool // the sources whose problem has been logged
 	sources  sourceReporter
 
-	members      map[uint64]string
+	members      map[uint64]group.Row
 	reference    uint64
 	hidden       bool
 	converging   bool
@@ -59,25 +59,26 @@ func (r *reporter) group(s group.Status, warnings []string) {
 	for _, text := range warnings {
 		r.log.Warn().Msg(text)
 	}
-	members := map[uint64]string{}
-	for _, m := range s.Members {
-		members[m.ID] = m.Name
+	members := map[uint64]group.Row{}
+	for _, m := range s.Present() {
+		members[m.ID] = m
 		if _, known := r.members[m.ID]; !known && !m.Self {
-			r.log.Info().Str("member", m.Name).Stringer("at", m.Address).Msg("member present")
+			r.welcome(m, s.Present())
 		}
 		if m.Reference && m.ID != r.reference {
 			r.reference = m.ID
-			r.log.Info().Str("member", m.Name).Bool("self", m.Self).Msg("time reference")
+			r.log.Info().Str("member", m.Name).Stringer("at", m.Address).Bool("self", m.Self).Msg("time reference")
 		}
 	}
-	if hidden := isHidden(s.Members); hidden != r.hidden {
-		if r.hidden = hidden; hidden {
-			r.log.Warn().Msg("this member is on loopback, where other machines of its group cannot reach it; join by the network address")
-		}
+	hidden := isHidden(s.Present())
+	if hidden && !r.hidden {
+		r.log.Warn().Msg("this member is on loopback, where other machines of its group cannot reach it; " +
+			"join by the network address")
 	}
-	for id, name := range r.members {
+	r.hidden = hidden
+	for id, m := range r.members {
 		if _, still := members[id]; !still {
-			r.log.Warn().Str("member", name).Msg("member gone")
+			r.log.Warn().Str("member", m.Name).Stringer("at", m.Address).Msg("member gone")
 		}
 	}
 	if s.Convergences != r.convergences {
@@ -87,6 +88,16 @@ func (r *reporter) group(s group.Status, warnings []string) {
 		r.log.Warn().Int64("behind_steps", s.Behind).Msg("sim time is off the group's, after a stall or late news; converging")
 	}
 	r.members, r.converging, r.convergences = members, s.Converging, s.Convergences
+}
+
+func (r *reporter) welcome(m group.Row, present []group.Row) {
+	r.log.Info().Str("member", m.Name).Stringer("at", m.Address).Msg("member present")
+	// A member that has restarted is there twice for a moment, on one address.
+	twin := slices.IndexFunc(present, func(other group.Row) bool { return other.Name == m.Name && other.Address != m.Address })
+	if twin >= 0 {
+		r.log.Warn().Str("member", m.Name).Stringer("at", m.Address).Stringer("and", present[twin].Address).
+			Msg("two members have the same name; give each its own --member-name")
+	}
 }
 
 func isHidden(members []group.Row) bool {

@@ -28,7 +28,7 @@ type settings struct {
 	system, resync, preferred      props.Handle[bool]
 	serve, address, advertise, key props.Handle[string]
 	name                           props.Handle[string]
-	serveLimit                     props.Handle[int]
+	serveLimit, waitMembers        props.Handle[int]
 }
 
 func declareSettings(tree *props.Tree) settings {
@@ -84,6 +84,10 @@ func declareSettings(tree *props.Tree) settings {
 		name: props.Declare[string](tree, props.Spec{
 			Path: GroupPath + "/name", Access: props.Startup, Parse: parseName, Flag: "member-name", Metavar: "NAME",
 			Meaning: "This member's name in a group; by default its host and port",
+		}),
+		waitMembers: props.Declare[int](tree, props.Spec{
+			Path: GroupPath + "/wait-members", Access: props.Startup, Max: 1000, Flag: "wait-members", Metavar: "N",
+			Meaning: "Hold sim time at the start until this many members run, this one included",
 		}),
 		preferred: props.Declare[bool](tree, props.Spec{
 			Path: GroupPath + "/preferred", Access: props.Startup, Flag: "prefer-reference",

@@ -3,6 +3,7 @@ package wiring
 import (
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 )
 
@@ -26,5 +27,26 @@ func judgeClock(s servo.Status, f *feature.Findings) {
 		f.OffGrid("the clock is %.2f ms from its source, and slewing", offset)
 	case s.State == servo.Slewing:
 		f.Degraded("the clock is %.2f ms from its source, and slewing", offset)
+	}
+}
+
+// judgeGroup adds disagreement on sim time or on the clock, and members that were lost.
+func judgeGroup(s group.Status, f *feature.Findings) {
+	switch {
+	case s.Ahead:
+		f.OffGrid("sim time is %d steps ahead of the group's, and waits for it; a reset would join them", -s.Behind)
+	case s.Converging:
+		f.OffGrid("sim time is %d steps behind the group's", s.Behind)
+	}
+	if s.Split {
+		f.OffGrid("some members have made a resync that others have not")
+	}
+	for _, member := range s.Members {
+		if member.Presence == group.Lost {
+			f.Degraded("the member %s at %v was lost", member.Name, member.Address)
+		}
+		if member.Presence == group.Present && member.Adrift && !member.Self {
+			f.OffGrid("the member %s has another sim time than the group", member.Name)
+		}
 	}
 }

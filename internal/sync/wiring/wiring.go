@@ -5,13 +5,14 @@ package wiring
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
-	"github.com/fgtime/fgtime/internal/core/simtime"
+	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
@@ -24,6 +25,10 @@ type service struct {
 	outputs   *outputs
 	rateGiven atomic.Bool
 
+	sim     *conductor.Conductor
+	monitor *health.Monitor
+	summary atomic.Pointer[group.Summary]
+
 	env    *feature.Env
 	engine *ntp.Engine
 	member *group.Member // nil outside a group
@@ -35,18 +40,10 @@ type service struct {
 }
 
 // Declare declares network time. The clocks must be declared already.
-func Declare(tree *props.Tree) feature.Start {
-	f := &service{settings: declareSettings(tree), outputs: declareOutputs(tree)}
-	tree.OnWrite(func() { f.rateGiven.Store(true) }, nodeAt(tree, clockprops.ModelHz))
+func Declare(tree *props.Tree, sim *conductor.Conductor, monitor *health.Monitor) feature.Start {
+	f := &service{sim: sim, monitor: monitor, settings: declareSettings(tree), outputs: declareOutputs(tree)}
+	tree.OnWrite(func() { f.rateGiven.Store(true) }, clockprops.Node(tree, clockprops.ModelHz))
 	return f.start
-}
-
-func nodeAt(tree *props.Tree, path string) *props.Node {
-	n, err := tree.Make(path)
-	if err != nil {
-		panic(err) // Every path here is a constant.
-	}
-	return n
 }
 
 func (f *service) start(ctx context.Context, env *feature.Env) error {
@@ -56,7 +53,11 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 		return feature.BadInput(err)
 	}
 	grouped := f.address.Get() != "" || len(f.join.Get()) > 0
-	env.InGroup = grouped
+	if !grouped && f.waitMembers.Get() > 1 {
+		return feature.BadInput(errors.New("--wait-members needs a group: add --group, --join or --discover"))
+	}
+	f.member = nil
+	f.sim.Share(nil)
 	if grouped || len(sources) > 0 {
 		env.Go(f.engine.Run)
 	}
@@ -76,6 +77,9 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	}
 	f.set.Store(true)
 	env.OnVerdict(func(findings *feature.Findings) { judgeClock(f.engine.Status(), findings) })
+	if grouped {
+		env.OnVerdict(func(findings *feature.Findings) { judgeGroup(f.member.Status(), findings) })
+	}
 	f.allowResync()
 	r := &reporter{log: env.Log, jumped: env.Clock.Read().Jumped}
 	if grouped {
@@ -94,13 +98,13 @@ func (f *service) allowResync() {
 		if f.engine.Status().State == servo.Acquiring {
 			return errors.New("no source has given a time to jump to")
 		}
-		return f.checkRoom()
+		return nil
 	}, f.resync.Node)
 	f.env.Tree.OnWrite(func() {
 		switch status := f.engine.Status(); {
 		case !f.resync.Get():
 		case f.member != nil:
-			f.member.Write(simtime.Change{Kind: simtime.Jump})
+			f.member.Resync()
 		case status.State == servo.Free:
 			f.engine.Jump(-f.env.Clock.ReadClosely().Drift())
 		default:
@@ -108,14 +112,6 @@ func (f *service) allowResync() {
 		}
 		f.resync.Publish(false)
 	}, f.resync.Node)
-}
-
-// checkRoom leaves room for one write of each shared setting at once.
-func (f *service) checkRoom() error {
-	if f.member != nil && f.member.Room() < 4 {
-		return fmt.Errorf("%d changes are waiting for the group already", group.MaxWrites)
-	}
-	return nil
 }
 
 func (f *service) publish(r *reporter) {
@@ -127,6 +123,10 @@ func (f *service) publish(r *reporter) {
 		publishStanding(f.env, status, nil)
 		return
 	}
+	verdict := f.monitor.Shown()
+	f.summary.Store(&group.Summary{
+		Verdict: string(verdict.Level), Reason: strings.Join(verdict.Reasons, "; "), Links: f.env.LinkSummary(),
+	})
 	g := f.member.Status()
 	publishStanding(f.env, status, g.Members)
 	f.outputs.members.Publish(g.Members)

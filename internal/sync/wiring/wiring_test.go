@@ -1,6 +1,8 @@
 package wiring_test
 
 import (
+	"context"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -8,7 +10,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
-	"github.com/fgtime/fgtime/internal/sync/group"
+	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/health"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/wiring"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/internal/testkit/short"
@@ -20,9 +24,20 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+func declare(tree *props.Tree) feature.Start {
+	sim, monitor := conductor.Declare(tree), health.Declare(tree)
+	wire := wiring.Declare(tree, sim, monitor)
+	return func(ctx context.Context, env *feature.Env) error {
+		if err := wire(ctx, env); err != nil {
+			return err
+		}
+		return sim.Start(ctx, env)
+	}
+}
+
 func start(t *testing.T, settings ...string) *featuretest.Session {
 	t.Helper()
-	s, err := featuretest.Start(t, nil, append(settings, "/sim/time/sync/wait-sec=100", "/sim/time/grid/wait=eco"), wiring.Declare)
+	s, err := featuretest.Start(t, nil, append(settings, "/sim/time/sync/wait-sec=100", "/sim/time/grid/wait=eco"), declare)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,25 +80,41 @@ func TestFoundersSettingsReachAJoinerAndClosingLeavesNothingRunning(t *testing.T
 	awaitSize(t, a, 1)
 }
 
-func TestWritesBeyondTheQueueAreRefusedAndNotLost(t *testing.T) {
+func TestAFloodOfStepsIsRefusedOrCountsButIsNeverLost(t *testing.T) {
 	short.Skip(t)
 	s := start(t, wiring.GroupAddress+"=0", clockprops.Freeze+"=true")
-	var taken int
-	var err error
-	for ; taken <= group.MaxWrites; taken++ {
-		if err = s.Tree.Set(clockprops.SingleStep, props.Of(1)); err != nil {
-			break
+	s.Frame()
+	taken := 0
+	for range 5 * conductor.MaxOrders {
+		err := s.Tree.Set(clockprops.SingleStep, props.Of(1))
+		if err == nil {
+			taken++
+		} else if !strings.Contains(err.Error(), "commands are waiting already") {
+			t.Fatalf("after %d writes: %v", taken, err)
 		}
-	}
-	if err == nil || !strings.Contains(err.Error(), "waiting for the group") {
-		t.Fatalf("after %d writes: %v", taken, err)
 	}
 	rig.Eventually(t, "every step", func() bool { return int(s.Frame().GameTick) == taken })
 }
 
+func TestAFounderThatIsStillLoadingCanBeJoinedAndHoldsSimTime(t *testing.T) {
+	short.Skip(t)
+	a := start(t, wiring.GroupAddress+"=0", wiring.GroupPath+"/name=a", clockprops.SpeedUp+"=2")
+	a.Poll()
+	address := regexp.MustCompile(`"address":"([^"]+)"`).FindStringSubmatch(a.Logged())[1]
+	b := start(t, wiring.GroupJoin+"="+address)
+	rig.Eventually(t, "the holder", func() bool {
+		b.Frame()
+		return value(t, b, conductor.WaitingPath).String() == "the first frame on a"
+	})
+	if f := a.Frame(); f.Sim != 0 || b.Frame().Sim != 0 {
+		t.Errorf("the founder began at %v s", f.Sim)
+	}
+	rig.Eventually(t, "the founder's speed", func() bool { f := b.Frame(); return !f.Paused && f.Speed == 2*timemanager.RealTime })
+}
+
 func TestResyncOfAFreeClockGoesToTheSystemClock(t *testing.T) {
 	host := scripted.New(time.Unix(1e9, 0))
-	s, err := featuretest.Start(t, host, nil, wiring.Declare)
+	s, err := featuretest.Start(t, host, nil, declare)
 	if err != nil {
 		t.Fatal(err)
 	}

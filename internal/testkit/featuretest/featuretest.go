@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
@@ -62,6 +63,20 @@ func Start(t testing.TB, host steadyclock.Host, settings []string, features ...f
 		}
 	}
 	return s, nil
+}
+
+// Conducted gives a feature a conductor, which starts before it.
+func Conducted(declare func(*props.Tree, *conductor.Conductor) feature.Start) func(*props.Tree) feature.Start {
+	return func(tree *props.Tree) feature.Start {
+		sim := conductor.Declare(tree)
+		start := declare(tree, sim)
+		return func(ctx context.Context, env *feature.Env) error {
+			if err := sim.Start(ctx, env); err != nil {
+				return err
+			}
+			return start(ctx, env)
+		}
+	}
 }
 
 // Frame runs and publishes one frame.

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 )
 
 const (
@@ -134,6 +136,10 @@ func scriptLine(text string) (Step, error) {
 		return Step{Write: strings.TrimSpace(path) + "=" + strings.TrimSpace(value)}, nil
 	}
 	text, _, _ = strings.Cut(text, "#")
+	// A capture's header may start with such a word too, but has separators.
+	if verb, _, _ := strings.Cut(text, " "); slices.Contains(conductor.Verbs, strings.ToLower(verb)) && !strings.ContainsAny(text, ",;") {
+		return Step{Write: conductor.CommandPath + "=" + strings.TrimSpace(text)}, conductor.Check(text)
+	}
 	ms, err := number(text)
 	if err != nil {
 		return Step{}, fmt.Errorf("%w or /path=value", err)

@@ -9,13 +9,13 @@ import (
 	"github.com/fgtime/fgtime/internal/sync/servo"
 )
 
-// A helm steers a member's clock.
-type helm interface {
+// A clockControl steers a member's clock.
+type clockControl interface {
 	Status() servo.Status
 	Jump(time.Duration)
 	Shift(time.Duration)
 	// follow takes the reference as the source; lead goes back to the member's own.
-	follow(reference Card)
+	follow(reference Info)
 	lead()
 }
 
@@ -23,26 +23,26 @@ func sealOf(key sharedkey.Key, id uint64) ntp.Seal {
 	return ntp.NewSeal(key.Derive("time"), id)
 }
 
-type engineHelm struct {
+type engineControl struct {
 	*ntp.Engine
 	own       []ntp.Source
 	key       sharedkey.Key
 	following bool
 }
 
-func (h *engineHelm) follow(reference Card) {
-	h.following = true
-	h.Follow(ntp.Member(sourceOf(reference), reference.Address, sealOf(h.key, reference.ID)))
+func (c *engineControl) follow(reference Info) {
+	c.following = true
+	c.Follow(ntp.Member(sourceOf(reference), reference.Address, sealOf(c.key, reference.ID)))
 }
 
 // lead leaves a founder's sources as they are.
-func (h *engineHelm) lead() {
-	if h.following {
-		h.following = false
-		h.Follow(h.own...)
+func (c *engineControl) lead() {
+	if c.following {
+		c.following = false
+		c.Follow(c.own...)
 	}
 }
 
-func sourceOf(reference Card) servo.Source {
+func sourceOf(reference Info) servo.Source {
 	return servo.Source{Name: cmp.Or(reference.Name, "?"), Pace: servo.GroupPace(), Steered: reference.Steered}
 }
