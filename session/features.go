@@ -2,6 +2,7 @@ package session
 
 import (
 	"github.com/fgtime/fgtime/internal/core/autosave"
+	"github.com/fgtime/fgtime/internal/core/clockpage"
 	"github.com/fgtime/fgtime/internal/core/reload"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/multiplayer"
@@ -30,7 +31,7 @@ func (s *Session) declareFeatures() feature.Phases {
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, web.Declare(tree, s.monitor),
 			genericIn, multiplayIn, autosave.Declare(tree, s.conductor),
 		},
-		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start},
+		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree)},
 		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},
 	}
 }

@@ -27,7 +27,7 @@ func sectionOf(path string) string {
 		return peerFlags
 	case !nested, folder == "grid", folder == "policy", folder == "control":
 		return clockFlags
-	case folder == "record", folder == "state", folder == "telnet", folder == "http":
+	case folder == "record", folder == "state", folder == "clock-page", folder == "telnet", folder == "http":
 		return outputFlags
 	case folder == "sync", folder == "group", folder == "rehearsal":
 		return syncFlags

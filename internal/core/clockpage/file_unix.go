@@ -1,0 +1,32 @@
+//go:build unix
+
+package clockpage
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// openExclusively takes a lock that ends with the process.
+func openExclusively(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		file.Close()
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			return nil, errTaken
+		}
+		return nil, err
+	}
+	return file, nil
+}
+
+func mapFile(file *os.File) (page, error) {
+	return unix.Mmap(int(file.Fd()), 0, pageSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+}
+
+func unmap(p page) error { return unix.Munmap(p) }
