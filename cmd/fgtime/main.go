@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
 )
 
@@ -66,6 +67,9 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return exitUsage
 	}
 	fmt.Fprintln(stderr, "fgtime:", err)
+	if status, ok := errors.AsType[launch.ExitError](err); ok {
+		return int(status)
+	}
 	if errors.Is(err, feature.ErrInput) {
 		return exitUsage
 	}

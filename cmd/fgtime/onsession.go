@@ -26,7 +26,8 @@ func onSession(cmd *cobra.Command, s *session.Session, _ *settingFlags,
 	}
 	defer console.close()
 	// A closed pipe must be an error that the outputs see, not the end of the process.
-	signal.Ignore(syscall.SIGPIPE)
+	// Ignoring the signal would do that too, but a launched program would inherit it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	endOnHangUp(ctx, cancel, cmd.ErrOrStderr(), len(s.ConfigFiles()) > 0)

@@ -11,24 +11,29 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/session"
 	"github.com/fgtime/fgtime/throttle"
 )
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run",
+		Use:   "run [flags] [-- PROGRAM [ARGUMENT...]]",
 		Short: "Run a session on the grid",
 		Long: "Run a session on the grid, until Ctrl-C or SIGTERM.\n\n" +
+			"A program after -- is started once the clock is ready, with the clock page in FGTIME_PAGE. On Linux its\n" +
+			"wall and monotonic clocks are the rig's. The session ends with the program, and exits with its status.\n\n" +
 			"A flag beats a FGTIME_* variable, which beats the config file. 'fgtime props' lists every setting.",
-		Example: "  fgtime run --model-hz 240 --throttle-hz 80 --out trace.jsonl\n  fgtime run --http 8080 --telnet 5401",
-		Args:    cobra.NoArgs,
+		Example: "  fgtime run --model-hz 240 --throttle-hz 80 --out trace.jsonl\n  fgtime run --http 8080 --telnet 5401\n" +
+			"  fgtime run --join 10.0.0.1:7946 --key-file rig.key -- fgfs --aircraft=c172p",
+		Args: commandAfterDash,
 	}
 	s := session.New()
 	frames := cmd.Flags().Int64("frames", 0, "stop after `N` frames")
 	duration := cmd.Flags().Duration("duration", 0, "stop after this long, such as 10s")
+	noPreload := cmd.Flags().Bool("no-preload", false, "leave a launched program on this machine's clocks")
 	settings := addSettingFlags(cmd, s.Tree())
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("frames") && *frames < 1 {
 			return usagef("--frames is %d, but must be at least 1", *frames)
 		}
@@ -39,6 +44,18 @@ func runCommand() *cobra.Command {
 			return nil
 		} else if err != nil {
 			return err
+		}
+		if len(args) > 0 {
+			program, err := launch.Prepare(s.Tree(), args, !*noPreload)
+			if err != nil {
+				return err
+			}
+			err = onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
+				return withProgram(ctx, cmd, program, console.log, len(s.ConfigFiles()) > 0, func(ctx context.Context) {
+					run(ctx, s, console.log, *frames, *duration)
+				})
+			})
+			return errors.Join(err, program.Close())
 		}
 		return onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
 			// Records that reach the terminal, through a pipe too, would tear a status line.

@@ -42,7 +42,8 @@ func (l *layers) readEnv() error {
 			}
 		}
 	}
-	l.warnOfEnv(known)
+	// FGTIME_PAGE is no setting, but a launched program has it.
+	l.warnOfEnv(append(known, envPrefix+"PAGE"))
 	return nil
 }
 
