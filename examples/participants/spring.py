@@ -3,29 +3,29 @@
 
 usage: spring.py [HOST:]PORT
 """
-import socket
+
 import sys
+from pathlib import Path
+
+# Once the package is installed with pip, a program needs no such line.
+sys.path.append(str(Path(__file__).resolve().parent.parent.parent / "clients" / "python"))
+
+import fgtime
 
 
-def main(address):
-    host, _, port = address.rpartition(":")
-    with socket.create_connection((host or "127.0.0.1", int(port))) as link:
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        link.sendall(b"join 1 name=spring period=1 get=/demo/force set=/demo/position,/demo/velocity\n")
-        position = velocity = 0.0
-        for line in link.makefile(encoding="utf-8"):
-            kind, *words = line.split()
-            if kind == "step":
-                step, _sim, dt, _tick, _grid_ns, force = words
-                velocity += (float(force) - 4 * position) * float(dt)
-                position += velocity * float(dt)
-                link.sendall(f"done {step} {position!r} {velocity!r}\n".encode())
-            elif kind == "end":
-                print(f"step {words[0]}: position {position!r}")
-                return
-            elif kind == "error":
-                sys.exit(line.strip())
-    sys.exit("the connection closed before the run's end")
+def main(address: str) -> None:
+    position = velocity = 0.0
+    outputs = ["/demo/position", "/demo/velocity"]
+    with fgtime.Participant(address, "spring", inputs=["/demo/force"], outputs=outputs) as participant:
+        for event in participant:
+            if isinstance(event, fgtime.Reset):
+                position = velocity = 0.0
+                continue
+            force = float(event.inputs[0])
+            velocity += (force - 4 * position) * event.dt
+            position += velocity * event.dt
+            participant.done(position, velocity)
+    print(f"step {participant.end_step}: position {position!r}")
 
 
 if __name__ == "__main__":
@@ -33,5 +33,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     try:
         main(sys.argv[1])
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, fgtime.ParticipantError) as error:
         sys.exit(f"{sys.argv[1]}: {error}")
