@@ -1,5 +1,6 @@
 # Steps a standalone JSBSim once for each model step; see docs/jsbsim.md.
-# Its model or script needs <input port="15137" action="BLOCKING_INPUT"/>. Start it first:
+# Its model needs <input port="15137" action="BLOCKING_INPUT"/>, and <system file="fgtime"/> for a
+# position that is good to a centimetre. Start it first, or let --jsbsim-command do so:
 #   JSBSim --root=examples/jsbsim --aircraft=rocket --initfile=start --suspend
 sim:
   model-hz: 120               # must equal JSBSim's --simulation-rate, whose default is 120
@@ -11,7 +12,7 @@ sim:
         - fcs/aileron-cmd-norm=/controls/flight/aileron
         - fcs/elevator-cmd-norm=/controls/flight/elevator
         - fcs/rudder-cmd-norm=/controls/flight/rudder
-      get:                    # our path = JSBSim's name; values have 6 significant digits
+      get:                    # our path = JSBSim's name
         - /position/latitude-deg=position/lat-geod-deg
         - /position/longitude-deg=position/long-gc-deg
         - /position/altitude-ft=position/h-sl-ft

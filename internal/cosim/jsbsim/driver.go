@@ -156,6 +156,10 @@ func (d *driver) meet(m *model) error {
 	if !wasHeld {
 		d.env.Log.Warn().Int64("frame", m.frame).Msg("JSBSim ran by itself until now: start it with --suspend")
 	}
+	if len(m.coarse) > 0 {
+		d.env.Log.Warn().Strs("properties", m.coarse).
+			Msg(`JSBSim's position has only 6 digits: add <system file="fgtime"/> to its model; see docs/jsbsim.md`)
+	}
 	d.show(m)
 	d.steps.Store(0)
 	d.fault.Store(nil)

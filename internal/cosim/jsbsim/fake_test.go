@@ -68,6 +68,12 @@ func (f *fake) launch(s setup) *fake {
 	return f
 }
 
+func (f *fake) put(name string, x float64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.values[name] = x
+}
+
 func (f *fake) kill() {
 	f.mu.Lock()
 	conn, gone := f.conn, f.gone

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -120,15 +119,17 @@ func TestPropertiesGoBothWays(t *testing.T) {
 
 func TestAWrongSetUpIsBadInput(t *testing.T) {
 	for setting, reason := range map[string]string{
-		clockprops.ModelHz + "=120.01": "JSBSim's dt is 0.00833333 s (120 Hz), but ours is 0.00833264 s (120.01 Hz): start it with --simulation-rate=120.01",
-		root + "get=x/typo":            "JSBSim has no property x/typo",
-		root + "set=x/typo=/a":         "JSBSim has no property x/typo",
-		root + "get=x/sum=/a":          "not /PATH=NAME",
-		root + "set=/a=x/rate":         "not NAME=/PATH",
-		root + "set=x/rate 1\nquit=/a": "not NAME=/PATH",
-		root + "set=simulation/pause":  "would break the count",
-		root + "get=/sim/frame-rate=x": "/sim/frame-rate is read-only",
-		root + "address=localhost:0":   "port 0",
+		clockprops.ModelHz + "=120.01":                      "JSBSim's dt is 0.00833333 s (120 Hz), but ours is 0.00833264 s (120.01 Hz): start it with --simulation-rate=120.01",
+		root + "get=x/typo":                                 "JSBSim has no property x/typo",
+		root + "set=x/typo=/a":                              "JSBSim has no property x/typo",
+		root + "get=x/sum=/a":                               "not /PATH=NAME",
+		root + "set=/a=x/rate":                              "not NAME=/PATH",
+		root + "set=x/rate 1\nquit=/a":                      "not NAME=/PATH",
+		root + "set=simulation/pause":                       "would break the count",
+		root + "set=simulation/reset=/again":                "use 'fgtime reset'",
+		root + "set=/fdm/jsbsim/simulation[0]/reset=/again": "use 'fgtime reset'",
+		root + "get=/sim/frame-rate=x":                      "/sim/frame-rate is read-only",
+		root + "address=localhost:0":                        "port 0",
 	} {
 		f := newFake(t).launch(usual)
 		s, err := open(t, f.address, setting)
@@ -265,14 +266,10 @@ func TestItIsCountedBeyondSixDigits(t *testing.T) {
 }
 
 func TestASlipOfOneFrameShowsDespiteRounding(t *testing.T) {
-	printed := func(n int) float64 {
-		x, _ := strconv.ParseFloat(fmt.Sprintf("%.6g", float64(n)), 64)
-		return x
-	}
 	for _, slip := range []int{-1, 0, 1} {
 		seen := false
 		for n := 1_234_560; n < 1_234_580; n++ {
-			seen = seen || !printsAs(float64(n), printed(n+slip))
+			seen = seen || !printsAs(float64(n), printed(float64(n+slip)))
 		}
 		if seen != (slip != 0) {
 			t.Errorf("a slip of %d: seen is %v", slip, seen)

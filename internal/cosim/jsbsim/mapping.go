@@ -15,6 +15,18 @@ const mirror = "/fdm/jsbsim"
 
 var nameSyntax = regexp.MustCompile(`^/?[A-Za-z_][\w.-]*(\[\d+\])?(/[A-Za-z_][\w.-]*(\[\d+\])?)*$`)
 
+// unsettable says what would go wrong if a mapping set these.
+var unsettable = map[string]string{
+	frameProperty:      "break the count of steps",
+	"simulation/pause": "break the count of steps",
+	"simulation/reset": "close JSBSim's socket for good; use 'fgtime reset' with --jsbsim-command",
+}
+
+// plainName returns the usual one of a property's spellings.
+func plainName(name string) string {
+	return strings.TrimPrefix(strings.ReplaceAll(name, "[0]", ""), mirror+"/")
+}
+
 // A direction is get or set. A mapping is written TO=FROM, or as JSBSim's name alone.
 type direction bool
 
@@ -37,8 +49,8 @@ func (d direction) split(text string) (name, path string, err error) {
 		}
 		return "", "", errors.New("not /PATH=NAME or NAME, such as /position/altitude-ft=position/h-sl-ft")
 	}
-	if d == toJSBSim && slices.Contains([]string{frameProperty, "simulation/pause"}, name) {
-		return "", "", fmt.Errorf("setting %s would break the count of steps", name)
+	if why := unsettable[plainName(name)]; d == toJSBSim && why != "" {
+		return "", "", fmt.Errorf("setting %s would %s", name, why)
 	}
 	if path, err = props.Resolve("/", path); path == "/" {
 		err = errors.New("the path is empty")

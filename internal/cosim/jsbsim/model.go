@@ -29,6 +29,8 @@ type model struct {
 	*console
 	set, get []string // JSBSim's names
 	reads    []byte   // the gets that end every write
+	fine     []int    // the indexes in get of the outputs whose fine parts follow in reads
+	coarse   []string // the outputs that lack a fine part
 	write    []byte
 	outputs  []props.Value
 	frame    int64 // where JSBSim stands
@@ -78,6 +80,9 @@ func (m *model) meet(rate steadyclock.Rate) (wasHeld bool, err error) {
 		if err := m.zeroFrame(); err != nil {
 			return false, err
 		}
+	}
+	if err := m.findFineParts(); err != nil {
+		return false, err
 	}
 	return paused != 0, m.checkNames()
 }
@@ -174,6 +179,13 @@ func (m *model) readState() error {
 			return err
 		}
 		m.outputs[i] = props.Of(x)
+	}
+	for _, i := range m.fine {
+		fine, err := m.value(finePrefix + m.get[i])
+		if err != nil {
+			return err
+		}
+		m.outputs[i] = props.Of(refine(m.outputs[i].Float(), fine, fineScales[m.get[i]]))
 	}
 	return nil
 }

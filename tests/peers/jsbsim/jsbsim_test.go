@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"slices"
@@ -199,4 +200,42 @@ func TestWrongSetUpsAreNamed(t *testing.T) {
 		t.Errorf("without blocking input it ended with %d: %s", run.Wait(), run.Stderr())
 	}
 	p.finalRows()
+}
+
+func TestThePositionIsGoodToACentimetre(t *testing.T) {
+	const steps = 600
+	// JSBSim's own CSV has every digit.
+	p := prepare(t, "</fdm_config>", `<output name="trajectory.csv" type="CSV" rate="120">
+		<property>position/lat-geod-deg</property><property>position/long-gc-deg</property>
+		<property>position/h-sl-ft</property></output></fdm_config>`)
+	check(t, os.WriteFile(p.root+"/aircraft/rocket/start.xml", []byte(`<initialize>
+		<latitude unit="DEG">37.6188888</latitude><longitude unit="DEG">-122.3750123</longitude>
+		<altitude unit="FT">41234.567</altitude><ubody unit="FT/SEC">900</ubody><psi unit="DEG">250</psi></initialize>`), 0o600))
+	run := p.launch().fgtime("--config", "jsbsim", "--participants", "0", "--wait-for", "1", "--fast", "--steps", fmt.Sprint(steps))
+	conn, err := net.Dial("tcp", run.Address("participants"))
+	check(t, err)
+	defer conn.Close()
+	fmt.Fprintln(conn, "join 1 name=view get=/position/latitude-deg,/position/longitude-deg,/position/altitude-ft")
+	var seen [][]string
+	for lines := bufio.NewScanner(conn); lines.Scan(); {
+		if words := strings.Fields(lines.Text()); words[0] == "step" {
+			seen = append(seen, words[6:])
+			fmt.Fprintln(conn, "done", words[1])
+		}
+	}
+	rows, worst := p.finalRows(), 0.0
+	if run.Wait() != 0 || len(seen) != steps || strings.Contains(run.Stderr(), "6 digits") {
+		t.Fatalf("%d steps: %s", len(seen), run.Stderr())
+	}
+	for step, ours := range seen[1:] { // A step gets the outputs of the one before.
+		for i, metres := range []float64{111_000, 88_300, 0.3048} {
+			got, _ := strconv.ParseFloat(ours[i], 64)
+			want, err := strconv.ParseFloat(strings.Split(rows[step], ",")[i+1], 64)
+			check(t, err)
+			worst = max(worst, math.Abs(got-want)*metres)
+		}
+	}
+	if t.Logf("the worst error is %.2f mm", worst*1000); worst > 0.01 {
+		t.Fail()
+	}
 }

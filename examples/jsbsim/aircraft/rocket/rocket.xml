@@ -38,6 +38,7 @@
     </axis>
   </aerodynamics>
 
-  <!-- This line is all that fgtime needs of a model. -->
+  <!-- These two lines are all that fgtime needs of a model. The first is for a position good to a centimetre. -->
+  <system file="fgtime"/>
   <input port="15137" action="BLOCKING_INPUT"/>
 </fdm_config>

@@ -1,0 +1,52 @@
+package jsbsim
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/fgtime/fgtime/internal/testkit/proptest"
+)
+
+func printed(x float64) float64 {
+	x, _ = strconv.ParseFloat(fmt.Sprintf("%.6g", x), 64)
+	return x
+}
+
+func TestARefinedPositionIsGoodToAMillimetre(t *testing.T) {
+	for name, c := range map[string]struct{ limit, metres float64 }{
+		"position/lat-geod-deg": {90, 111_700}, "position/long-gc-deg": {180, 111_320}, "position/h-sl-ft": {9e6, 0.3048},
+	} {
+		proptest.Check(t, func(t *rapid.T) {
+			scale := fineScales[name]
+			x := rapid.Float64Range(-c.limit, c.limit).Draw(t, name)
+			if rapid.Bool().Draw(t, "where the fine part wraps") {
+				x = (math.Trunc(x*scale) + rapid.Float64Range(-1e-6, 1e-6).Draw(t, "beside")) / scale
+			}
+			_, fine := math.Modf(x * scale)
+			if miss := (refine(printed(x), printed(fine), scale) - x) * c.metres; math.Abs(miss) > 0.001 {
+				t.Fatalf("%v is %v m off", x, miss)
+			}
+		})
+	}
+}
+
+func TestAModelWithoutFinePartsGetsAWarning(t *testing.T) {
+	f := newFake(t).launch(usual)
+	f.put("position/long-gc-deg", -122.375123456)
+	f.put(finePrefix+"position/long-gc-deg", -0.5123456)
+	f.put("position/h-sl-ft", 12345.678)
+	s := start(t, f, root+"get=/alt=position/h-sl-ft", root+"get[1]=/lon=position/long-gc-deg")
+	s.await("/alt", 12345.7)
+	s.close()
+	if lon := s.Tree.Get("/lon").Float(); math.Abs(lon+122.375123456) > 1e-8 {
+		t.Errorf("the longitude is %v", lon)
+	}
+	if log := s.Logged(); !strings.Contains(log, "only 6 digits") || strings.Contains(log, `long-gc-deg"]`) {
+		t.Error(log)
+	}
+}
