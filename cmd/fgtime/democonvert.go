@@ -1,13 +1,9 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/files"
-	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/games/ticfile"
 	"github.com/fgtime/fgtime/lockstep/doom"
@@ -83,14 +79,5 @@ func writeDemo(d *doom.Demo, path string, overwrite bool) error {
 	if err != nil {
 		return feature.BadInput(err)
 	}
-	file, err := files.Create(path, overwrite)
-	if err != nil {
-		return feature.BadInput(err)
-	}
-	_, err = file.Write(data)
-	err = errors.Join(err, file.Close())
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, netio.Cause(err))
-	}
-	return nil
+	return feature.BadInput(files.WriteWhole(path, data, overwrite))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,45 +23,70 @@ const reportGrace = 3 * time.Second
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report TRACE...",
-		Short: "Sum up traces: lateness, dt, drift and the skew between sessions",
+		Short: "Sum up traces, and check that a rig ran in step",
 		Long: "Sum up traces: lateness, dt, drift and the skew between sessions.\n\n" +
 			"A trace is what 'run' or 'simulate' wrote with --out, in JSON Lines or CSV; - is standard input.\n" +
-			"Skew compares each later trace with the first.",
-		Example: "  fgtime report trace.jsonl\n  fgtime report left.csv right.csv --html report.html",
-		Args:    cobra.RangeArgs(1, report.MaxTraces),
+			"Skew compares each later member with the first; the traces of a restarted member are read together.\n" +
+			"--check compares all members, and exits with 1 unless they had one sim time and their clocks agreed.",
+		Example: "  fgtime report trace.jsonl\n  fgtime report left.csv right.csv --html report.html\n" +
+			"  fgtime report --check --max-skew 500us traces/*.jsonl",
+		Args: cobra.RangeArgs(1, report.MaxTraces),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON object")
 	page := cmd.Flags().String("html", "", "also write a page with plots to `FILE`; - prints it instead")
 	overwrite := cmd.Flags().Bool("overwrite", false, "replace that file if it exists")
+	check := cmd.Flags().Bool("check", false, "print a verdict, and exit with 1 unless the members ran in step")
+	maxSkew := cmd.Flags().Duration("max-skew", time.Millisecond, "how far apart --check lets the clocks be")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *page == "-" && *asJSON {
 			return usagef("--json and --html - cannot share standard output")
 		}
+		if cmd.Flags().Changed("max-skew") && !*check {
+			return usagef("--max-skew is the limit for --check: give that too")
+		}
+		if *maxSkew < 0 {
+			return usagef("--max-skew is %v, but must not be negative", *maxSkew)
+		}
 		if err := checkReportPage(*page, names, *overwrite); err != nil {
 			return err
 		}
-		r, err := readTraces(cmd, names)
+		read := report.Read
+		if *check {
+			read = func(ctx context.Context, sources ...report.Source) (*report.Report, error) {
+				return report.Check(ctx, *maxSkew, sources...)
+			}
+		}
+		r, err := readTraces(cmd, names, read)
 		switch {
 		case err != nil:
 			return err
 		case *page == "-":
-			return r.WriteHTML(cmd.OutOrStdout())
+			err = r.WriteHTML(cmd.OutOrStdout())
 		case *asJSON:
 			err = r.WriteJSON(cmd.OutOrStdout())
 		default:
 			err = r.WriteText(cmd.OutOrStdout())
 		}
-		if err != nil || *page == "" {
-			return err
+		if err == nil && *page != "" && *page != "-" {
+			err = writeReportPage(r, *page, *overwrite)
 		}
-		file, err := files.Create(*page, *overwrite)
-		if err != nil {
-			return feature.BadInput(err)
+		if err == nil && *check && !r.Verdict.Passed {
+			return fmt.Errorf("the check failed: %s", r.Verdict.Failures[0].Text)
 		}
-		return errors.Join(r.WriteHTML(file), file.Close())
+		return err
 	}
 	return cmd
 }
+
+func writeReportPage(r *report.Report, path string, overwrite bool) error {
+	var page bytes.Buffer
+	if err := r.WriteHTML(&page); err != nil {
+		return err
+	}
+	return feature.BadInput(files.WriteWhole(path, page.Bytes(), overwrite))
+}
+
+type traceReader func(context.Context, ...report.Source) (*report.Report, error)
 
 // checkReportPage checks the --html file before the traces are read, which can take long or consume a pipe.
 func checkReportPage(page string, traces []string, overwrite bool) error {
@@ -75,7 +101,7 @@ func checkReportPage(page string, traces []string, overwrite bool) error {
 	return nil
 }
 
-func readTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
+func readTraces(cmd *cobra.Command, names []string, read traceReader) (*report.Report, error) {
 	type result struct {
 		report *report.Report
 		err    error
@@ -93,7 +119,7 @@ func readTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
 	// Opening or reading a pipe can block, and Ctrl-C must end that too.
 	done := make(chan result, 1)
 	go func() {
-		r, err := openAndReadTraces(ctx, cmd.InOrStdin(), names)
+		r, err := openAndReadTraces(ctx, cmd.InOrStdin(), names, read)
 		done <- result{r, err}
 	}()
 	select {
@@ -106,7 +132,8 @@ func readTraces(cmd *cobra.Command, names []string) (*report.Report, error) {
 	return nil, errors.New("interrupted")
 }
 
-func openAndReadTraces(ctx context.Context, stdin io.Reader, names []string) (*report.Report, error) {
+func openAndReadTraces(ctx context.Context, stdin io.Reader, names []string,
+	read traceReader) (*report.Report, error) {
 	var sources []report.Source
 	for i, name := range names {
 		if name == "-" {
@@ -126,5 +153,5 @@ func openAndReadTraces(ctx context.Context, stdin io.Reader, names []string) (*r
 		}
 		sources = append(sources, report.Source{Name: name, Reader: file})
 	}
-	return report.Read(ctx, sources...)
+	return read(ctx, sources...)
 }

@@ -95,7 +95,9 @@ func TestThePageReplacesNothingUnasked(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	trace := simulate(t, "a.jsonl")
 	for want, args := range map[string][]string{
-		"between 1 and 32":     {},
+		"between 1 and 64":     {},
+		"limit for --check":    {trace, "--max-skew", "2ms"},
+		"not be negative":      {trace, "--check", "--max-skew", "-2ms"},
 		"missing.csv: ":        {trace, filepath.Join(t.TempDir(), "missing.csv")},
 		"a directory":          {t.TempDir()},
 		"notes.txt: not a tra": {rig.File(t, "notes.txt", "hello\n")},
@@ -104,6 +106,50 @@ func TestBadInput(t *testing.T) {
 	} {
 		if p := rig.Run(t, "", append([]string{"report"}, args...)...); p.Wait() != 2 || p.Stdout() != "" || !strings.Contains(p.Stderr(), want) {
 			t.Errorf("%q: status %d, %q; want %q", args, p.Wait(), p.Stderr(), want)
+		}
+	}
+}
+
+func simulateScript(t *testing.T, script string, args ...string) string {
+	t.Helper()
+	return rig.Run(t, script, append([]string{"simulate", "-"}, args...)...).Stdout()
+}
+
+func TestAnUntouchedTraceGetsNoWarning(t *testing.T) {
+	traces := map[string]string{}
+	for _, hz := range []string{"100", "1000"} {
+		traces["live at "+hz] = rig.Run(t, "", "run", "--model-hz", hz, "--frames", "5", "--out", "-").Stdout()
+	}
+	for _, script := range []string{"2\n3000\n2\n", "5\n/sim/time/frame-time-offset-ms=3\n5\n/sim/model-hz=50\n5\n", "0\n"} {
+		for _, flag := range []string{"--config=darkmod-uncapped", "--model-hz=100", "--model-hz=1", "--throttle-hz=0"} {
+			traces[flag+" on "+script] = simulateScript(t, script, flag)
+		}
+	}
+	for name, trace := range traces {
+		if warnings := report(t, trace, "-").Traces[0].Warnings; len(warnings) > 0 {
+			t.Errorf("%q: %q", name, warnings)
+		}
+	}
+}
+
+func TestDroppedTimeIsReported(t *testing.T) {
+	trace := simulateScript(t, "5\n5\n900\n5\n", "--config", "fixed-loop")
+	if text := rig.Run(t, trace, "report", "-").Stdout(); !strings.Contains(text, "0.733 s dropped") {
+		t.Error(text)
+	}
+}
+
+func TestCheckFailsASessionAtDoubleSpeed(t *testing.T) {
+	a := rig.File(t, "a.jsonl", simulateScript(t, "1\n1\n1\n"))
+	fast := simulateScript(t, "1\n/sim/speed-up=2\n1\n1\n")
+	if p := rig.Run(t, "", "report", "--check", a, a); p.Wait() != 0 || !strings.Contains(p.Stdout(), "Check passed") {
+		t.Errorf("status %d:\n%s", p.Wait(), p.Stdout())
+	}
+	const want = "sim time differed on 2 shared ticks, first at tick 113602176004"
+	for _, form := range []string{"--json=false", "--json", "--html=-"} {
+		p := rig.Run(t, fast, "report", "--check", form, a, "-")
+		if p.Wait() != 1 || !strings.Contains(p.Stdout(), want) || !strings.Contains(p.Stderr(), want) {
+			t.Errorf("%s: status %d, %s", form, p.Wait(), p.Stderr())
 		}
 	}
 }

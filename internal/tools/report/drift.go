@@ -11,6 +11,8 @@ import (
 type Drift struct {
 	Min time.Duration `json:"min_ns"`
 	Max time.Duration `json:"max_ns"`
+	// Misread counts the frames that are left out because their two host clocks were read far apart.
+	Misread int64 `json:"misread"`
 	// Trend is nil if the records are out of order.
 	*Trend
 	series series
@@ -26,6 +28,19 @@ type Trend struct {
 	Steps int64 `json:"steps"`
 }
 
+// stepFloor is the least change of drift that counts as a clock step.
+const stepFloor = time.Millisecond
+
+// isStep reports whether drift changed faster than any time daemon slews. A running session judges alike.
+func isStep(change, passed time.Duration) bool { return change.Abs() > stepFloor+passed/1000 }
+
+// isSpike reports whether a value is a step away from its two neighbours, which agree. It comes of an
+// interruption between reading the wall clock and the monotonic clock. passed is the time between the neighbours.
+func isSpike(before, value, after, passed time.Duration) bool {
+	return isStep(value-before, 0) && isStep(value-after, 0) && !isStep(after-before, passed) &&
+		(value > before) == (value > after)
+}
+
 type driftMeter struct {
 	all     span
 	trend   Trend
@@ -34,6 +49,10 @@ type driftMeter struct {
 	fit     line
 	series  series
 	derived bool // whether it came from host_ns, because drift_ns is missing
+	// The newest value is held back until the next one shows whether it is a spike.
+	held, heldAt time.Duration
+	holding      bool
+	spikes       int64
 }
 
 func (m *driftMeter) add(rec *trace.Record, at time.Duration, reader *trace.Reader) {
@@ -44,24 +63,38 @@ func (m *driftMeter) add(rec *trace.Record, at time.Duration, reader *trace.Read
 		}
 		drift, m.derived = time.Duration(rec.Get(trace.Grid)-rec.Get(trace.Host)+rec.Get(trace.Remainder)), true
 	}
-	// As in a running session, a change faster than any time daemon slews counts as a clock step.
+	if m.holding && m.all.count > 0 && isSpike(m.trend.Last, m.held, drift, at-m.lastAt) {
+		m.spikes++
+	} else {
+		m.release()
+	}
+	m.held, m.heldAt, m.holding = drift, at, true
+}
+
+// release counts the value that was held back.
+func (m *driftMeter) release() {
+	if !m.holding {
+		return
+	}
+	drift, at := m.held, m.heldAt
 	if change := drift - m.trend.Last; m.all.count == 0 {
 		m.trend.First = drift
-	} else if change.Abs() > time.Millisecond+(at-m.lastAt)/1000 {
+	} else if isStep(change, at-m.lastAt) {
 		m.trend.Steps++
 		m.stepped += float64(change)
 	}
-	m.trend.Last, m.lastAt = drift, at
+	m.trend.Last, m.lastAt, m.holding = drift, at, false
 	m.all.add(int64(drift))
 	m.series.add(at, int64(drift))
 	m.fit.add(float64(at), float64(drift-m.trend.First)-m.stepped)
 }
 
 func (m *driftMeter) result(ordered, timed bool) *Drift {
+	m.release()
 	if m.all.count == 0 {
 		return nil
 	}
-	d := &Drift{Min: time.Duration(m.all.min), Max: time.Duration(m.all.max), series: m.series}
+	d := &Drift{Min: time.Duration(m.all.min), Max: time.Duration(m.all.max), Misread: m.spikes, series: m.series}
 	if ordered {
 		d.Trend = new(m.trend)
 	}

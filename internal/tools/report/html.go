@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"html/template"
 	"io"
+	"slices"
 
 	"github.com/fgtime/fgtime/internal/base/uplot"
 )
@@ -64,8 +65,14 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	}
 	script := "/*\n" + uplot.License + "*/\n" + uplot.JS + pageJS
 	hash := sha256.Sum256([]byte(script))
+	sections := r.sections()
+	if r.Verdict != nil {
+		// A terminal is read from its last line, and a page from its first.
+		last := len(sections) - 1
+		sections = slices.Concat(sections[last:], sections[:last])
+	}
 	return page.Execute(w, map[string]any{
-		"Sections": r.sections(),
+		"Sections": sections,
 		"Style":    template.CSS(uplot.CSS + pageCSS),
 		"Script":   template.JS(script),
 		"Hash":     base64.StdEncoding.EncodeToString(hash[:]),

@@ -1,10 +1,12 @@
 package report
 
-// A section is what the text and the page show of one trace or one skew.
+// A section is what the text and the page show of one trace, one skew or the check.
 type section struct {
 	Title    string
 	Warnings []string
 	Blocks   []block
+	// Outcome is "passed" or "failed" for a check.
+	Outcome string
 }
 
 // A block is some facts, with their distribution and their plot if they have them.
@@ -16,7 +18,7 @@ type block struct {
 
 func (r *Report) sections() (sections []section) {
 	for _, t := range r.Traces {
-		s := section{printable(t.Name), t.Warnings, []block{{Facts: t.facts()}}}
+		s := section{Title: printable(t.Name), Warnings: t.Warnings, Blocks: []block{{Facts: t.facts()}}}
 		if l := t.Lateness; l != nil {
 			s.Blocks = append(s.Blocks, block{
 				l.facts(), l.bars(), newPlot("Lateness", l.series, t.timed, l.Min >= 0 && l.Max > 0),
@@ -33,10 +35,21 @@ func (r *Report) sections() (sections []section) {
 		sections = append(sections, s)
 	}
 	for _, skew := range r.Skew {
-		s := section{Title: skew.title(), Warnings: skew.Warnings}
-		if skew.Start != nil {
-			s.Blocks = []block{{skew.facts(), nil, newPlot("Skew of frame starts", skew.series, skew.timed, false)}}
+		s := section{Title: skew.title, Warnings: skew.Warnings}
+		if skew.Frames > 0 {
+			s.Blocks = []block{{Facts: skew.facts()}}
 		}
+		if skew.Start != nil {
+			s.Blocks[0].Plot = newPlot("Skew of frame starts", skew.series, skew.timed, false)
+		}
+		sections = append(sections, s)
+	}
+	if v := r.Verdict; v != nil {
+		s := section{Outcome: "failed", Warnings: v.Warnings, Blocks: []block{{Facts: v.facts()}}}
+		if v.Passed {
+			s.Outcome = "passed"
+		}
+		s.Title = "Check " + s.Outcome
 		sections = append(sections, s)
 	}
 	return sections

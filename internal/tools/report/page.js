@@ -16,6 +16,34 @@
     return splits;
   }
 
+  // uPlot itself zooms only by mouse.
+  function zoomByTouch(chart) {
+    const over = chart.over;
+    const across = (event) => Math.max(0, Math.min(event.clientX - over.getBoundingClientRect().left, over.clientWidth));
+    const select = (left, width) => chart.setSelect({ left, width, top: 0, height: over.clientHeight }, false);
+    let from = null;
+    const end = () => {
+      if (from !== null) select(0, 0);
+      from = null;
+    };
+    over.addEventListener("pointerdown", (event) => {
+      end();
+      if (event.pointerType === "touch" && event.isPrimary) from = across(event);
+    });
+    over.addEventListener("pointermove", (event) => {
+      if (from !== null) select(Math.min(from, across(event)), Math.abs(across(event) - from));
+    });
+    over.addEventListener("pointerup", () => {
+      const { left, width } = chart.select;
+      // A narrower selection is a tap that slipped.
+      if (from !== null && width > 10) {
+        chart.setScale("x", { min: chart.posToVal(left, "x"), max: chart.posToVal(left + width, "x") });
+      }
+      end();
+    });
+    over.addEventListener("pointercancel", end);
+  }
+
   function draw(figure) {
     const plot = JSON.parse(figure.dataset.plot);
     const lines = plot.thinned
@@ -27,8 +55,12 @@
     const wholeDecades = (_, min, max) => [10 ** Math.floor(Math.log10(min)), 10 ** (Math.floor(Math.log10(max)) + 1)];
     // A log scale has no place for 0.
     const data = [plot.x, ...lines.map(([, values]) => (plot.log ? values.map((v) => Math.max(v, 1)) : values))];
+    const whole = { min: plot.x[0], max: plot.x.at(-1) };
+    const zoomOut = figure.querySelector("button");
+    const showZoom = ({ scales: { x } }) => (zoomOut.hidden = x.min <= whole.min && x.max >= whole.max);
     const chart = new uPlot({
       ...size(),
+      hooks: { setScale: [showZoom] },
       cursor: { y: false, sync: { key: figure.closest("section").id } },
       scales: { x: { time: false }, y: plot.log ? { distr: 3, range: wholeDecades } : {} },
       axes: [
@@ -43,6 +75,8 @@
         })),
       ],
     }, data, figure);
+    zoomByTouch(chart);
+    zoomOut.addEventListener("click", () => chart.setScale("x", whole));
     new ResizeObserver(() => chart.setSize(size())).observe(figure);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => chart.redraw());
   }

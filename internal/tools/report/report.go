@@ -13,7 +13,7 @@ import (
 )
 
 // MaxTraces is how many traces one report takes.
-const MaxTraces = 32
+const MaxTraces = 64
 
 // Version is that of the JSON form of a [Report]. Adding a field does not change it.
 const Version = 1
@@ -22,30 +22,50 @@ const Version = 1
 type Report struct {
 	Version int      `json:"version"`
 	Traces  []*Trace `json:"traces"`
-	// Skew compares each later trace with the first.
+	// Skew compares each later member with the first.
 	Skew []*Skew `json:"skew"`
+	// Verdict is set by [Check].
+	Verdict *Verdict `json:"check,omitempty"`
 }
 
 // A Trace is the figures of one session.
 type Trace struct {
 	Name   string `json:"name"`
-	Frames int64  `json:"frames"`
+	Member string `json:"member"`
+	// Restart is set if the trace continues another of the same member.
+	Restart *Restart `json:"restart"`
+	Frames  int64    `json:"frames"`
 	// MissingFrames are the gaps in the frame numbers.
 	MissingFrames *int64     `json:"missing_frames"`
 	Start         *time.Time `json:"start"`
 	DurationSec   *float64   `json:"duration_sec"`
 	FrameHz       *float64   `json:"frame_hz"`
 	// ModelHz lists the model rates in the order of their first use.
-	ModelHz      []float64 `json:"model_hz"`
-	SimSec       *float64  `json:"sim_sec"`
+	ModelHz []float64 `json:"model_hz"`
+	// SimSec is the sim time that passed, in all runs together.
+	SimSec *float64 `json:"sim_sec"`
+	// Runs holds the first maxRuns of RunCount.
+	Runs         []Run     `json:"runs"`
+	RunCount     int64     `json:"run_count"`
+	MinSpeed     *float64  `json:"min_speed"`
+	MaxSpeed     *float64  `json:"max_speed"`
 	PausedFrames *int64    `json:"paused_frames"`
 	LostSteps    *int64    `json:"lost_steps"`
+	DroppedSec   *float64  `json:"dropped_sec"`
+	Overruns     *int64    `json:"overruns"`
+	Sync         *Sync     `json:"sync"`
 	Resyncs      *int64    `json:"resyncs"`
 	Lateness     *Lateness `json:"lateness"`
 	Dt           *Dt       `json:"dt"`
 	Drift        *Drift    `json:"drift"`
 	Warnings     []string  `json:"warnings"`
 	timed        bool      // whether its series go by time, and not by record
+}
+
+// A Restart is the gap between two traces of one member.
+type Restart struct {
+	After  string         `json:"after"`
+	Absent *time.Duration `json:"absent_ns"`
 }
 
 // A Source is a trace to read.
@@ -55,42 +75,42 @@ type Source struct {
 }
 
 // Read reads all sources side by side, once. An error names the source.
-func Read(ctx context.Context, sources ...Source) (*Report, error) {
+func Read(ctx context.Context, sources ...Source) (*Report, error) { return readAll(ctx, nil, sources) }
+
+// Check is [Read], and also judges whether all members had one sim time and clocks within maxSkew of each other.
+func Check(ctx context.Context, maxSkew time.Duration, sources ...Source) (*Report, error) {
+	return readAll(ctx, &checker{maxSkew: maxSkew}, sources)
+}
+
+func readAll(ctx context.Context, checker *checker, sources []Source) (*Report, error) {
 	if len(sources) == 0 || len(sources) > MaxTraces {
 		return nil, fmt.Errorf("a report takes from 1 to %d traces, not %d", MaxTraces, len(sources))
 	}
-	var sessions []*session
-	for _, source := range sources {
+	rig := &rig{checker: checker, relations: map[[2]*cursor]*relation{}}
+	for i, source := range sources {
 		reader, err := trace.NewReader(source)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", printable(source.Name), err)
 		}
-		s := newSession(source.Name, reader)
-		s.advance(ctx)
-		sessions = append(sessions, s)
+		rig.cursors = append(rig.cursors, &cursor{session: newSession(source.Name, reader), index: i})
 	}
-	first := sessions[0]
-	var pairs []*pair
-	for _, s := range sessions[1:] {
-		pairs = append(pairs, &pair{a: first, b: s})
-	}
-	for ; first.err == nil; first.advance(ctx) {
-		for _, p := range pairs {
-			p.catchUp(ctx)
-		}
-	}
+	rig.walk(ctx)
+
 	r := &Report{Version: Version, Skew: []*Skew{}}
-	for _, s := range sessions {
-		for s.err == nil {
-			s.advance(ctx)
+	for _, c := range rig.cursors {
+		if !errors.Is(c.err, io.EOF) {
+			return nil, fmt.Errorf("%s: %w", printable(c.name), c.err)
 		}
-		if !errors.Is(s.err, io.EOF) {
-			return nil, fmt.Errorf("%s: %w", printable(s.name), s.err)
-		}
-		r.Traces = append(r.Traces, s.result())
+		r.Traces = append(r.Traces, c.result())
 	}
-	for _, p := range pairs {
-		r.Skew = append(r.Skew, p.result())
+	rig.noteMembers(r.Traces)
+	for _, m := range rig.members {
+		if m != rig.first {
+			r.Skew = append(r.Skew, skewOf(rig.first, m))
+		}
+	}
+	if checker != nil {
+		r.Verdict = checker.result(rig.members)
 	}
 	return r, nil
 }

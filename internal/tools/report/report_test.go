@@ -147,7 +147,14 @@ func TestSpreadsheetDefaultsKeepAllButSkew(t *testing.T) {
 		*got.FrameHz != 60 || got.Start != nil || r.Skew[0].Start != nil {
 		t.Errorf("%+v, %+v", got, r.Skew[0])
 	}
-	warns(t, r.Skew[0].Warnings, "host_ns in b is rounded to 2.778 h")
+	warns(t, r.Skew[0].Warnings, "b has neither tick nor grid_ns with enough digits")
+	hostOnly := resave(clean, func(column, cell string) string {
+		if column == "host_ns" {
+			return general(column, cell)
+		}
+		return cell
+	})
+	warns(t, read(t, clean, hostOnly).Skew[0].Warnings, "host_ns in b is rounded to 2.778 h")
 }
 
 // The file is a trace that LibreOffice 7.4 opened and saved in a German locale.
@@ -217,7 +224,7 @@ func TestNoFigureIsSilentlyWrong(t *testing.T) {
 	excuse := map[string]string{
 		"rate": "so is the duration", "lateness": "late_ns is in sci",
 		"dt": "dt_sec may be", "drift": "drift is good|drift_ns is in sci",
-		"skew": "skew is good", "skew of grids": "skew is good",
+		"skew": "skew is good|own error is unknown", "skew of grids": "skew is good",
 	}
 	want := figures(read(t, a, b))
 	proptest.Check(t, func(t *rapid.T) {
@@ -268,10 +275,11 @@ func TestLimitAndCancelling(t *testing.T) {
 
 func FuzzReport(f *testing.F) {
 	f.Add((&run{frames: 3}).text(), resave((&run{frames: 3}).text(), general))
+	f.Add(inRig("a", 0, during(0, 4), jumpBackAt(2)), inRig("b", 1, during(0, 4), resetAt(2)))
 	f.Add("tick,host_ns,late_ns,drift_ns\n1,-4e18,-4e18,4e18\n2,4e18,4e18,-4e18\n",
 		`{"tick":1,"host_ns":4e18,"dt_sec":-1,"steps":1}`)
 	f.Fuzz(func(t *testing.T, a, b string) {
-		r, err := Read(t.Context(), Source{"a", strings.NewReader(a)}, Source{"b", strings.NewReader(b)})
+		r, err := Check(t.Context(), time.Millisecond, sourcesOf([]string{a, b, a})...)
 		if err != nil {
 			return
 		}

@@ -10,24 +10,27 @@ import (
 
 // A session gathers the figures of one trace.
 type session struct {
-	name      string
-	reader    *trace.Reader
-	rec, last trace.Record
-	err       error // io.EOF at the end
-	clock     clock
+	name, memberName string
+	reader           *trace.Reader
+	rec, last        trace.Record
+	err              error // io.EOF at the end
+	clock            clock
 
 	frames, repeats, missing int64
-	disorder, simBack        int // the first line at which time goes back, and sim time
-	numbers, sim, lost       span
+	disorder                 int // the first line at which time goes back
+	numbers, speed           span
+	lost, dropped, overruns  span
 	paused, resyncs, grid    span
 	timedSpan                span // the positions of the frames that have a time, counting missing frames
+	runs                     runMeter
+	sync                     syncMeter
 	lateness                 latenessMeter
 	dt                       dtMeter
 	drift                    driftMeter
 }
 
 func newSession(name string, reader *trace.Reader) *session {
-	return &session{name: name, reader: reader, clock: chooseClock(reader)}
+	return &session{name: name, memberName: reader.Head()[0].Member, reader: reader, clock: chooseClock(reader)}
 }
 
 // advance takes the next record into rec, or sets err.
@@ -66,9 +69,6 @@ func (s *session) add(rec *trace.Record) {
 	if rec.Has(s.clock.column) {
 		s.timedSpan.add(s.frames + s.missing)
 	}
-	if rec.Has(trace.Sim) && s.sim.count > 0 && rec.Get(trace.Sim) < s.sim.max && s.simBack == 0 {
-		s.simBack = rec.Line
-	}
 	if back && s.disorder == 0 {
 		s.disorder = rec.Line
 	}
@@ -76,13 +76,16 @@ func (s *session) add(rec *trace.Record) {
 		of trace.Column
 		in *span
 	}{
-		{trace.Frame, &s.numbers}, {trace.Sim, &s.sim}, {trace.LostSteps, &s.lost},
+		{trace.Frame, &s.numbers}, {trace.Speed, &s.speed},
+		{trace.LostSteps, &s.lost}, {trace.Dropped, &s.dropped}, {trace.Overruns, &s.overruns},
 		{trace.Paused, &s.paused}, {trace.Resync, &s.resyncs}, {trace.Grid, &s.grid},
 	} {
 		if rec.Has(total.of) {
 			total.in.add(rec.Get(total.of))
 		}
 	}
+	s.runs.add(rec)
+	s.sync.add(rec)
 	s.lateness.add(rec, s.clock.now)
 	s.drift.add(rec, s.clock.now, s.reader)
 	// Frame 0 has no frame before it, and so no dt.
@@ -95,13 +98,17 @@ func (s *session) add(rec *trace.Record) {
 func (s *session) result() *Trace {
 	ordered := s.disorder == 0
 	t := &Trace{
-		Name: s.name, Frames: s.frames, ModelHz: append([]float64{}, s.dt.rates...),
+		Name: s.name, Member: s.memberName, Sync: s.sync.result(), Runs: []Run{},
+		Frames: s.frames, ModelHz: append([]float64{}, s.dt.rates...),
 		Lateness: s.lateness.result(), Dt: s.dt.result(),
 		Warnings: append([]string{}, s.reader.Warnings()...), timed: ordered && s.clock.times.count > 0,
 	}
 	t.Drift = s.drift.result(ordered, t.timed)
 	if s.paused.count > 0 {
 		t.PausedFrames = new(int64(s.paused.sum))
+	}
+	if s.speed.count > 0 {
+		t.MinSpeed, t.MaxSpeed = new(float64(s.speed.min)/1e9), new(float64(s.speed.max)/1e9)
 	}
 	if s.resyncs.count > 0 {
 		t.Resyncs = new(int64(s.resyncs.sum))
@@ -112,23 +119,28 @@ func (s *session) result() *Trace {
 	if ordered {
 		s.fillSequence(t)
 	} else {
-		t.warn("line %d goes back in time, as if rows were sorted or runs joined: "+
+		t.warn("line %d goes back in time, as if rows were sorted or traces joined: "+
 			"figures that depend on order are left out", s.disorder)
 	}
 	s.explain(t)
 	return t
 }
 
-// fillSequence adds the figures that hold only for one run in its order.
+// fillSequence adds the figures that hold only for one trace in its order.
 func (s *session) fillSequence(t *Trace) {
 	if s.numbers.count > 0 && !s.reader.Precision(trace.Frame).Shortened() {
 		t.MissingFrames = new(s.missing)
 	}
-	if s.simBack != 0 {
-		t.warn("no sim time: sim_sec goes back at line %d, so a saved state was loaded or the column is damaged",
-			s.simBack)
-	} else if s.sim.count > 0 {
-		t.SimSec = new(time.Duration(s.sim.max - s.sim.min).Seconds())
+	if s.runs.goesBackAt != 0 {
+		t.warn("no sim time: sim_sec goes back at line %d, where no new run begins", s.runs.goesBackAt)
+	} else if s.runs.count > 0 {
+		t.SimSec, t.Runs, t.RunCount = new(s.runs.total.Seconds()), s.runs.runs, s.runs.count
+	}
+	if s.dropped.count > 0 {
+		t.DroppedSec = new(time.Duration(s.dropped.max - s.dropped.min).Seconds())
+	}
+	if s.overruns.count > 0 {
+		t.Overruns = new(s.overruns.max - s.overruns.min)
 	}
 	if s.lost.count > 0 {
 		t.LostSteps = new(s.lost.max - s.lost.min)

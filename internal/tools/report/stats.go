@@ -27,6 +27,9 @@ type span struct {
 func (s *span) add(v int64) { s.join(span{1, v, v, float64(v)}) }
 
 func (s *span) join(other span) {
+	if other.count == 0 {
+		return
+	}
 	if s.count == 0 {
 		*s = other
 		return

@@ -19,12 +19,13 @@ import (
 // A run makes up a trace at 60 frames a second, as it is read. By default it is
 // CSV, the model has 120 Hz, and frame n is 1 + n % 1000 ns late.
 type run struct {
-	format record.Format
-	hz     int64
-	offset time.Duration
-	first  int64 // frames since the common start
-	frames int64
-	change func(*timemanager.Frame)
+	format   record.Format
+	hz       int64
+	offset   time.Duration
+	first    int64 // frames since the common start
+	frames   int64
+	change   func(*timemanager.Frame)
+	standing feature.Standing
 
 	next int64
 	buf  bytes.Buffer
@@ -40,7 +41,8 @@ func (r *run) Read(p []byte) (int, error) {
 		r.buf.Write(r.format.Header())
 	}
 	for ; r.buf.Len() < len(p) && r.next < r.frames; r.next++ {
-		r.buf.Write(r.format.Append(r.buf.AvailableBuffer(), new(r.frame(r.next)), feature.Standing{}))
+		f := r.frame(r.next)
+		r.buf.Write(r.format.Append(r.buf.AvailableBuffer(), &f, r.standing))
 	}
 	return r.buf.Read(p)
 }
@@ -65,13 +67,16 @@ func (r *run) text() string {
 	return string(text)
 }
 
-func read(t testing.TB, traces ...string) *Report {
-	t.Helper()
-	var sources []Source
+func sourcesOf(traces []string) (sources []Source) {
 	for i, text := range traces {
 		sources = append(sources, Source{string(rune('a' + i)), strings.NewReader(text)})
 	}
-	r, err := Read(context.Background(), sources...)
+	return sources
+}
+
+func read(t testing.TB, traces ...string) *Report {
+	t.Helper()
+	r, err := Read(context.Background(), sourcesOf(traces)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,9 +1,8 @@
 // Package workload reads what `fgtime simulate` plays: a script of work times and
-// property writes, or a frame-time capture from PresentMon or MangoHud.
+// property writes, or a frame-time capture from PresentMon, CapFrameX or MangoHud.
 package workload
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -12,17 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/sheet"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/conductor"
 )
 
-const (
-	// maxLine is in bytes.
-	maxLine = 64 << 10
-	// maxWork is the longest time that one line may give.
-	maxWork = 366 * 24 * time.Hour
-)
+// maxWork is the longest time that one line may give.
+const maxWork = 366 * 24 * time.Hour
 
 // A Step is one line: a write if Write is set, and otherwise a frame's work.
 type Step struct {
@@ -39,59 +34,65 @@ type Reader struct {
 	Warn func(string)
 
 	name    string
-	lines   *bufio.Scanner
-	line    int
-	cutOff  bool // whether the last line had no end
-	started bool
+	in      io.Reader
+	lines   *sheet.Lines // nil until the first step
+	ahead   []sheet.Line // lines that were read ahead
+	failure error        // what ended the reading ahead
+	line    sheet.Line
 	capture *capture
 }
 
 // NewReader reads in, which errors call name.
 func NewReader(in io.Reader, name string) *Reader {
-	r := &Reader{name: name, Warn: func(string) {}, lines: bufio.NewScanner(files.NewTextReader(in))}
-	r.lines.Buffer(nil, maxLine+1)
-	r.lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		advance, token, err := bufio.ScanLines(data, atEOF)
-		r.cutOff = advance > 0 && data[advance-1] != '\n'
-		return advance, token, err
-	})
-	return r
+	return &Reader{name: name, in: in, Warn: func(string) {}}
 }
 
 // Place names the line last read.
-func (r *Reader) Place() string { return fmt.Sprintf("%s: line %d", r.name, r.line) }
+func (r *Reader) Place() string { return fmt.Sprintf("%s: line %d", r.name, r.line.Number) }
 
 // Next returns the next step, or [io.EOF].
 func (r *Reader) Next() (Step, error) {
-	for {
-		text, err := r.nextLine()
-		if errors.Is(err, io.EOF) && r.capture != nil {
-			return Step{}, r.capture.finish(r)
-		} else if err != nil {
+	if r.lines == nil {
+		if err := r.start(); err != nil {
 			return Step{}, err
 		}
-		first := !r.started
-		r.started = true
-		if r.capture != nil {
-			if work, ok, err := r.capture.row(r, text); ok || err != nil {
-				return Step{Work: work}, r.placed(err)
-			}
-			continue
-		}
-		step, err := scriptLine(text)
-		if first && errors.Is(err, errNotNumber) {
-			// It may be the start of a capture.
-			err = r.placed(err) // before findHeader moves on to later lines
-			if r.findHeader(text) {
-				continue
-			}
-			return Step{}, fmt.Errorf("%w; nor is this a capture with a frame-time column", err)
-		}
-		if first && err == nil && r.App != "" {
-			err = errors.New("--app is for a PresentMon capture, and this is a script")
-		}
-		return step, r.placed(err)
 	}
+	if r.capture != nil {
+		work, err := r.capture.next(r)
+		return Step{Work: work}, err
+	}
+	if err := r.nextScriptLine(); err != nil {
+		return Step{}, err
+	}
+	step, err := scriptLine(r.line.Text)
+	return step, r.placed(err)
+}
+
+// start tells a capture from a script. It reads ahead only if the first line does not look like a script's,
+// because someone may be typing the script.
+func (r *Reader) start() (err error) {
+	r.lines, err = sheet.NewLines(r.in)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.name, err)
+	}
+	if err := r.nextScriptLine(); err != nil {
+		return err
+	}
+	r.ahead = append(r.ahead, r.line)
+	_, err = scriptLine(r.line.Text)
+	// CapFrameX starts its logs with lines such as //GameName=game.exe.
+	if err != nil || strings.HasPrefix(r.line.Text, "//") {
+		r.capture = findCapture(r)
+	}
+	switch {
+	case r.capture != nil:
+		return nil
+	case errors.Is(err, errNotNumber):
+		return r.placed(fmt.Errorf("%w; nor is this a capture with a frame-time column", err))
+	case err == nil && r.App != "":
+		return r.placed(errors.New("--app is for a PresentMon capture, and this is a script"))
+	}
+	return nil
 }
 
 func (r *Reader) placed(err error) error {
@@ -101,23 +102,40 @@ func (r *Reader) placed(err error) error {
 	return fmt.Errorf("%s: %w", r.Place(), err)
 }
 
-// nextLine skips blank lines, blank rows and comments.
-func (r *Reader) nextLine() (string, error) {
-	for r.lines.Scan() {
-		r.line++
-		if text := r.lines.Text(); strings.Trim(text, " \t,;\"\u00a0\x1a") != "" &&
-			!strings.HasPrefix(strings.TrimSpace(text), "#") {
-			return text, nil
+// peek returns up to n of the lines to come.
+func (r *Reader) peek(n int) []sheet.Line {
+	for len(r.ahead) < n && r.failure == nil {
+		line, err := r.lines.Next()
+		switch {
+		case errors.Is(err, io.EOF) && r.lines.Truncated:
+			r.failure = fmt.Errorf("%s: the compressed data is cut short", r.name)
+		case errors.Is(err, io.EOF):
+			r.failure = err
+		case err != nil:
+			r.failure = fmt.Errorf("%s: line %d: %w", r.name, line.Number, err)
+		case strings.Trim(line.Text, " \t,;|\"\u00a0") != "":
+			r.ahead = append(r.ahead, line)
 		}
 	}
-	r.line++
-	switch err := r.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return "", r.placed(fmt.Errorf("longer than the limit of %d bytes", maxLine))
-	case err != nil:
-		return "", r.placed(err)
+	return r.ahead[:min(n, len(r.ahead))]
+}
+
+// nextLine moves to the next line that is not blank.
+func (r *Reader) nextLine() error {
+	if len(r.peek(1)) == 0 {
+		return r.failure
 	}
-	return "", io.EOF
+	r.line, r.ahead = r.ahead[0], r.ahead[1:]
+	return nil
+}
+
+// nextScriptLine skips comments too.
+func (r *Reader) nextScriptLine() error {
+	for {
+		if err := r.nextLine(); err != nil || !strings.HasPrefix(strings.TrimSpace(r.line.Text), "#") {
+			return err
+		}
+	}
 }
 
 var errNotNumber = errors.New("is not a number of milliseconds")
@@ -136,28 +154,21 @@ func scriptLine(text string) (Step, error) {
 		return Step{Write: strings.TrimSpace(path) + "=" + strings.TrimSpace(value)}, nil
 	}
 	text, _, _ = strings.Cut(text, "#")
-	// A capture's header may start with such a word too, but has separators.
-	if verb, _, _ := strings.Cut(text, " "); slices.Contains(conductor.Verbs, strings.ToLower(verb)) && !strings.ContainsAny(text, ",;") {
-		return Step{Write: conductor.CommandPath + "=" + strings.TrimSpace(text)}, conductor.Check(text)
+	text = strings.Trim(strings.TrimSpace(text), `"`)
+	// A capture's header may start with a command's word too, but has separators.
+	verb, _, _ := strings.Cut(text, " ")
+	if slices.Contains(conductor.Verbs, strings.ToLower(verb)) && !strings.ContainsAny(text, ",;") {
+		return Step{Write: conductor.CommandPath + "=" + text}, conductor.Check(text)
 	}
-	ms, err := number(text)
+	ms, err := units.ParseDecimal(text)
 	if err != nil {
-		return Step{}, fmt.Errorf("%w or /path=value", err)
+		return Step{}, fmt.Errorf("%.80q %w or /path=value", text, errNotNumber)
 	}
 	work, err := workOf(ms)
 	return Step{Work: work}, err
 }
 
 var commentSyntax = regexp.MustCompile(`\s#`)
-
-func number(text string) (float64, error) {
-	text = strings.Trim(strings.TrimSpace(text), `"`)
-	x, err := units.ParseDecimal(text)
-	if err != nil {
-		return 0, fmt.Errorf("%.80q %w", text, errNotNumber)
-	}
-	return x, nil
-}
 
 func workOf(ms float64) (time.Duration, error) {
 	if ms < 0 || ms > units.Millis(maxWork) {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -8,6 +9,9 @@ import (
 )
 
 func readJSON(line string, r *row) error {
+	if strings.TrimSpace(line) == "" || line[0] == '#' {
+		return errBlank
+	}
 	// The /frames stream sends this in place of records that it dropped. The frame numbers show the gap too.
 	if strings.HasPrefix(line, `{"missed":`) {
 		return errBlank
@@ -19,7 +23,7 @@ func readJSON(line string, r *row) error {
 	object.ForEach(func(name, value gjson.Result) bool {
 		c := columnOf(name.Str)
 		if c != unread && value.Type != gjson.Null && (r.cells[c] == "" || name.Str == c.String()) {
-			r.cells[c] = strings.TrimSpace(strings.Trim(value.Raw, `"`))
+			r.cells[c] = strings.TrimSpace(cmp.Or(value.Str, strings.Trim(value.Raw, `"`)))
 		}
 		return true
 	})

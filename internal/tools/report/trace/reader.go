@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+
+	"github.com/fgtime/fgtime/internal/base/sheet"
 )
 
 // headRows is how many rows are read ahead, to see how the file spells numbers.
@@ -87,21 +90,19 @@ func NewReader(in io.Reader) (*Reader, error) {
 }
 
 func (r *Reader) learn(head []row) {
-	var votes [256]int
+	var marks sheet.Marks
 	r.anchor = unread
 	for i := range head {
-		for c, cell := range head[i].cells {
-			votes[shownMark(cell)]++
+		for c, cell := range head[i].cells[:numColumns] {
+			marks.Add(cell)
 			if cell != "" && Column(c) <= Steady {
 				r.anchor = min(r.anchor, Column(c))
 			}
 		}
 	}
-	switch {
-	case r.rows.table == nil, votes['.'] > votes[',']:
+	r.mark = marks.Decimal()
+	if r.rows.table == nil {
 		r.mark = '.'
-	case votes[','] > 0:
-		r.mark = ','
 	}
 	// lostMark compares each value with the one before it. Give it a sound value to compare the first with.
 	for i := range head {
@@ -136,7 +137,7 @@ var (
 )
 
 func (r *Reader) convert(from *row, rec *Record) bool {
-	*rec = Record{Line: from.line}
+	*rec = Record{Line: from.line, Sync: strings.ToLower(r.text(from, syncState)), Member: r.text(from, member)}
 	if r.anchor != unread {
 		if err := r.cell(from, r.anchor, rec); err != nil {
 			r.rows.skipped.add(from.line, fmt.Errorf("its %s: %w", r.anchor, err))
@@ -157,6 +158,14 @@ func (r *Reader) convert(from *row, rec *Record) bool {
 		r.rows.skipped.add(from.line, errNoField)
 	}
 	return rec.has != 0
+}
+
+// text returns a cell of text, without the apostrophe that guards it in CSV.
+func (r *Reader) text(from *row, c Column) string {
+	if r.rows.table == nil {
+		return from.cells[c]
+	}
+	return strings.TrimPrefix(from.cells[c], "'")
 }
 
 func (r *Reader) cell(from *row, c Column, rec *Record) error {
@@ -180,8 +189,8 @@ func (r *Reader) cell(from *row, c Column, rec *Record) error {
 	}
 	rec.set(c, v)
 	seen.last = v
-	if n.scientific && !c.inSeconds() && v != 0 {
-		seen.Digits, seen.Longest = max(seen.Digits, n.count), max(seen.Longest, n.count+n.exp)
+	if written, needed := n.Scientific(); !c.inBillionths() && v != 0 {
+		seen.Digits, seen.Longest = max(seen.Digits, written), max(seen.Longest, needed)
 	}
 	seen.bits |= v
 	if seen.Step == 0 {
@@ -196,30 +205,13 @@ func (r *Reader) cell(from *row, c Column, rec *Record) error {
 // lostMark catches a spreadsheet that expected decimal commas, and so took 1.025 for 1025.
 func (r *Reader) lostMark(c Column, v int64, rec *Record) bool {
 	const second = 1e9
-	if !c.inSeconds() || r.rows.table == nil || v < 1000*second || v%second != 0 {
+	if !c.inBillionths() || c == Speed || r.rows.table == nil || v < 1000*second || v%second != 0 {
 		return false
 	}
 	if c == Dt {
 		return rec.Has(Steps) && rec.Get(Steps) < v/second // No model rate is under 1 Hz.
 	}
 	return r.columns[c].last > 0 && v/500 > r.columns[c].last
-}
-
-func parseCell(text string, c Column, mark byte) (int64, number, error) {
-	n, err := parseNumber(text, mark, !c.inSeconds())
-	if err != nil {
-		return 0, n, err
-	}
-	if c.inSeconds() {
-		v, _, err := n.scaled(9)
-		return v, n, err
-	}
-	v, exact, err := n.scaled(0)
-	// Scientific notation shows the noise of a float64: 1.2300000000000001e+02.
-	if err == nil && !exact && (!n.scientific || n.count < 16) {
-		err = errWhole
-	}
-	return v, n, err
 }
 
 // Precision returns what the records so far show of a column.
@@ -238,6 +230,9 @@ func (r *Reader) Warnings() (warnings []string) {
 		if seen.empty.count > 0 && seen.Step != 0 {
 			warnings = append(warnings, seen.empty.describe("the "+c.String()+" of ", "values of "+c.String()))
 		}
+	}
+	if r.rows.lines.Truncated {
+		warnings = append(warnings, "the compressed data is cut short")
 	}
 	return slices.Concat(warnings, r.rows.notes)
 }

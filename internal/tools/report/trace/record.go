@@ -5,13 +5,14 @@ package trace
 import (
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/sheet"
 	"github.com/fgtime/fgtime/internal/core/record"
 )
 
 // A Column is a field of a record that is read. Others are passed over.
 type Column uint8
 
-// Columns that a file gives in seconds are read as nanoseconds, and flags as 0 or 1.
+// Columns that a file gives in seconds are read as nanoseconds, Speed in billionths, and flags as 0 or 1.
 const (
 	Frame Column = iota
 	Tick
@@ -27,20 +28,34 @@ const (
 	LostSteps
 	Paused
 	Resync
-	numColumns
-	unread = numColumns
+	Run
+	Speed
+	Dropped
+	Overruns
+	ErrorBound
+	Machine
+	// The columns from here on hold text.
+	syncState
+	member
+	unread
+
+	numColumns = syncState
 )
 
-var columnNames = [numColumns]string{
+var columnNames = [unread]string{
 	"frame", "tick", "grid_ns", "host_ns", "steady_sec", "late_ns", "remainder_sec",
 	"steps", "dt_sec", "sim_sec", "drift_ns", "lost_steps", "paused", "resync",
+	"run", "speed", "dropped_sec", "overruns", "error_bound_ns", "machine", "sync_state", "member",
 }
 
 // String returns the column's name in a file.
 func (c Column) String() string { return columnNames[c] }
 
-func (c Column) inSeconds() bool { return c == Steady || c == Remainder || c == Dt || c == Sim }
-func (c Column) isFlag() bool    { return c == Paused || c == Resync }
+func (c Column) inBillionths() bool {
+	return c == Steady || c == Remainder || c == Dt || c == Sim || c == Speed || c == Dropped
+}
+
+func (c Column) isFlag() bool { return c == Paused || c == Resync }
 
 // columnsByName has every field that fgtime writes, so that the usual names take one look-up.
 var columnsByName = func() map[string]Column {
@@ -59,8 +74,7 @@ func columnOf(name string) Column {
 	if c, ok := columnsByName[name]; ok {
 		return c
 	}
-	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\u00a0\ufeff_-()", r) }
-	if c, ok := columnsByName[strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "_")]; ok {
+	if c, ok := columnsByName[strings.Join(sheet.Words(name), "_")]; ok {
 		return c
 	}
 	return unread
@@ -69,9 +83,12 @@ func columnOf(name string) Column {
 // A Record is one frame. Any of its columns may be missing.
 type Record struct {
 	// Line counts the file's lines from 1.
-	Line   int
+	Line int
+	// Sync and Member are empty if they are missing.
+	Sync, Member string
+
 	values [numColumns]int64
-	has    uint16
+	has    uint32
 }
 
 // Has reports whether the record holds all of columns.
@@ -92,5 +109,5 @@ func (r *Record) set(c Column, v int64) { r.values[c], r.has = v, r.has|1<<c }
 // A row is a record as text. A missing cell is empty.
 type row struct {
 	line  int
-	cells [numColumns]string
+	cells [unread]string
 }

@@ -1,83 +1,62 @@
 package trace
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
-	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/base/sheet"
 )
-
-// Limits of a trace.
-const (
-	// maxLine is in bytes.
-	maxLine = 64 << 10
-	// maxPreamble is how many lines may come before the header or the first JSON record.
-	maxPreamble = 100
-)
-
-var errLong = fmt.Errorf("it is longer than the limit of %d bytes", maxLine)
 
 // rows cuts a file into rows of cells.
 type rows struct {
-	in      *bufio.Reader
-	line    int
-	ended   bool   // whether the last line read had its line end
-	table   *table // nil for JSON Lines
-	held    string // a first record, read while looking for a header
+	lines   *sheet.Lines
+	table   *table     // nil for JSON Lines
+	held    sheet.Line // a first record, read while looking for a header
 	skipped tally
 	notes   []string
 }
 
 func openRows(in io.Reader) (*rows, error) {
-	raw := bufio.NewReader(in)
-	in = raw
-	switch magic, _ := raw.Peek(4); {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		var err error
-		in, err = gzip.NewReader(raw)
-		if err != nil {
-			return nil, err
-		}
-	case string(magic) == "PK\x03\x04", string(magic) == "\xd0\xcf\x11\xe0":
-		return nil, errors.New("a workbook or a zip file, not a trace: save the sheet as CSV")
+	lines, err := sheet.NewLines(in)
+	if err != nil {
+		return nil, err
 	}
-	r := &rows{in: bufio.NewReaderSize(files.NewTextReader(in), maxLine+1)}
+	r := &rows{lines: lines}
 	return r, r.start()
 }
 
 // start reads up to the first record.
 func (r *rows) start() error {
-	for blank := true; r.line <= maxPreamble; {
-		line, err := r.readLine()
+	blank := true
+	for range sheet.MaxPreamble + 1 {
+		line, err := r.lines.Next()
 		switch {
 		case errors.Is(err, io.EOF) && blank:
 			return errors.New("the file is empty")
 		case errors.Is(err, io.EOF):
 			return errNotATrace
 		case err != nil:
-			return fmt.Errorf("line %d: %w", max(r.line, 1), err)
-		case strings.HasPrefix(line, "{"):
+			return fmt.Errorf("line %d: %w", line.Number, err)
+		case strings.HasPrefix(line.Text, "{"):
 			r.held = line
 			return nil
-		case strings.HasPrefix(line, "[{"), line == "[":
+		case strings.HasPrefix(line.Text, "[{"), line.Text == "[":
 			return errors.New("a JSON array, not one record a line: convert it with jq -c '.[]'")
 		}
-		blank = blank && line == ""
-		r.table, err = findHeader(line)
+		blank = blank && line.Text == ""
+		r.table, err = findHeader(line.Text)
 		if err != nil {
-			return fmt.Errorf("line %d: %w", r.line, err)
+			return fmt.Errorf("line %d: %w", line.Number, err)
 		} else if r.table != nil {
 			return nil
 		}
-		r.table = headless(line)
+		r.table = headless(line.Text)
 		if r.table != nil {
-			r.held, r.notes = line, append(r.notes,
-				"there is no header, so the columns are taken in the order in which fgtime writes them")
+			r.held = line
+			r.note("there is no header, so the columns are taken in the order in which fgtime writes them")
 			return nil
 		}
 	}
@@ -85,67 +64,64 @@ func (r *rows) start() error {
 }
 
 var errNotATrace = fmt.Errorf(
-	"not a trace: no JSON record, and no header with columns such as frame and late_ns, within %d lines", maxPreamble+1)
+	"not a trace: no JSON record, and no header with columns such as frame and late_ns, within %d lines",
+	sheet.MaxPreamble+1)
 
-func (r *rows) readLine() (string, error) {
-	line, err := r.in.ReadSlice('\n')
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		r.notes, err = append(r.notes, "the compressed data is cut short"), io.EOF
-		r.in.Reset(strings.NewReader(""))
+func (r *rows) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+func (r *rows) nextLine() (sheet.Line, error) {
+	if r.held.Text == "" {
+		return r.lines.Next()
 	}
-	if len(line) == 0 {
-		return "", err
-	}
-	r.line++
-	r.ended = err == nil
-	if errors.Is(err, bufio.ErrBufferFull) {
-		return "", errLong
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return "", err
-	}
-	// After a power cut, a file system fills what was not written with zeros.
-	return string(bytes.Trim(line, " \n\x00\x1a\ufeff")), nil
+	line := r.held
+	r.held = sheet.Line{}
+	return line, nil
 }
 
 // next returns io.EOF after the last row.
 func (r *rows) next(into *row) error {
 	for {
-		line := r.held
-		var err error
-		r.held = ""
-		if line == "" {
-			line, err = r.readLine()
-		}
-		*into = row{line: r.line}
-		switch {
-		case errors.Is(err, errLong):
-			for more := bufio.ErrBufferFull; errors.Is(more, bufio.ErrBufferFull); {
-				_, more = r.in.ReadSlice('\n')
-			}
-		case err != nil:
-			return err
-		case strings.TrimSpace(line) == "", line[0] == '#':
+		line, err := r.nextLine()
+		if errors.Is(err, sheet.ErrLong) {
+			r.skipped.add(line.Number, fmt.Errorf("it is %w", err))
 			continue
-		case r.table == nil:
-			err = readJSON(line, into)
-		default:
-			err = r.table.read(line, into)
+		} else if err != nil {
+			return err
+		}
+		*into = row{line: line.Number}
+		if r.table == nil {
+			err = readJSON(line.Text, into)
+		} else {
+			err = r.table.read(line.Text, into)
 		}
 		switch {
-		case err == nil:
-			if t := r.table; t != nil && !r.ended && len(t.cells) == t.lastRead()+1 &&
-				!t.columns[t.lastRead()].isFlag() {
-				r.notes = append(r.notes,
-					fmt.Sprintf("line %d has no line end: if the file was cut there, its %s is wrong",
-						r.line, t.columns[t.lastRead()]))
-			}
+		case err == nil && !r.lacksMember(line):
+			r.checkLastCell(line)
 			return nil
 		case errors.Is(err, errBlank):
-		case !r.ended && !errors.Is(err, errLong):
-			r.notes = append(r.notes, fmt.Sprintf("the trace is cut short in line %d, which is left out", r.line))
+		case line.Unended:
+			r.note("the trace is cut short in line %d, which is left out", line.Number)
 		default:
-			r.skipped.add(r.line, err)
+			r.skipped.add(line.Number, err)
 		}
+	}
+}
+
+// lacksMember reports whether a CSV file ends before the cell of the member's name, which a whole row may leave out.
+func (r *rows) lacksMember(line sheet.Line) bool {
+	return r.table != nil && line.Unended && r.table.width <= slices.Index(r.table.columns, member)
+}
+
+// checkLastCell warns if a CSV file ends in a number, of which a crash may have cut off digits.
+func (r *rows) checkLastCell(line sheet.Line) {
+	t := r.table
+	if t == nil || !line.Unended || t.width > len(t.columns) {
+		return
+	}
+	if c := t.columns[t.width-1]; c < numColumns && !c.isFlag() {
+		r.note("line %d has no line end: if the file was cut there, its %s is wrong", line.Number, c)
 	}
 }
 

@@ -1,4 +1,4 @@
-package trace
+package sheet
 
 import (
 	"errors"
@@ -7,19 +7,19 @@ import (
 	"strings"
 )
 
+// Reasons why a cell has no value. Each completes the sentence "the cell is ...".
 var (
-	errNumber    = errors.New("not a number")
-	errWhole     = errors.New("not a whole number")
-	errRange     = errors.New("too large")
-	errAmbiguous = errors.New("ambiguous, since nothing shows whether the mark is for decimals or for thousands")
+	ErrNumber    = errors.New("not a number")
+	ErrRange     = errors.New("too large")
+	ErrAmbiguous = errors.New("ambiguous, since nothing shows whether the mark is for decimals or for thousands")
 )
 
-// maxValue, the year 2116 in nanoseconds, keeps the difference of two values within an int64.
-const maxValue = math.MaxInt64 / 2
+// MaxValue is the year 2116 in nanoseconds. It keeps the difference of two values within an int64.
+const MaxValue = math.MaxInt64 / 2
 
-// A number is digits x 10^exp. It is kept in decimal, as a float64 cannot hold an
+// A Number is digits x 10^exp. It is kept in decimal, as a float64 cannot hold an
 // instant in nanoseconds.
-type number struct {
+type Number struct {
 	negative   bool
 	digits     uint64
 	count      int // of significant digits as written
@@ -27,13 +27,13 @@ type number struct {
 	scientific bool
 }
 
-// parseNumber reads text in any locale's spelling. mark is the file's decimal mark,
+// ParseNumber reads text in any locale's spelling. mark is the file's decimal mark,
 // or 0 if unknown; whole says that the column holds no fractions.
-func parseNumber(text string, mark byte, whole bool) (n number, err error) {
+func ParseNumber(text string, mark byte, whole bool) (n Number, err error) {
 	if n.push(text, false) {
 		return n, nil
 	}
-	n = number{}
+	n = Number{}
 	text = strings.TrimPrefix(text, "'") // How a spreadsheet marks a number as text.
 	if strings.HasPrefix(text, `="`) {
 		text = strings.Trim(text[1:], `"`)
@@ -47,7 +47,7 @@ func parseNumber(text string, mark byte, whole bool) (n number, err error) {
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
 		exp, err := strconv.ParseInt(text[i+1:], 10, 16)
 		if err != nil {
-			return n, errNumber
+			return n, ErrNumber
 		}
 		text, n.exp, n.scientific = text[:i], int(exp), true
 	}
@@ -58,13 +58,13 @@ func parseNumber(text string, mark byte, whole bool) (n number, err error) {
 	integer, fraction := ungroup(text[:point], mark), text[min(point+1, len(text)):]
 	if integer == "" && fraction == "" || integer != "" && !n.push(integer, false) ||
 		fraction != "" && !n.push(fraction, true) {
-		return n, errNumber
+		return n, ErrNumber
 	}
 	return n, nil
 }
 
 // push appends digits, and reports whether there were some and nothing else.
-func (n *number) push(digits string, fraction bool) bool {
+func (n *Number) push(digits string, fraction bool) bool {
 	for _, c := range []byte(digits) {
 		switch {
 		case c < '0' || c > '9':
@@ -95,7 +95,7 @@ func decimalPoint(text string, mark byte, whole, scientific bool) (int, error) {
 	case mark != 0, whole && !strings.HasSuffix(text, "000"):
 		return len(text), nil
 	}
-	return 0, errAmbiguous
+	return 0, ErrAmbiguous
 }
 
 // couldBeThousands is true for 1.234, and false for 0.234, 1.23 and 1234.567.
@@ -125,22 +125,52 @@ func ungroup(text string, mark byte) string {
 	return text
 }
 
-// shownMark returns the decimal mark that text proves, or 0.
-func shownMark(text string) byte {
+// Marks finds a file's decimal mark from the cells that prove it.
+type Marks struct{ points, commas int }
+
+// Add takes a cell, which need not be a number.
+func (m *Marks) Add(text string) {
 	text = strings.Trim(text, "+-\u2212()'=\"")
 	last := strings.LastIndexAny(text, ".,")
-	if _, err := parseNumber(text, 0, false); err != nil || last < 0 || strings.IndexByte(text, text[last]) < last {
-		return 0
+	if last < 0 || strings.IndexByte(text, text[last]) < last {
+		return
 	}
-	return text[last]
+	if _, err := ParseNumber(text, 0, false); err != nil {
+		return
+	}
+	if text[last] == '.' {
+		m.points++
+	} else {
+		m.commas++
+	}
 }
 
-// scaled returns n x 10^shift, rounded, and whether the result is exact.
-func (n number) scaled(shift int) (v int64, exact bool, err error) {
+// Decimal returns the mark that most cells proved, or 0 if none did.
+func (m *Marks) Decimal() byte {
+	switch {
+	case m.points > m.commas:
+		return '.'
+	case m.commas > 0:
+		return ','
+	}
+	return 0
+}
+
+// Scientific returns the significant digits that a number in scientific notation was written
+// with, and how many its whole part has. Both are 0 for any other number.
+func (n Number) Scientific() (written, needed int) {
+	if !n.scientific {
+		return 0, 0
+	}
+	return n.count, n.count + n.exp
+}
+
+// Scaled returns n x 10^shift, rounded, and whether the result is exact.
+func (n Number) Scaled(shift int) (v int64, exact bool, err error) {
 	digits, exp := n.digits, n.exp+shift
 	for ; exp > 0 && digits != 0; exp-- {
-		if digits > maxValue/10 {
-			return 0, false, errRange
+		if digits > MaxValue/10 {
+			return 0, false, ErrRange
 		}
 		digits *= 10
 	}
@@ -151,22 +181,11 @@ func (n number) scaled(shift int) (v int64, exact bool, err error) {
 		exact = exact && dropped == 0
 	}
 	digits += dropped / 5
-	if digits > maxValue {
-		return 0, false, errRange
+	if digits > MaxValue {
+		return 0, false, ErrRange
 	}
 	if n.negative {
 		return -int64(digits), exact, nil
 	}
 	return int64(digits), exact, nil
-}
-
-// parseFlag knows the words that spreadsheets write in the commoner languages.
-func parseFlag(text string) (v int64, ok bool) {
-	switch strings.ToLower(text) {
-	case "false", "0", "no", "falsch", "faux", "falso", "onwaar":
-		return 0, true
-	case "true", "1", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar":
-		return 1, true
-	}
-	return 0, false
 }

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/fgtime/fgtime/internal/base/sheet"
 	"github.com/fgtime/fgtime/internal/testkit/proptest"
 )
 
@@ -32,11 +33,11 @@ func TestNumbers(t *testing.T) {
 		{"1.234", Late, '.', 0, errWhole},
 		{"2.000", Steps, '.', 2, nil},
 		{"2.000", Late, ',', 2000, nil},
-		{"2.000", Late, 0, 0, errAmbiguous},
+		{"2.000", Late, 0, 0, sheet.ErrAmbiguous},
 		{"1\u202f234\u202f567", Late, ',', 1234567, nil},
 		{"1'234'567", Late, '.', 1234567, nil},
 		{"1.234.567,00", Late, ',', 1234567, nil},
-		{"12,34,567", Late, '.', 0, errNumber},
+		{"12,34,567", Late, '.', 0, sheet.ErrNumber},
 		{"(10)", Drift, '.', -10, nil},
 		{"10-", Drift, '.', -10, nil},
 		{"\u221210", Drift, '.', -10, nil},
@@ -46,17 +47,17 @@ func TestNumbers(t *testing.T) {
 		{"0,025", Dt, 0, 25000000, nil},
 		{"1.27E-07", Remainder, '.', 127, nil},
 		{"1e-30000", Remainder, '.', 0, nil},
-		{"1,025", Sim, 0, 0, errAmbiguous},
+		{"1,025", Sim, 0, 0, sheet.ErrAmbiguous},
 		{"29.257,5", Steady, ',', 29257500000000, nil},
 		// What a German spreadsheet makes of 29257.768666667.
-		{"29.257.768.666.667", Steady, '.', 0, errNumber},
-		{"9223372036854775807", Grid, '.', 0, errRange},
-		{"1e30000", Grid, '.', 0, errRange},
-		{"NaN", Late, '.', 0, errNumber},
-		{"#VALUE!", Late, '.', 0, errNumber},
-		{"-", Late, '.', 0, errNumber},
-		{".", Dt, '.', 0, errNumber},
-		{"0x10", Late, '.', 0, errNumber},
+		{"29.257.768.666.667", Steady, '.', 0, sheet.ErrNumber},
+		{"9223372036854775807", Grid, '.', 0, sheet.ErrRange},
+		{"1e30000", Grid, '.', 0, sheet.ErrRange},
+		{"NaN", Late, '.', 0, sheet.ErrNumber},
+		{"#VALUE!", Late, '.', 0, sheet.ErrNumber},
+		{"-", Late, '.', 0, sheet.ErrNumber},
+		{".", Dt, '.', 0, sheet.ErrNumber},
+		{"0x10", Late, '.', 0, sheet.ErrNumber},
 	} {
 		if got, _, err := parseCell(c.text, c.column, c.mark); !errors.Is(err, c.err) || err == nil && got != c.want {
 			t.Errorf("%s %q with mark %q = %d, %v; want %d, %v", c.column, c.text, c.mark, got, err, c.want, c.err)
@@ -66,7 +67,7 @@ func TestNumbers(t *testing.T) {
 
 func TestEveryLocaleSpellsTheSameNumber(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
-		ns := rapid.Int64Range(0, maxValue).Draw(t, "ns")
+		ns := rapid.Int64Range(0, sheet.MaxValue).Draw(t, "ns")
 		marks := rapid.SampledFrom([][2]string{{".", ""}, {".", ","}, {",", "."}, {",", "\u00a0"}, {".", "'"}}).
 			Draw(t, "marks")
 		text := strconv.FormatInt(ns/1e9, 10)
@@ -88,9 +89,9 @@ func FuzzNumber(f *testing.F) {
 	}
 	plain := regexp.MustCompile(`^-?\d{1,9}(\.\d*)?(e-?\d)?$`)
 	f.Fuzz(func(t *testing.T, text string) {
-		shownMark(text)
+		new(sheet.Marks).Add(text)
 		got, _, err := parseCell(text, Sim, '.')
-		if !plain.MatchString(text) || errors.Is(err, errRange) {
+		if !plain.MatchString(text) || errors.Is(err, sheet.ErrRange) {
 			return
 		}
 		exact, _ := new(big.Rat).SetString(text)
