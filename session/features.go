@@ -16,7 +16,7 @@ import (
 	"github.com/fgtime/fgtime/internal/sync/wiring"
 )
 
-// declareFeatures declares what a session on a real clock has, and sorts it into phases.
+// declareFeatures declares what a session has, and sorts it into phases.
 func (s *Session) declareFeatures() feature.Phases {
 	tree := s.tree
 	s.reloader = reload.Declare(tree)
@@ -24,14 +24,21 @@ func (s *Session) declareFeatures() feature.Phases {
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share)
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	stepped := stepper.Declare(tree, s.conductor)
+	s.web = web.Declare(tree, s.monitor)
+	state := autosave.Declare(tree, s.conductor)
 	return feature.Phases{
 		Check: []feature.Start{wiring.Identify, genericCheck, s.records.Check},
 		Clock: []feature.Start{wiring.Declare(tree, s.conductor, s.monitor)},
 		Input: []feature.Start{
-			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, web.Declare(tree, s.monitor),
-			genericIn, multiplayIn, autosave.Declare(tree, s.conductor),
+			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
+			genericIn, multiplayIn, state,
 		},
 		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree)},
 		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},
+
+		Scripted: []feature.Start{
+			s.records.Check, s.conductor.Start, s.monitor.Start, s.reloader.Start, s.web.Mount, state,
+			s.records.Start, stepped.Start,
+		},
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
+	"net"
+	"net/http"
 	"os"
 	"slices"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/core/reload"
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/serve/web"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -43,7 +45,12 @@ type Session struct {
 	realtime  *realtime.Settings
 	sources   load.Sources
 	loaded    *load.Config
-	env       *feature.Env
+	env       *feature.Env // nil until a Start has succeeded
+
+	web      *web.Service
+	scripted scriptedRun
+	owned    *timemanager.TimeManager
+	loop     loop
 }
 
 // Options are what a program, and not its user, decides.
@@ -52,12 +59,15 @@ type Options struct {
 	Log *zerolog.Logger
 	// Stdout takes records sent to "-"; nil is os.Stdout.
 	Stdout io.Writer
-	// Host supplies the time; nil is this machine. On a [steadyclock.Sleeper],
-	// whose time means nothing to others, the session only writes its records.
+	// Host supplies the time; nil is this machine. The time of a [steadyclock.Sleeper]
+	// means nothing to others, so the session then opens no port, runs no other program and
+	// watches no file. It names such settings in its log and in /sim/time/ignored-settings.
 	Host steadyclock.Host
 	// Idle says that nothing in the loop's body paces it, so that a throttle of 0
 	// should give a frame on every tick.
 	Idle bool
+	// NoSIGHUP leaves that signal to the program. Otherwise a session with a config file reloads on it.
+	NoSIGHUP bool
 }
 
 // New returns a session whose tree has every property at its default.
@@ -67,14 +77,16 @@ func New() *Session {
 	s.records = record.Declare(tree)
 	s.conductor = conductor.Declare(tree)
 	s.features, s.realtime = s.declareFeatures(), realtime.Declare(tree)
+	s.scripted = declareScripted(tree)
 	return s
 }
 
 // Tree returns the session's properties. Declare your own before [Session.Load].
 func (s *Session) Tree() *props.Tree { return s.tree }
 
-// Load fills the tree from a file, the environment and flags: all of them, or
-// none. The running session follows changes to that file.
+// Load fills the tree from files, a viper, the environment and flags: all of them, or
+// none. Call it before [Session.Start]. The running session follows changes to the
+// files, unless there is a viper; see also [Session.Reload].
 func (s *Session) Load(sources load.Sources) error {
 	loaded, err := load.Into(s.tree, sources)
 	if err != nil {
@@ -84,7 +96,7 @@ func (s *Session) Load(sources load.Sources) error {
 	return nil
 }
 
-// ConfigFiles returns the file of the last [Session.Load], and all that it includes.
+// ConfigFiles returns the files of the last [Session.Load], and all that they include.
 func (s *Session) ConfigFiles() []string {
 	if s.loaded == nil {
 		return nil
@@ -93,7 +105,8 @@ func (s *Session) ConfigFiles() []string {
 }
 
 // Start opens whatever the tree asks for. It may wait for network time, until ctx
-// ends; after that ctx has no effect. If it fails, it leaves nothing open.
+// ends; after that ctx has no effect. If it fails, it leaves nothing open, and may be
+// called again, with other settings if need be.
 func (s *Session) Start(ctx context.Context, opts Options) error {
 	if s.env != nil {
 		return errors.New("the session was started before")
@@ -107,64 +120,71 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 			log.Warn().Msg(warning)
 		}
 	}
-	env, err := s.clocks.Start(opts.Host, log, opts.Idle)
+	rollBack := s.tree.Checkpoint()
+	env, err := s.start(ctx, opts, log)
 	if err != nil {
-		return err
+		rollBack()
+		return s.locate(err)
 	}
-	s.env, env.Sources, env.Loaded = env, s.sources, s.loaded
-	if env.Stdout = opts.Stdout; env.Stdout == nil {
-		env.Stdout = os.Stdout
-	}
-	env.Reads(s.ConfigFiles()...)
-	s.tree.Seal()
-	starts := []feature.Start{s.records.Check, s.conductor.Start, s.monitor.Start, s.records.Start}
-	if _, scripted := opts.Host.(steadyclock.Sleeper); !scripted {
-		starts = append([]feature.Start{s.realtime.Start}, s.features.InOrder()...)
-	}
-	for _, start := range starts {
-		if err := start(ctx, env); err != nil {
-			return errors.Join(err, env.Close())
-		}
-	}
+	s.env, s.owned = env, env.TM.OwnedBy(owner{s})
 	env.Poll()
 	env.Go(func(ctx context.Context) { feature.Repeat(ctx, feature.PollPeriod, env.Poll) })
 	return nil
 }
 
-// TimeManager returns nil before [Session.Start]. Its settings follow the tree, so
-// change them there, and take frames from [Session.Frames].
-func (s *Session) TimeManager() *timemanager.TimeManager {
+func (s *Session) start(ctx context.Context, opts Options, log zerolog.Logger) (*feature.Env, error) {
+	starts := append([]feature.Start{s.realtime.Start}, s.features.InOrder()...)
+	if _, scripted := opts.Host.(steadyclock.Sleeper); scripted {
+		starts = s.features.Scripted
+		s.scripted.nameIgnored(s.tree, log)
+	}
+	env, err := s.clocks.Start(opts.Host, log, opts.Idle)
+	if err != nil {
+		return nil, err
+	}
+	env.Sources, env.Loaded, env.NoSIGHUP, env.Stdout = s.sources, s.loaded, opts.NoSIGHUP, opts.Stdout
+	if env.Stdout == nil {
+		env.Stdout = os.Stdout
+	}
+	env.Reads(s.ConfigFiles()...)
+	s.tree.Seal()
+	for _, start := range starts {
+		if err := start(ctx, env); err != nil {
+			err = errors.Join(err, env.Close())
+			env.UnlinkAll()
+			return nil, err
+		}
+	}
+	return env, nil
+}
+
+// Reload reads the sources of [Session.Load] again, and applies what has changed in them since:
+// all of it, or none. So a pause or a speed-up that an operator has set stays. It returns the
+// paths that have changed but are read only at start. Any goroutine may call it, at a time when
+// no other changes the viper.
+func (s *Session) Reload() (needRestart []string, err error) {
+	if s.env == nil {
+		return nil, errNotStarted
+	}
+	return s.reloader.Reload()
+}
+
+// Handler returns the dashboard and all of the HTTP routes, for a program's own server. Under
+// a prefix, wrap it in [http.StripPrefix]. It answers 503 while the session is not running.
+//
+// As with the session's own server, writes need the HTTP token if there is one, and are otherwise
+// open only on loopback. A request counts as that if it came to a loopback address, and
+// [http.Server.Addr] is empty or on loopback too.
+func (s *Session) Handler() http.Handler { return s.web }
+
+// Addr returns the address that a service listens on, which tells the port that 0 gave, or nil.
+// The services have the names of their log lines: "http", "telnet", "participants", "ntp", "group",
+// "multiplay", "generic" and "phase-lock".
+func (s *Session) Addr(service string) net.Addr {
 	if s.env == nil {
 		return nil
 	}
-	return s.env.TM
-}
-
-// Frames yields a frame at each deadline, after publishing it. It ends with ctx,
-// or when the session stops itself: [Session.Close] then says why. Only one
-// goroutine may range over it, after [Session.Start].
-func (s *Session) Frames(ctx context.Context) iter.Seq[timemanager.Frame] {
-	if s.env == nil {
-		panic("session: Frames before Start")
-	}
-	return func(yield func(timemanager.Frame) bool) {
-		defer s.realtime.Enter()()
-		running, cancel := context.WithCancel(s.env.Stopped())
-		defer cancel()
-		defer context.AfterFunc(ctx, cancel)()
-		for ctx.Err() == nil {
-			f, err := s.env.TM.Next(running)
-			if err != nil {
-				return
-			}
-			s.env.Frames.Announce()
-			more := yield(f)
-			s.env.WorkDone()
-			if !more {
-				return
-			}
-		}
-	}
+	return s.env.Addr(service)
 }
 
 // Close flushes every output and ends all that Start began. Call it after the
@@ -173,5 +193,6 @@ func (s *Session) Close() error {
 	if s.env == nil {
 		return nil
 	}
-	return s.env.Close()
+	s.finishWork()
+	return s.locate(s.env.Close())
 }

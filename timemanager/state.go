@@ -32,6 +32,9 @@ func (tm *TimeManager) Restore(state State) error {
 	if state.Sim < 0 || state.GameTick < 0 || state.Play < 0 {
 		return errors.New("a saved clock cannot be negative")
 	}
+	if tm.owner != nil {
+		return tm.owner.Restore(state)
+	}
 	tm.restore.Store(&state)
 	return nil
 }

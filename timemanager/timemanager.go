@@ -23,6 +23,11 @@ import (
 // [TimeManager.Next] or range over [TimeManager.Frames]; it is the frame
 // goroutine. Every other method may be called from anywhere.
 type TimeManager struct {
+	*machinery
+	owner Owner // nil, except in a result of OwnedBy
+}
+
+type machinery struct {
 	clock      *steadyclock.Clock
 	mu         sync.Mutex // orders writers of wanted and extensions
 	wanted     atomic.Pointer[settings]
@@ -57,7 +62,7 @@ func New(cfg Config) (*TimeManager, error) {
 	if err != nil {
 		return nil, err
 	}
-	tm := &TimeManager{clock: cfg.Clock, settings: s, waiter: throttle.NewWaiter(cfg.Clock)}
+	tm := &TimeManager{machinery: &machinery{clock: cfg.Clock, settings: s, waiter: throttle.NewWaiter(cfg.Clock)}}
 	tm.waiter.Mode = s.Wait
 	tm.wanted.Store(s)
 	tm.extensions.Store(&extensions{})
@@ -72,7 +77,15 @@ func (tm *TimeManager) Config() Config { return tm.wanted.Load().Config }
 
 // Update changes settings together between two frames, or changes none and
 // returns why. A frame that is waiting sees the change within 20 ms.
+//
+// A zero value means its default here too: SpeedUp = 0 runs at real time, and Paused holds sim time.
 func (tm *TimeManager) Update(change func(*Config)) error {
+	if tm.owner != nil {
+		return tm.owner.Update(func(c *Config) {
+			change(c)
+			*c = c.withDefaults()
+		})
+	}
 	tm.mu.Lock()
 	defer tm.mu.Unlock()
 	cfg := tm.Config()
@@ -87,21 +100,35 @@ func (tm *TimeManager) Update(change func(*Config)) error {
 
 // SingleStep gives the next frame n model steps if sim time is held then, up to
 // a million. Otherwise it has no effect.
-func (tm *TimeManager) SingleStep(n int) { tm.single.Add(int64(max(0, min(n, maxSingleSteps)))) }
+func (tm *TimeManager) SingleStep(n int) {
+	n = max(0, min(n, maxSingleSteps))
+	if tm.owner != nil {
+		tm.owner.SingleStep(n)
+		return
+	}
+	tm.single.Add(int64(n))
+}
 
 const maxSingleSteps = 1_000_000
 
 // Frames yields a frame at each deadline until ctx ends.
 func (tm *TimeManager) Frames(ctx context.Context) iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
-		for tm.run(ctx) == nil && yield(tm.frame) { //nolint:revive // The condition is the whole loop.
+		for {
+			f, err := tm.Next(ctx)
+			if err != nil || !yield(f) {
+				return
+			}
 		}
 	}
 }
 
 // Next waits for the next frame, for a program whose loop belongs to something
-// else. The only error is that of ctx.
+// else. The only error is that of ctx, or of an [Owner].
 func (tm *TimeManager) Next(ctx context.Context) (Frame, error) {
+	if tm.owner != nil {
+		return tm.owner.Next(ctx)
+	}
 	if err := tm.run(ctx); err != nil {
 		return Frame{}, err
 	}

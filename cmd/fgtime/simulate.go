@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/core/autosave"
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/tools/workload"
@@ -63,6 +64,12 @@ func simulateCommand() *cobra.Command {
 		}
 		defer console.close()
 
+		if file := s.Tree().Get(autosave.FilePath).String(); file != "" {
+			console.log.Warn().Str("file", file).Msg("simulate neither restores nor saves the state file")
+			if err := s.Tree().Set(autosave.FilePath, props.Of("")); err != nil {
+				return err
+			}
+		}
 		host := scripted.New(start)
 		if err := s.Start(cmd.Context(), session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Host: host}); err != nil {
 			return err

@@ -86,6 +86,7 @@ type Env struct {
 	polling sync.Mutex
 	links   *Links
 	warmUDP sync.Once
+	addrs   sync.Map // of net.Addr, by service
 
 	standing    atomic.Pointer[Standing]
 	afterWork   []func()

@@ -96,6 +96,15 @@ func (e *Env) LinkSummary() string {
 	return strings.Join(append(others, up...), ", ")
 }
 
+// UnlinkAll empties the table, after a start that failed.
+func (e *Env) UnlinkAll() {
+	l := e.links
+	l.each(func(r *linkRow) { r.row.Remove() })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.rows = nil
+}
+
 func (l *Links) each(fn func(*linkRow)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

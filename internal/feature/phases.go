@@ -23,7 +23,12 @@ type Phases struct {
 	// Govern features step other programs, and may hold sim time for them. They start
 	// last, because a failed start would use up the one connection that JSBSim accepts.
 	Govern []Start
+
+	// Scripted is all that starts on a scripted clock, in order.
+	Scripted []Start
 }
 
 // InOrder returns every Start, phase by phase.
-func (p Phases) InOrder() []Start { return slices.Concat(p.Check, p.Clock, p.Input, p.Output, p.Govern) }
+func (p Phases) InOrder() []Start {
+	return slices.Concat(p.Check, p.Clock, p.Input, p.Output, p.Govern)
+}

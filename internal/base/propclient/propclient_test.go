@@ -170,7 +170,7 @@ func TestPollReportsOnlyWhatDiffers(t *testing.T) {
 // declareWeb declares the server together with the monitor that it shows.
 func declareWeb(tree *props.Tree) feature.Start {
 	monitor := health.Declare(tree)
-	start := web.Declare(tree, monitor)
+	start := web.Declare(tree, monitor).Start
 	return func(ctx context.Context, env *feature.Env) error {
 		return errors.Join(monitor.Start(ctx, env), start(ctx, env))
 	}

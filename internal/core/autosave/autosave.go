@@ -17,10 +17,13 @@ import (
 	"github.com/fgtime/fgtime/timemanager/statefile"
 )
 
+// FilePath is the setting that names the file.
+const FilePath = "/sim/time/state/file"
+
 // Declare declares the state file.
 func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 	file := props.Declare[string](tree, props.Spec{
-		Path: "/sim/time/state/file", Access: props.Startup, Flag: "state", Metavar: "FILE", File: true,
+		Path: FilePath, Access: props.Startup, Flag: "state", Metavar: "FILE", File: true,
 		Meaning: "Restores sim time, the run, the date, the game tick and the play timer from this file, and saves them there",
 	})
 	interval := props.Declare[float64](tree, props.Spec{

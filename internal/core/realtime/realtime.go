@@ -39,6 +39,7 @@ func Declare(tree *props.Tree) *Settings {
 
 // Start locks memory, and finds out whether the thread's options are allowed.
 func (s *Settings) Start(_ context.Context, env *feature.Env) error {
+	s.env = nil
 	if s.lockMemory.Get() {
 		unlock, err := lockMemory()
 		if err != nil {

@@ -16,7 +16,9 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-type service struct {
+// A Service is a session's HTTP server, and a handler for a program's own.
+type Service struct {
+	mount              mount
 	monitor            *health.Monitor
 	address, tokenFile props.Handle[string]
 	hosts, origins     props.List
@@ -25,9 +27,9 @@ type service struct {
 }
 
 // Declare declares the HTTP server, which shows the monitor's verdict.
-func Declare(tree *props.Tree, monitor *health.Monitor) feature.Start {
+func Declare(tree *props.Tree, monitor *health.Monitor) *Service {
 	const at = "/sim/time/http/"
-	f := &service{
+	return &Service{
 		monitor: monitor,
 		address: props.Declare[string](tree, props.Spec{
 			Path: at + "address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "http", Metavar: "ADDR",
@@ -50,7 +52,6 @@ func Declare(tree *props.Tree, monitor *health.Monitor) feature.Start {
 			Path: at + "refused", Meaning: "HTTP requests refused for their host, origin or token",
 		}),
 	}
-	return f.start
 }
 
 func parseHost(v props.Value) (props.Value, error) {
@@ -74,7 +75,18 @@ func parseOrigin(v props.Value) (props.Value, error) {
 	return props.Of(withoutDefaultPort(text, u.Scheme)), nil
 }
 
-func (f *service) start(_ context.Context, env *feature.Env) error {
+// Start is a [feature.Start].
+func (f *Service) Start(ctx context.Context, env *feature.Env) error {
+	return errors.Join(f.Mount(ctx, env), f.listen(env))
+}
+
+// Mount is a Start that opens no port, and only lets [Service.ServeHTTP] answer.
+func (f *Service) Mount(_ context.Context, env *feature.Env) error {
+	f.mount.open(env)
+	return nil
+}
+
+func (f *Service) listen(env *feature.Env) error {
 	if f.address.Get() == "" {
 		return nil
 	}

@@ -203,7 +203,7 @@ type message struct {
 // declareWeb declares the server together with the monitor that it shows.
 func declareWeb(tree *props.Tree) feature.Start {
 	monitor := health.Declare(tree)
-	start := Declare(tree, monitor)
+	start := Declare(tree, monitor).Start
 	return func(ctx context.Context, env *feature.Env) error {
 		return errors.Join(monitor.Start(ctx, env), start(ctx, env))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
@@ -33,6 +34,7 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 		return false, err
 	}
 	env.Defer(f.member.Close)
+	env.Listens("group", net.UDPAddrFromAddrPort(f.member.Address()))
 	env.Log.Info().Stringer("address", f.member.Address()).Str("service", "group").Msg("listening")
 
 	rate, err := f.member.Enter(ctx, units.FromSeconds(f.wait.Get()))
