@@ -27,7 +27,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	s.web = web.Declare(tree, s.monitor)
 	state := autosave.Declare(tree, s.conductor)
 	return feature.Phases{
-		Check: []feature.Start{wiring.Identify, genericCheck, s.records.Check},
+		Check: []feature.Start{lock.Reset, stepped.Reset, wiring.Identify, genericCheck, s.records.Check},
 		Clock: []feature.Start{wiring.Declare(tree, s.conductor, s.monitor)},
 		Input: []feature.Start{
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
@@ -37,7 +37,7 @@ func (s *Session) declareFeatures() feature.Phases {
 		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},
 
 		Scripted: []feature.Start{
-			s.records.Check, s.conductor.Start, s.monitor.Start, s.reloader.Start, s.web.Mount, state,
+			stepped.Reset, s.records.Check, s.conductor.Start, s.monitor.Start, s.reloader.Start, s.web.Mount, state,
 			s.records.Start, stepped.Start,
 		},
 	}

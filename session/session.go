@@ -104,6 +104,15 @@ func (s *Session) ConfigFiles() []string {
 	return slices.Clone(s.loaded.Files)
 }
 
+// Check returns the warnings of the last [Session.Load], and an error for settings that do not
+// go together. It opens nothing. [Session.Start] logs the same warnings and makes the same check.
+func (s *Session) Check() (warnings []string, err error) {
+	if s.loaded != nil {
+		warnings = slices.Clone(s.loaded.Warnings)
+	}
+	return warnings, s.locate(s.features.Verify())
+}
+
 // Start opens whatever the tree asks for. It may wait for network time, until ctx
 // ends; after that ctx has no effect. If it fails, it leaves nothing open, and may be
 // called again, with other settings if need be.
@@ -115,10 +124,12 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	if opts.Log != nil {
 		log = *opts.Log
 	}
-	if s.loaded != nil {
-		for _, warning := range s.loaded.Warnings {
-			log.Warn().Msg(warning)
-		}
+	warnings, err := s.Check()
+	for _, warning := range warnings {
+		log.Warn().Msg(warning)
+	}
+	if err != nil {
+		return err
 	}
 	rollBack := s.tree.Checkpoint()
 	env, err := s.start(ctx, opts, log)

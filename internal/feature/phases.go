@@ -24,8 +24,20 @@ type Phases struct {
 	// last, because a failed start would use up the one connection that JSBSim accepts.
 	Govern []Start
 
+	// Rules refuse settings that do not go together. They open nothing, and run before any Start.
+	Rules []func() error
 	// Scripted is all that starts on a scripted clock, in order.
 	Scripted []Start
+}
+
+// Verify returns the refusal of the first rule that has one.
+func (p Phases) Verify() error {
+	for _, rule := range p.Rules {
+		if err := rule(); err != nil {
+			return BadInput(err)
+		}
+	}
+	return nil
 }
 
 // InOrder returns every Start, phase by phase.

@@ -26,6 +26,7 @@ func parseProperty(v props.Value) (props.Value, error) {
 // bindProperties finds the properties of --record. It makes those that are missing, for a model to fill later.
 func (o *Outputs) bindProperties(env *feature.Env) error {
 	o.nodes = nil
+	o.nodes = nil
 	for _, path := range o.properties.Get() {
 		n, err := env.Tree.Make(path)
 		if err != nil {

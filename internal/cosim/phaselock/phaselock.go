@@ -56,6 +56,12 @@ func Declare(tree *props.Tree) *Lock {
 	}
 }
 
+// Reset is a [feature.Start] that forgets an earlier start, which failed. It comes before any Share.
+func (l *Lock) Reset(context.Context, *feature.Env) error {
+	l.shared = false
+	return nil
+}
+
 // Share is for a link that binds a UDP address before the lock starts. If the
 // lock wants the same port, it returns a function for that link to call with
 // each arrival, and the lock binds nothing itself. Otherwise it returns nil.

@@ -73,6 +73,14 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 // MaxJoiners is how many participants can be there at once.
 const MaxJoiners = 64
 
+// Reset is a [feature.Start] that forgets an earlier start, which failed. It comes before any Open.
+func (f *Feature) Reset(context.Context, *feature.Env) error {
+	f.stepper = nil
+	f.programs.Store(false)
+	f.joiners.Store(false)
+	return nil
+}
+
 // Open returns the session's one Stepper, for a feature's Start. joiners says that
 // the feature lets programs join.
 func (f *Feature) Open(env *feature.Env, joiners bool) (*Stepper, error) {

@@ -89,6 +89,7 @@ func (g *service) startOut(_ context.Context, env *feature.Env) error {
 
 // load reads every definition before anything is opened, so that a mistake leaves all files untouched.
 func (g *service) load(env *feature.Env) error {
+	g.channels = nil
 	for _, text := range g.options.Get() {
 		o, _ := parseOption(text) // The tree has checked it.
 		def, err := Load(o.definition, g.fgRoot.Get(), append([]string{env.Sources.File}, env.Sources.Files...)...)

@@ -111,6 +111,7 @@ func (m *service) options(out bool) (options []option) {
 }
 
 func (m *service) startIn(_ context.Context, env *feature.Env) error {
+	m.listeners = nil
 	options := m.options(false)
 	if len(options) == 0 {
 		refuse := func(p props.Pending) error {
