@@ -91,7 +91,7 @@ func TestARecordHasWhatTheProgramWroteInItsFrame(t *testing.T) {
 
 func TestABadPropertyToRecordIsRefused(t *testing.T) {
 	for list, want := range map[string]string{
-		"[/a, '/a[0]']": "--record /a[0] is given twice",
+		"[/a, '/a[0]']": "rig.yaml:1: /sim/time/record/property /a[0] is given twice",
 		"[/a b]":        "not a property path",
 		"[/]":           "not the path of a property",
 	} {
