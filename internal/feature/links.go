@@ -86,7 +86,7 @@ func (e *Env) LinkSummary() string {
 		state, _ := r.health.State()
 		text := r.kind + " " + r.name + " " + string(state)
 		switch {
-		case r.kind == "group":
+		case r.kind == "group", r.kind == "discovery" && state == outlet.Up:
 		case state == outlet.Up:
 			up = append(up, text)
 		default:

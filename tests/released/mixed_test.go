@@ -4,6 +4,7 @@ package released_test
 
 import (
 	"math"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -74,4 +75,34 @@ func TestALockstepGameWithTheRelease(t *testing.T) {
 			t.Errorf("the host printed:\n%s\nand the guest:\n%s", want, got)
 		}
 	})
+}
+
+func TestWhatTheReleaseCannotFollowIsRefusedWithItsName(t *testing.T) {
+	var here syncrig.Machine
+	today := here.Start(t, "--member-name", "today", "--group", "0", "--wait-members", "3")
+	today.Next()
+	today.Do("reset", "--to", "5")
+	today.Do("resume", "--until", "1000")
+	old := here.StartBinary(t, rig.Released(t), syncrig.Wrong("--member-name", "veteran", "--join", today.Address("group"))...)
+	today.AwaitLog("veteran runs an older fgtime, so holds")
+	old.Await("the end of the hold", func(f syncrig.Frame) bool { return f.Sim > 5 })
+	third := here.Start(t, "--member-name", "third", "--join", old.Address("group"))
+	syncrig.AwaitGroup(3, "today", today, old, third)
+	for _, command := range []string{"reset", "date 2026-06-21", "resume --until 2000", "set /sim/time/stepped/late=hold"} {
+		words := strings.Fields(command)
+		if p := third.Try(words[0], words[1:]...); p.Wait() != 2 || !strings.Contains(p.Stderr(), "member veteran") {
+			t.Errorf("%s: %s", command, p.Stderr())
+		}
+	}
+	third.Do("pause")
+	third.Do("step", "7")
+	syncrig.AwaitAgreement(today, old, third)
+
+	old.Signal(os.Interrupt)
+	syncrig.AwaitGroup(2, "today", today, third)
+	third.Do("reset")
+	today.Await("the reset", func(f syncrig.Frame) bool { return f.Run == 2 && f.Sim == 0 })
+	if a, b := today.Do("get", "/sim/time/gmt-string"), third.Do("get", "/sim/time/gmt-string"); a != b {
+		t.Errorf("the times of day are %s and %s", a, b)
+	}
 }

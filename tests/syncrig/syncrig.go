@@ -55,7 +55,7 @@ func (m Machine) StartBinary(t testing.TB, binary string, args ...string) *Sessi
 
 // A Frame is part of a frame record.
 type Frame struct {
-	Tick      int64
+	Tick, Run int64
 	Grid      int64   `json:"grid_ns"`
 	Host      int64   `json:"host_ns"`
 	Late      int64   `json:"late_ns"`
@@ -145,6 +145,7 @@ type Status struct {
 		Server        []struct{ Name, Problem string }
 	}
 	Group struct {
+		Size int
 		Member []struct {
 			Name, State string
 			Bound       float64 `json:"error_bound_ms"`
@@ -186,7 +187,7 @@ func AwaitGroup(size int, reference string, sessions ...*Session) {
 	}
 }
 
-// ExpectSmooth fails the test if sim time ever went back, or the steady clock
+// ExpectSmooth fails the test if sim time ever went back within a run, or the steady clock
 // did more than slew without a resync.
 func (s *Session) ExpectSmooth() {
 	s.t.Helper()
@@ -198,7 +199,7 @@ func (s *Session) ExpectSmooth() {
 		before, f := frames[i-1], frames[i]
 		// A reading of host_ns can be interrupted, so one frame alone proves nothing.
 		lasting := jumped(before, f) && jumped(frames[i-2], f) && jumped(before, frames[i+1])
-		if f.Sim < before.Sim || lasting && !f.Resync {
+		if f.Sim < before.Sim && f.Run == before.Run || lasting && !f.Resync {
 			s.t.Fatalf("%+v (error %v) was followed by %+v (error %v)", before, before.Error(), f, f.Error())
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // Addresses say where a member is, and where it looks for the others.
 type Addresses struct {
 	Bind netip.AddrPort
-	// Advertise is where others reach it. A port of 0 means the one that is bound.
+	// Advertise is where others reach it. A port of 0 means the one that is bound. An
+	// unspecified address means the one on the way to the first session that it meets.
 	Advertise netip.AddrPort
 	Seeds     []netip.AddrPort
 	// Skipped says why each seed that was left out could not be looked up.
@@ -22,8 +23,12 @@ type Addresses struct {
 }
 
 // Resolve looks up addresses of the form HOST:PORT. An empty bind means any port
-// on the way to the first seed, and an empty advertise means bind.
-func Resolve(ctx context.Context, bind, advertise string, seeds []string) (a Addresses, err error) {
+// on the way to the first seed, and an empty advertise means bind. A member that
+// discovers others listens on every network, and picks its address later.
+func Resolve(ctx context.Context, bind, advertise string, seeds []string, discovers bool) (a Addresses, err error) {
+	if discovers && bind == "" {
+		bind = "0.0.0.0:0"
+	}
 	for _, seed := range seeds {
 		if at, err := netio.ResolveOne(ctx, seed); err != nil {
 			a.Skipped = append(a.Skipped, fmt.Errorf("--join %s: %w", seed, err))
@@ -45,12 +50,13 @@ func Resolve(ctx context.Context, bind, advertise string, seeds []string) (a Add
 		}
 	}
 	ip := a.Bind.Addr()
-	if bind == "" || ip.IsUnspecified() && advertise == "" {
+	if bind == "" || ip.IsUnspecified() && advertise == "" && !discovers {
 		if ip, err = ownAddress(a.Seeds); err != nil {
 			return a, err
 		}
 	}
-	if a.Advertise = netip.AddrPortFrom(ip, 0); bind == "" {
+	a.Advertise = netip.AddrPortFrom(ip, 0)
+	if bind == "" {
 		a.Bind = a.Advertise
 	}
 	if advertise != "" {
@@ -63,7 +69,8 @@ func Resolve(ctx context.Context, bind, advertise string, seeds []string) (a Add
 
 // Loopback reports whether the member stays within this machine.
 func (a Addresses) Loopback() bool {
-	return !slices.ContainsFunc(append([]netip.AddrPort{a.Bind, a.Advertise}, a.Seeds...), func(at netip.AddrPort) bool { return !at.Addr().IsLoopback() })
+	all := append([]netip.AddrPort{a.Bind, a.Advertise}, a.Seeds...)
+	return !slices.ContainsFunc(all, func(at netip.AddrPort) bool { return !at.Addr().IsLoopback() })
 }
 
 // ownAddress returns this machine's address on the way to the first seed, a remote
@@ -71,29 +78,49 @@ func (a Addresses) Loopback() bool {
 func ownAddress(seeds []netip.AddrPort) (netip.Addr, error) {
 	if len(seeds) > 0 {
 		seed := seeds[max(0, slices.IndexFunc(seeds, func(at netip.AddrPort) bool { return !at.Addr().IsLoopback() }))]
-		// Connecting a UDP socket picks the route, and sends nothing.
-		conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(seed))
+		own, err := routeTo(seed)
 		if err != nil {
-			return netip.Addr{}, fmt.Errorf("--join %v: %w", seed, netio.Cause(err))
+			return own, fmt.Errorf("--join %v: %w", seed, netio.Cause(err))
 		}
-		defer conn.Close()
-		return conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), nil
+		return own, nil
 	}
-	all, err := net.InterfaceAddrs()
+	own := networkAddresses()
+	if len(own) > 1 {
+		return netip.Addr{}, fmt.Errorf("this machine has the addresses %v: give --group the one that the others can reach", own)
+	}
+	return own[0], nil
+}
+
+// addressFor returns the address to advertise after meeting a session. One on this same machine
+// says nothing of where the rig is, so the machine's first network is taken.
+func addressFor(peer netip.AddrPort) (netip.Addr, error) {
+	own, err := routeTo(peer)
+	if err == nil && (own == peer.Addr() || own.IsLoopback()) {
+		return networkAddresses()[0], nil
+	}
+	return own, err
+}
+
+func routeTo(peer netip.AddrPort) (netip.Addr, error) {
+	// Connecting a UDP socket picks the route, and sends nothing.
+	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(peer))
 	if err != nil {
 		return netip.Addr{}, err
 	}
-	var own []netip.Addr
+	defer conn.Close()
+	return conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), nil
+}
+
+// networkAddresses returns this machine's IPv4 addresses, or loopback if it has none.
+func networkAddresses() (own []netip.Addr) {
+	all, _ := net.InterfaceAddrs() // Loopback is left.
 	for _, a := range all {
 		if p, err := netip.ParsePrefix(a.String()); err == nil && p.Addr().Is4() && p.Addr().IsGlobalUnicast() {
 			own = append(own, p.Addr())
 		}
 	}
-	switch len(own) {
-	case 0:
-		return netip.AddrFrom4([4]byte{127, 0, 0, 1}), nil
-	case 1:
-		return own[0], nil
+	if len(own) == 0 {
+		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1})}
 	}
-	return netip.Addr{}, fmt.Errorf("this machine has the addresses %v: give --group the one that the others can reach", own)
+	return own
 }

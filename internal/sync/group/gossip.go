@@ -17,7 +17,7 @@ const keyWarningEvery = 10 * time.Second
 
 func (m *Member) gossipConfig() *memberlist.Config {
 	c := memberlist.DefaultLANConfig()
-	c.Name, c.Label, c.SecretKey = strconv.FormatUint(m.node.info.ID, 16), label, m.cfg.Key.Derive("gossip")
+	c.Name, c.Label, c.SecretKey = strconv.FormatUint(m.author, 16), label, m.cfg.Key.Derive("gossip")
 	c.Transport, c.Delegate, c.Events = m.transport, delegate{m}, delegate{m}
 	c.Logger = log.New(delegate{m}, "", 0)
 	c.EnableCompression = false

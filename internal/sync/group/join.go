@@ -25,6 +25,8 @@ const (
 	searchEvery = time.Second
 	searchFor   = 24 * time.Hour
 	maxLost     = 1024
+	// discoveryLasts is how long a discovered address is tried without being discovered again.
+	discoveryLasts = 5 * time.Second
 
 	noUDP = "the group answers over TCP, but gives no time over UDP, which a firewall may be blocking"
 )
@@ -58,38 +60,36 @@ type attempts struct {
 	results map[netip.AddrPort]error
 }
 
+// find tries the seeds until the node has a group, or has decided to found one.
 func (m *Member) find(ctx context.Context, wait time.Duration) error {
-	seeds := slices.DeleteFunc(slices.Clone(m.cfg.Seeds), m.isSelf)
-	if len(seeds) == 0 {
+	given := slices.DeleteFunc(slices.Clone(m.cfg.Seeds), m.isSelf)
+	if len(given) == 0 && m.cfg.Discovery == 0 {
 		m.with((*node).decideToFound)
 		return nil
 	}
 	trying, stop := context.WithCancel(m.transport.ctx)
 	defer stop()
 	tried := &attempts{results: map[netip.AddrPort]error{}}
-	for _, seed := range seeds {
-		m.running.Go(func() { m.trySeed(trying, seed, tried) })
-	}
-	// With its own address among the seeds, a session may be the first one up.
-	listed := len(seeds) < len(m.cfg.Seeds)
-	ticker := time.NewTicker(5 * time.Millisecond)
-	defer ticker.Stop()
-	for deadline := time.Now().Add(max(wait, time.Second)); ; {
+	// With its own address among the seeds, or with discovery, a session may be the first one up.
+	mayBeFirst := len(given) < len(m.cfg.Seeds) || m.cfg.Discovery > 0
+	start := time.Now()
+	deadline := start.Add(max(wait, time.Second) + m.cfg.Discovery)
+	var seeds []netip.AddrPort
+	for ticks := time.Tick(5 * time.Millisecond); ; {
+		for _, seed := range slices.Concat(given, m.recentlyDiscovered()) {
+			if !slices.Contains(seeds, seed) {
+				seeds = append(seeds, seed)
+				m.running.Go(func() { m.trySeed(trying, seed, tried) })
+			}
+		}
 		answered, failures := tried.sum()
 		failure := errors.Join(failures...)
 		wrongKey := errors.Is(failure, ErrKey)
-		var done, running bool
-		var refusal error
-		m.with(func(n *node) {
-			if !wrongKey && (answered == len(seeds) || listed && answered+len(failures) == len(seeds)) {
-				n.setInfo(func(i *Info) { i.Willing = true })
-			}
-			if n.mayFound() {
-				n.decideToFound()
-			}
-			n.sort()
-			done, running, refusal = n.phase != searching, len(n.strangers) > 0, n.refusal
-		})
+		allTried := answered == len(seeds) || mayBeFirst && answered+len(failures) == len(seeds)
+		done, running, refusal := m.elect(!wrongKey && allTried && time.Since(start) >= m.cfg.Discovery)
+		if done && m.cfg.Discovery > 0 && answered == 0 && failure != nil {
+			m.cfg.Log.Warn().Err(failure).Msg("found sessions of this rig but cannot connect, perhaps for a firewall; still trying")
+		}
 		switch {
 		case done || refusal != nil:
 			return refusal
@@ -97,15 +97,49 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 			return failure
 		case running && time.Since(deadline) > grace:
 			return errors.New(noUDP)
-		case answered == 0 && time.Now().After(deadline), time.Since(deadline) > grace:
+		case answered == 0 && m.cfg.Discovery == 0 && time.Now().After(deadline), time.Since(deadline) > grace:
 			return noGroup(seeds, wait, answered, failure)
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-ticker.C:
+		case <-ticks:
 		}
 	}
+}
+
+// elect makes this member the founder if it is willing and first in line. It reports
+// whether the search is done, and whether a running group is in sight.
+func (m *Member) elect(willing bool) (done, running bool, refusal error) {
+	m.with(func(n *node) {
+		if willing && n.phase == searching {
+			n.setInfo(func(i *Info) { i.Willing = true })
+		}
+		if n.mayFound() {
+			n.decideToFound()
+		}
+		n.sort()
+		done, running, refusal = n.phase != searching, len(n.strangers) > 0, n.refusal
+	})
+	return done, running, refusal
+}
+
+func (m *Member) recentlyDiscovered() []netip.AddrPort {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.discovered, func(_ netip.AddrPort, at time.Time) bool { return time.Since(at) > discoveryLasts })
+	return slices.Collect(maps.Keys(m.discovered))
+}
+
+// join exchanges members with a session.
+func (m *Member) join(at netip.AddrPort) error {
+	m.meet(at)
+	list := m.list.Load()
+	if list == nil {
+		return errors.New("dial tcp: no route to it")
+	}
+	_, err := list.Join([]string{at.String()})
+	return err
 }
 
 // isSelf allows for hosts that give their own name a loopback address.
@@ -140,7 +174,7 @@ func (a *attempts) sum() (answered int, failures []error) {
 // trySeed tries a seed until ctx ends.
 func (m *Member) trySeed(ctx context.Context, seed netip.AddrPort, tried *attempts) {
 	for ctx.Err() == nil {
-		_, err := m.list.Join([]string{seed.String()})
+		err := m.join(seed)
 		tried.mu.Lock()
 		tried.results[seed] = m.explain(err)
 		tried.mu.Unlock()
@@ -176,19 +210,19 @@ func (m *Member) search() {
 		case <-time.After(searchEvery):
 		}
 		if missing := m.missing(); len(missing) > 0 {
-			_, _ = m.list.Join([]string{missing[rand.IntN(len(missing))].String()}) // It is tried again.
+			_ = m.join(missing[rand.IntN(len(missing))]) // It is tried again.
 		}
 	}
 }
 
 func (m *Member) missing() []netip.AddrPort {
+	wanted := slices.DeleteFunc(slices.Concat(m.cfg.Seeds, m.recentlyDiscovered()), m.isSelf)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	maps.DeleteFunc(m.lost, func(_ netip.AddrPort, since time.Time) bool { return time.Since(since) > searchFor })
-	present := map[netip.AddrPort]bool{}
+	present := map[netip.AddrPort]bool{m.node.info.Address: true}
 	for _, peer := range m.node.peers {
 		present[peer.Address] = true
 	}
-	wanted := slices.AppendSeq(slices.Clone(m.cfg.Seeds), maps.Keys(m.lost))
-	return slices.DeleteFunc(wanted, func(at netip.AddrPort) bool { return present[at] || m.isSelf(at) })
+	return slices.DeleteFunc(slices.AppendSeq(wanted, maps.Keys(m.lost)), func(at netip.AddrPort) bool { return present[at] })
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/memberlist"
@@ -38,6 +39,8 @@ type Config struct {
 	Rate steadyclock.Rate
 	// WaitMembers is how many members must run before sim time starts.
 	WaitMembers int
+	// Discovery, if not zero, is how long to wait for [Member.Discovered] before founding a group.
+	Discovery time.Duration
 
 	Clock  *steadyclock.Clock
 	Engine *ntp.Engine
@@ -77,17 +80,21 @@ type Member struct {
 	*inbox
 	cfg       Config
 	transport *transport
-	list      *memberlist.Memberlist
-	streams   chan packet
-	running   sync.WaitGroup
+	// list is nil until the member knows its address. opening orders its making with the end.
+	list    atomic.Pointer[memberlist.Memberlist]
+	opening sync.Mutex
+	closed  bool
+	streams chan packet
+	running sync.WaitGroup
 
 	polling   sync.Mutex
 	announced uint32 // the edition of the info that memberlist has
 
-	mu        sync.Mutex // never held while calling memberlist
-	node      *node
-	lost      map[netip.AddrPort]time.Time
-	keyWarned time.Time
+	mu   sync.Mutex // never held while calling memberlist
+	node *node
+	// lost and discovered are addresses to look for, with when each was last heard of.
+	lost, discovered map[netip.AddrPort]time.Time
+	keyWarned        time.Time
 }
 
 type packet struct {
@@ -109,17 +116,20 @@ func Listen(cfg Config) (*Member, error) {
 	n := newNode(info, options{preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: cfg.WaitMembers}, cfg.Clock, control)
 	m := &Member{
 		inbox: &n.inbox, node: n, cfg: cfg, transport: t,
-		lost: map[netip.AddrPort]time.Time{}, streams: make(chan packet, streamBacklog),
+		lost: map[netip.AddrPort]time.Time{}, discovered: map[netip.AddrPort]time.Time{},
+		streams: make(chan packet, streamBacklog),
 	}
-	if m.list, err = memberlist.Create(m.gossipConfig()); err != nil {
-		_ = t.Shutdown() // It cannot fail.
-		return nil, err
+	if !t.self.Addr().IsUnspecified() {
+		if err := m.openList(t.self.Addr()); err != nil {
+			_ = t.Shutdown() // It cannot fail.
+			return nil, err
+		}
 	}
 	seal := sealOf(cfg.Key, info.ID)
 	// The reference's clock is the group's time by definition, so it claims no error.
 	t.serve(&ntp.Server{Clock: cfg.Clock, Seal: &seal, Quality: func() ntp.Quality {
 		return ntp.Quality{Stratum: cmp.Or(ntp.QualityOf(cfg.Engine.Status()).Stratum, ntp.LocalStratum)}
-	}})
+	}}, m.meet)
 	m.running.Go(m.run)
 	for range streamers {
 		m.running.Go(m.stream)
@@ -127,8 +137,46 @@ func Listen(cfg Config) (*Member, error) {
 	return m, nil
 }
 
+func (m *Member) openList(own netip.Addr) error {
+	m.transport.self = netip.AddrPortFrom(own, m.transport.self.Port())
+	m.with(func(n *node) { n.setInfo(func(i *Info) { i.Address = m.transport.self }) })
+	list, err := memberlist.Create(m.gossipConfig())
+	m.list.Store(list)
+	return err
+}
+
+// meet gives a member that has no address yet the one on the way to a peer.
+func (m *Member) meet(peer netip.AddrPort) {
+	m.opening.Lock()
+	defer m.opening.Unlock()
+	if m.closed || m.list.Load() != nil {
+		return
+	}
+	own, err := addressFor(peer)
+	if err == nil {
+		err = m.openList(own)
+	}
+	if err != nil {
+		m.cfg.Log.Debug().Err(err).Stringer("peer", peer).Msg("cannot reach a session")
+	}
+}
+
+// Discovered takes the address of a session that has the group's key.
+func (m *Member) Discovered(at netip.AddrPort) {
+	m.meet(at)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.list.Load() != nil && len(m.discovered) < maxLost {
+		m.discovered[at] = time.Now()
+	}
+}
+
 // Address returns where the others reach this member.
-func (m *Member) Address() netip.AddrPort { return m.transport.self }
+func (m *Member) Address() netip.AddrPort {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.info.Address
+}
 
 // Status returns the present state.
 func (m *Member) Status() Status {
@@ -158,8 +206,15 @@ func (m *Member) Close() error {
 	// From here on memberlist must not hear of new info, and the ceiling must stay released.
 	m.polling.Lock()
 	m.with((*node).leave)
-	_ = m.list.Leave(leaveWait) // If nobody hears it, they find out by themselves.
-	err := m.list.Shutdown()
+	m.opening.Lock()
+	m.closed = true
+	m.opening.Unlock()
+	shutdown := m.transport.Shutdown
+	if list := m.list.Load(); list != nil {
+		_ = list.Leave(leaveWait) // If nobody hears it, they find out by themselves.
+		shutdown = list.Shutdown
+	}
+	err := shutdown()
 	m.polling.Unlock()
 	m.running.Wait()
 	return err
@@ -197,9 +252,9 @@ func (m *Member) poll() {
 		call()
 	}
 	m.cfg.Polled(joinersWait)
-	if edition != m.announced {
+	if list := m.list.Load(); list != nil && edition != m.announced {
 		m.announced = edition
-		_ = m.list.UpdateNode(time.Nanosecond) // The only error is that it did not wait for the gossip.
+		_ = list.UpdateNode(time.Nanosecond) // The only error is that it did not wait for the gossip.
 	}
 }
 
@@ -215,7 +270,7 @@ func (m *Member) with(fn func(*node)) {
 	m.mu.Unlock()
 	for _, p := range packets {
 		if len(p.bytes) <= maxDatagram {
-			_ = m.list.SendToAddress(memberlist.Address{Addr: p.to.String()}, p.bytes) // The transport counts losses.
+			m.sendDatagram(p)
 			continue
 		}
 		select {
@@ -226,6 +281,13 @@ func (m *Member) with(fn func(*node)) {
 	}
 }
 
+func (m *Member) sendDatagram(p packet) {
+	// A message can be answered while the list is still being made. It will be asked for again.
+	if list := m.list.Load(); list != nil {
+		_ = list.SendToAddress(memberlist.Address{Addr: p.to.String()}, p.bytes) // The transport counts losses.
+	}
+}
+
 // stream sends long messages. One that is lost is asked for again by a later heartbeat.
 func (m *Member) stream() {
 	for {
@@ -233,7 +295,8 @@ func (m *Member) stream() {
 		case <-m.transport.ctx.Done():
 			return
 		case p := <-m.streams:
-			if m.list.SendReliable(&memberlist.Node{Addr: p.to.Addr().AsSlice(), Port: p.to.Port()}, p.bytes) != nil {
+			list, to := m.list.Load(), &memberlist.Node{Addr: p.to.Addr().AsSlice(), Port: p.to.Port()}
+			if list == nil || list.SendReliable(to, p.bytes) != nil {
 				m.cfg.Health.Dropped.Add(1)
 			}
 		}

@@ -63,8 +63,8 @@ func (t *transport) bind(at netip.AddrPort) (err error) {
 	return err
 }
 
-// serve begins to take packets and connections.
-func (t *transport) serve(server *ntp.Server) {
+// serve begins to take packets and connections. It tells called who each connection is from.
+func (t *transport) serve(server *ntp.Server, called func(netip.AddrPort)) {
 	t.running.Go(func() {
 		netio.Receive(t.udp, server.Clock, func(d netio.Datagram) {
 			t.health.Received.Add(1)
@@ -82,7 +82,12 @@ func (t *transport) serve(server *ntp.Server) {
 			}
 		})
 	})
-	t.running.Go(func() { netio.Serve(t.ctx, t.tcp, maxStreams, t.lend, nil) })
+	take := func(conn net.Conn) {
+		from := conn.RemoteAddr().(*net.TCPAddr).AddrPort()
+		called(netip.AddrPortFrom(from.Addr().Unmap(), from.Port()))
+		t.lend(conn)
+	}
+	t.running.Go(func() { netio.Serve(t.ctx, t.tcp, maxStreams, take, nil) })
 }
 
 // lend hands a connection to memberlist, and waits until that has done with it.

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/discovery"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
 	"github.com/fgtime/fgtime/props"
@@ -36,6 +38,13 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	env.Defer(f.member.Close)
 	env.Listens("group", net.UDPAddrFromAddrPort(f.member.Address()))
 	env.Log.Info().Stringer("address", f.member.Address()).Str("service", "group").Msg("listening")
+	if f.discover.Get() {
+		search := discovery.Config{
+			Key: cfg.Key, At: netip.AddrPortFrom(cfg.Bind.Addr(), f.member.Address().Port()),
+			Found: f.member.Discovered, Health: env.Link("discovery", "mdns"),
+		}
+		env.Go(func(ctx context.Context) { discovery.Run(ctx, search) })
+	}
 
 	rate, err := f.member.Enter(ctx, units.FromSeconds(f.wait.Get()))
 	if _, conflict := errors.AsType[*group.RateError](err); conflict || errors.Is(err, group.ErrKey) {
@@ -43,13 +52,15 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	} else if err != nil {
 		return false, err
 	}
-	if founder = rate.IsZero(); !founder {
+	founder = rate.IsZero()
+	if !founder {
 		if rate != env.TM.Config().ModelRate {
 			if err := env.Tree.Set(clockprops.ModelHz, props.Untyped(rate.String())); err != nil {
 				return false, feature.BadInput(fmt.Errorf("the group runs at %v Hz: %w", rate, err))
 			}
 		}
-		env.Log.Info().Float64("step_ms", units.Millis(env.Clock.Read().Jumped-before)).Str("reference", f.engine.Status().Source).Msg("joined the group")
+		env.Log.Info().Float64("step_ms", units.Millis(env.Clock.Read().Jumped-before)).
+			Str("reference", f.engine.Status().Source).Msg("joined the group")
 		if len(sources) > 0 {
 			env.Log.Info().Msg("this member follows the reference; its own time sources are for when it becomes that")
 		}
@@ -75,11 +86,15 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	if cfg.Key, err = sharedkey.Read(f.key.Get()); err != nil {
 		return cfg, err
 	}
-	if cfg.Addresses, err = group.Resolve(ctx, f.address.Get(), f.advertise.Get(), f.join.Get()); err != nil {
+	if cfg.Addresses, err = group.Resolve(ctx, f.address.Get(), f.advertise.Get(), f.join.Get(), f.discover.Get()); err != nil {
 		return cfg, err
 	}
-	if cfg.Key.IsZero() && !cfg.Loopback() {
-		return cfg, errors.New("a group beyond loopback needs a shared key: run 'fgtime keygen rig.key', copy the file to every machine, and add --key-file rig.key")
+	if f.discover.Get() {
+		cfg.Discovery = discovery.Opening
+	}
+	if cfg.Key.IsZero() && (!cfg.Loopback() || f.discover.Get()) {
+		return cfg, errors.New("--discover, or a group beyond loopback, needs a shared key: run 'fgtime keygen rig.key', " +
+			"copy the file to every machine, and add --key-file rig.key")
 	}
 	for _, err := range cfg.Skipped {
 		env.Log.Warn().Err(err).Msg("left out an address")

@@ -23,12 +23,12 @@ const (
 )
 
 type settings struct {
-	servers, join                  props.List
-	poll, wait, maxError           props.Handle[float64]
-	system, resync, preferred      props.Handle[bool]
-	serve, address, advertise, key props.Handle[string]
-	name                           props.Handle[string]
-	serveLimit, waitMembers        props.Handle[int]
+	servers, join                       props.List
+	poll, wait, maxError                props.Handle[float64]
+	system, resync, preferred, discover props.Handle[bool]
+	serve, address, advertise, key      props.Handle[string]
+	name                                props.Handle[string]
+	serveLimit, waitMembers             props.Handle[int]
 }
 
 func declareSettings(tree *props.Tree) settings {
@@ -72,6 +72,10 @@ func declareSettings(tree *props.Tree) settings {
 		join: props.DeclareList(tree, props.Spec{
 			Path: GroupJoin + "[N]", Flag: "join", Metavar: "ADDR", Parse: parseHost(0),
 			Meaning: "The address of any member of a group to join",
+		}),
+		discover: props.Declare[bool](tree, props.Spec{
+			Path: GroupPath + "/discover", Access: props.Startup, Flag: "discover",
+			Meaning: "Find the members with the same key on the local networks, or else start the group",
 		}),
 		key: props.Declare[string](tree, props.Spec{
 			Path: KeyFile, Access: props.Startup, Flag: "key-file", Metavar: "FILE", File: true, Parse: parseKeyFile,

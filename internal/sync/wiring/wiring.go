@@ -52,7 +52,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	if err != nil {
 		return feature.BadInput(err)
 	}
-	grouped := f.address.Get() != "" || len(f.join.Get()) > 0
+	grouped := f.address.Get() != "" || len(f.join.Get()) > 0 || f.discover.Get()
 	if !grouped && f.waitMembers.Get() > 1 {
 		return feature.BadInput(errors.New("--wait-members needs a group: add --group, --join or --discover"))
 	}

@@ -59,7 +59,7 @@ func newLAN(t testing.TB, n int) *lan {
 	}
 	for i := range n {
 		machine, pid := newMachine(t)
-		ip(t, l.hub, fmt.Sprintf("link add port%d up master side0 type veth peer name eth0 netns %s", i, pid))
+		ip(t, l.hub, fmt.Sprintf("link add port%d up master side0 type veth peer name eth0 index 100 netns %s", i, pid))
 		ip(t, machine, "address add "+hostOf(i)+"/24 dev eth0")
 		ip(t, machine, "link set eth0 up")
 		l.machines = append(l.machines, machine)
