@@ -1,18 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/wiring"
 	"github.com/fgtime/fgtime/props"
@@ -21,14 +22,15 @@ import (
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [ADDR]",
-		Short: "Show a running session's clock and the members of its group",
-		Long: "Show a running session's clock and the members of its group.\n\n" +
+		Short: "Show how a running session and its rig are doing",
+		Long: "Show a rig's verdict, sim time and members, as any one member sees them.\n\n" +
 			"ADDR is its --http or --telnet address; http:// or telnet:// says which, or else both are tried.",
-		Example: "  fgtime status 8080\n  fgtime status --telnet 10.0.0.2:5401 --json",
+		Example: "  fgtime status 8080\n  fgtime status --telnet 10.0.0.2:5401 --check",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	target := addTargetFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	check := cmd.Flags().Bool("check", false, "exit with 1 unless every member is on-grid")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		tries := []targetFlags{*target}
 		if len(args) > 0 {
@@ -44,13 +46,11 @@ func statusCommand() *cobra.Command {
 		}
 		var errs []error
 		for _, try := range tries {
-			s, err := readSyncStatus(cmd, try)
-			switch {
-			case err == nil && *asJSON:
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"sync": statusObject(s.sync), "group": statusObject(s.group)})
-			case err == nil:
-				return s.print(cmd.OutOrStdout())
-			case errors.Is(err, feature.ErrInput):
+			s, err := readStatus(cmd, try)
+			if err == nil {
+				return s.report(cmd.OutOrStdout(), *asJSON, *check)
+			}
+			if errors.Is(err, feature.ErrInput) {
 				return err
 			}
 			errs = append(errs, err)
@@ -60,21 +60,81 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-type syncStatus struct{ sync, group propclient.Node }
+// A rigStatus is a copy of a session's /sim/time, and its speed-up.
+type rigStatus struct {
+	time  propclient.Node
+	speed float64
+}
 
-func readSyncStatus(cmd *cobra.Command, target targetFlags) (s syncStatus, err error) {
+func readStatus(cmd *cobra.Command, target targetFlags) (s rigStatus, err error) {
 	c, err := target.dial(cmd)
 	if err != nil {
 		return s, err
 	}
 	defer c.Close()
-	if s.sync, err = c.Get(cmd.Context(), wiring.SyncPath, propclient.All); errors.Is(err, props.ErrNotFound) {
+	if _, err = c.Get(cmd.Context(), wiring.SyncPath, 0); errors.Is(err, props.ErrNotFound) {
 		return s, fmt.Errorf("that is no fgtime session: %w", err)
 	} else if err != nil {
 		return s, err
 	}
-	s.group, err = c.Get(cmd.Context(), wiring.GroupPath, propclient.All)
+	if s.time, err = c.Get(cmd.Context(), "/sim/time", propclient.All); err != nil {
+		return s, err
+	}
+	speed, err := c.Get(cmd.Context(), clockprops.SpeedUp, 0)
+	s.speed = speed.Value.Float()
 	return s, err
+}
+
+func (s rigStatus) report(out io.Writer, asJSON, check bool) (err error) {
+	verdict := s.verdict()
+	if asJSON {
+		err = json.NewEncoder(out).Encode(s.object(verdict))
+	} else {
+		err = s.print(out, verdict)
+	}
+	if err == nil && check && verdict.Level != health.OnGrid {
+		return fmt.Errorf("the rig is %s", verdict.Level)
+	}
+	return err
+}
+
+// rows returns the nodes of that name in a folder.
+func (s rigStatus) rows(folder, name string) []propclient.Node {
+	return slices.DeleteFunc(slices.Clone(s.time.Find(folder).Children), func(n propclient.Node) bool { return statusName(n) != name })
+}
+
+// verdict returns the worst of the members' verdicts, and all their reasons.
+func (s rigStatus) verdict() health.Verdict {
+	rig := health.Verdict{Level: health.OnGrid, Reasons: []string{}}
+	add := func(who string, level health.Level, reasons string) {
+		rig.Level = rig.Level.Worse(level)
+		for reason := range strings.SplitSeq(reasons, "; ") {
+			if reason != "" {
+				rig.Reasons = append(rig.Reasons, who+reason)
+			}
+		}
+	}
+	add("", health.Level(statusText(s.time, "grid/verdict")), statusText(s.time, "grid/verdict-reason"))
+	for _, m := range s.rows("group", "member") {
+		who := statusText(m, "name") + ": "
+		if statusText(m, "state") == "silent" {
+			add(who, health.Degraded, "its reports do not reach the reference")
+		} else if !m.Find("self").Value.Bool() {
+			add(who, health.Level(statusText(m, "verdict")), statusText(m, "verdict-reason"))
+		}
+	}
+	return rig
+}
+
+func (s rigStatus) object(verdict health.Verdict) map[string]any {
+	value := func(path string) any { return propclient.JSON(s.time.Find(path).Value) }
+	return map[string]any{
+		"verdict": verdict.Level, "reasons": verdict.Reasons,
+		"run": value("grid/run"), "sim_sec": value("elapsed-sec"), "date": value("gmt"),
+		"paused": value("grid/paused"), "speed": s.speed, "waiting_for": value("stepped/waiting-for"),
+		"sync": statusObject(s.time.Find("sync")), "group": statusObject(s.time.Find("group")),
+		"links": statusObject(s.time.Find("links"))["link"],
+	}
 }
 
 func statusName(n propclient.Node) string {
@@ -101,40 +161,3 @@ func statusObject(n propclient.Node) map[string]any {
 }
 
 func statusText(n propclient.Node, name string) string { return printable(n.Find(name).Value.String()) }
-
-func (s syncStatus) print(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	number := func(n propclient.Node, name string) float64 { return n.Find(name).Value.Float() }
-	state := statusText(s.sync, "state")
-	fmt.Fprintf(w, "clock\t%s\n", state)
-	if state != "free" && state != "acquiring" {
-		fmt.Fprintf(w, "source\t%s\noffset\t%+.3f ms\nerror bound\t%.3f ms\nfrequency\t%+.2f ppm\nround trip\t%.3f ms\n",
-			cmp.Or(statusText(s.sync, "source"), "none"), number(s.sync, "offset-ms"), number(s.sync, "error-bound-ms"),
-			number(s.sync, "frequency-ppm"), number(s.sync, "round-trip-ms"))
-	}
-	for _, server := range s.sync.Children {
-		if problem := statusText(server, "problem"); problem != "" {
-			fmt.Fprintf(w, "not used\t%s: %s\n", statusText(server, "name"), problem)
-		}
-	}
-	if s.group.Find("converging").Value.Bool() {
-		fmt.Fprintf(w, "sim time\tconverging, %.0f steps behind\n", number(s.group, "behind-steps"))
-	}
-	header := "\nmember\taddress\trole\tstate\toffset ms\tbound ms\tlate p50 µs\tlate p99 µs\n"
-	for _, m := range s.group.Children {
-		if statusName(m) != "member" {
-			continue
-		}
-		role := "follower"
-		if m.Find("reference").Value.Bool() {
-			role = "reference"
-		}
-		if m.Find("self").Value.Bool() {
-			role += ", self"
-		}
-		fmt.Fprintf(w, "%s%s\t%s\t%s\t%s\t%+.3f\t%.3f\t%.0f\t%.0f\n", header, statusText(m, "name"), statusText(m, "address"), role,
-			statusText(m, "state"), number(m, "offset-ms"), number(m, "error-bound-ms"), number(m, "late-p50-us"), number(m, "late-p99-us"))
-		header = ""
-	}
-	return w.Flush()
-}

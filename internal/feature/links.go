@@ -79,6 +79,11 @@ func (e *Env) Unlink(health *outlet.Health) {
 	}
 }
 
+// IsPlumbing reports whether a kind of link only serves the rig, and is no news to a user while it is up.
+func IsPlumbing(kind string) bool {
+	return slices.Contains([]string{"group", "discovery", "telnet", "http", "participants"}, kind)
+}
+
 // LinkSummary lists the links and their states for other members, those that are not up first.
 func (e *Env) LinkSummary() string {
 	var up, others []string
@@ -86,7 +91,7 @@ func (e *Env) LinkSummary() string {
 		state, _ := r.health.State()
 		text := r.kind + " " + r.name + " " + string(state)
 		switch {
-		case r.kind == "group", r.kind == "discovery" && state == outlet.Up:
+		case state == outlet.Up && IsPlumbing(r.kind):
 		case state == outlet.Up:
 			up = append(up, text)
 		default:

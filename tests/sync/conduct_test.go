@@ -3,8 +3,11 @@ package sync_test
 import (
 	"fmt"
 	"math"
+	"net"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fgtime/fgtime/tests/rig"
@@ -81,4 +84,39 @@ func TestAFounderResumesTheRigFromItsStateAndAJoinerDoesNot(t *testing.T) {
 	if first, date := b.Frames()[0], b.Do("get", "/sim/time/gmt-string"); first.Run != 1 || first.Sim != 30 || date != "20:17:30" {
 		t.Errorf("the joiner began at %+v, at %s", first, date)
 	}
+}
+
+func TestStatusShowsTheWholeRigOnAnyMember(t *testing.T) {
+	t.Parallel()
+	a := found(t, "--prop", "/sim/freeze/clock=true", "--prop", "/sim/time/gmt=2026-06-21T12:00:00")
+	b, c, d := join(t, "b", a, "--participants", "0", "--wait-for", "2"), join(t, "c", a), join(t, "d", a)
+	twin := join(t, "a", a)
+	a.AwaitLog("two members have the same name")
+	twin.Kill()
+	pilot, err := net.Dial("tcp", b.Address("participants"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pilot.Close()
+	fmt.Fprintln(pilot, "join 1 name=pilot")
+	syncrig.AwaitGroup(4, "a", a, b, c, d)
+	c.Kill()
+	d.Signal(os.Kill)
+	join(t, "d", a).Next()
+
+	shows := func(parts ...string) func() bool {
+		return func() bool {
+			shown := strings.Join(strings.Fields(a.Do("status")), " ")
+			return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(shown, part) })
+		}
+	}
+	rig.Eventually(t, "the rig", shows(
+		"0.000 s in run 0, held for 1 more to join on b, speed 1", "date 2026-06-21T12:00:00Z", "the rig's reference",
+		"b participant pilot up", "the member c at "+c.Address("group")+" was lost", "c "+c.Address("group")+" lost",
+	))
+	syncrig.AwaitGroup(3, "a", a)
+	if shows("the member d")() {
+		t.Error("a member that came back is still lost")
+	}
+	expectExit(t, b.Try("status", "--check"), 1, "the rig is")
 }

@@ -14,7 +14,7 @@ import (
 // A Level is a verdict in one word.
 type Level string
 
-// The levels, from best to worst.
+// The levels.
 const (
 	OnGrid   Level = "on-grid"
 	Degraded Level = "degraded" // on the grid, but something needs a look
@@ -25,6 +25,15 @@ const (
 
 // Running reports whether frames are coming.
 func (l Level) Running() bool { return l != Stalled && l != Starting }
+
+// Worse returns the worse of two levels. An unknown one counts for nothing.
+func (l Level) Worse(other Level) Level {
+	order := []Level{OnGrid, Degraded, Starting, OffGrid, Stalled}
+	if slices.Index(order, other) > slices.Index(order, l) {
+		return other
+	}
+	return l
+}
 
 // A Verdict is a level and why, the gravest reason first.
 type Verdict struct {

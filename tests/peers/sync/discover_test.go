@@ -38,7 +38,7 @@ func TestMachinesThatStartTogetherFindTheirOwnRig(t *testing.T) {
 	l := newLAN(t, 5)
 	// Each machine's first network leads nowhere, and has the same address, as a container bridge does.
 	for _, machine := range l.machines {
-		ip(t, machine, "link add dock0 index 2 up type veth peer name dock1 index 3")
+		ip(t, machine, "link add dock0 index 50 up type veth peer name dock1 index 51")
 		ip(t, machine, "link set dock1 up")
 		ip(t, machine, "address add 172.17.0.1/16 dev dock0")
 	}
