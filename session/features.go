@@ -33,7 +33,7 @@ func (s *Session) declareFeatures() feature.Phases {
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
 			genericIn, multiplayIn, state,
 		},
-		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree)},
+		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree, s.conductor)},
 		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},
 
 		Scripted: []feature.Start{

@@ -43,6 +43,7 @@ type Session struct {
 	records   *record.Outputs
 	reloader  *reload.Reloader
 	realtime  *realtime.Settings
+	snapshots snapshots
 	sources   load.Sources
 	loaded    *load.Config
 	env       *feature.Env // nil until a Start has succeeded

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -26,7 +27,7 @@ const (
 )
 
 // Declare declares the clock page.
-func Declare(tree *props.Tree) feature.Start {
+func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 	path := props.Declare[string](tree, props.Spec{
 		Path: FilePath, Access: props.Startup, Flag: "clock-page", Metavar: "FILE", File: true,
 		Meaning: "Publishes the clock in this memory-mapped file, for programs in C and Python",
@@ -35,7 +36,7 @@ func Declare(tree *props.Tree) feature.Start {
 		if path.Get() == "" {
 			return nil
 		}
-		if err := publish(env, path.Get()); err != nil {
+		if err := publish(env, sim, path.Get()); err != nil {
 			return feature.BadInput(fmt.Errorf("--clock-page: %w", err))
 		}
 		return nil
@@ -57,7 +58,7 @@ type publisher struct {
 	jumped  time.Duration
 }
 
-func publish(env *feature.Env, path string) error {
+func publish(env *feature.Env, sim *conductor.Conductor, path string) error {
 	if steadyHost == 0 {
 		return errors.New("there is no clock page on " + runtime.GOOS)
 	}
@@ -68,7 +69,7 @@ func publish(env *feature.Env, path string) error {
 	if err != nil {
 		return err
 	}
-	p := &publisher{source: newSource(env), file: file, health: env.Link("clock-page", path)}
+	p := &publisher{source: NewSource(env, sim), file: file, health: env.Link("clock-page", path)}
 	p.last, p.hasLast = file.Last()
 	if p.hasLast {
 		// That session is gone, even if it was killed only a moment ago.

@@ -4,8 +4,11 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -19,17 +22,27 @@ const boundGrowth = 15_000
 // A Source takes snapshots of a running session. It is safe for concurrent use.
 type Source struct {
 	env              *feature.Env
+	sim              *conductor.Conductor
 	syncState, bound *props.Node // nil in a session without network time
+	waiters          sync.Pool
 
-	mu     sync.Mutex
-	rates  [2]steadyclock.Rate // the model and frame rates that stride is for
-	stride throttle.Stride
+	mu   sync.Mutex
+	plan [MaxSegments]simtime.Segment
+	// jumped is the clock's total of jumps. Frames before settled may have their ticks from before the last.
+	jumped  time.Duration
+	settled int64
+	// last is what Now gave last, and lastJumped is the total of jumps then.
+	last       Time
+	lastJumped time.Duration
 }
 
-func newSource(env *feature.Env) *Source {
-	s := &Source{env: env}
+// NewSource returns a source for a session whose clock is set and whose conductor has started.
+func NewSource(env *feature.Env, sim *conductor.Conductor) *Source {
+	sim.Foresee()
+	s := &Source{env: env, sim: sim, jumped: env.Clock.Read().Jumped}
 	s.syncState, _ = env.Tree.Find("/sim/time/sync/state")
 	s.bound, _ = env.Tree.Find("/sim/time/sync/error-bound-ms")
+	s.waiters.New = func() any { return throttle.NewWaiter(env.Clock) }
 	return s
 }
 
@@ -42,43 +55,76 @@ type view struct {
 	framed bool
 }
 
-// take fills v as of now.
+// take fills v as of now. Calls must not overlap.
 func (s *Source) take(v *view) {
-	cfg := s.env.TM.Config()
-	v.grid = steadyclock.Grid{Rate: cfg.ModelRate, Offset: cfg.Offset}
-	v.RateNum, v.RateDen = cfg.ModelRate.Fraction()
-	v.Offset, v.Stride = cfg.Offset, int64(s.strideOf(&cfg))
-
+	// The order of these three readings is what planHolds relies on.
 	frame, framed := s.env.Frames.Newest()
-	v.framed, v.Count = framed, 1
-	v.Segments[0] = standingAt(&frame, cfg.ModelRate)
-	if !framed {
-		v.Segments[0].Paused = 1
-	} else if cfg.Policy.Kind == timemanager.Grid && frame.ModelRate == cfg.ModelRate {
-		v.Segments[0].Limit = math.MaxInt64
-	}
-
+	plan := s.sim.Plan(s.plan[:0])
 	v.course = s.env.Clock.Course()
+
+	cfg := s.env.TM.Config()
+	v.framed = framed
+	if framed {
+		v.grid = steadyclock.Grid{Rate: frame.ModelRate}
+		v.grid.Offset = frame.Instant.Sub(v.grid.Instant(frame.Tick))
+	} else {
+		v.grid = steadyclock.Grid{Rate: cfg.ModelRate, Offset: cfg.Offset}
+		frame.Stride, frame.Paused = throttle.Snap(cfg.ModelRate, cfg.FrameRate), true
+	}
+	v.RateNum, v.RateDen = v.grid.Rate.Fraction()
+	v.Offset, v.Stride = v.grid.Offset, int64(max(1, frame.Stride))
 	v.Course = Course{
 		Host: int64(v.course.Host), Steady: v.course.Steady, SlewFor: v.course.SlewFor,
 		SlewRate: int64(math.Round(v.course.SlewRate * billion)), Rate: int64(math.Round(v.course.Rate * billion)),
 	}
 	s.addBound(&v.Snapshot)
+
+	if v.course.Jumped != s.jumped {
+		// The next frame may have read the clock already.
+		s.jumped, s.settled = v.course.Jumped, frame.Number+2
+	}
+	if !framed || frame.Number < s.settled || !planHolds(plan, &frame, v) {
+		v.Count, v.Segments[0] = 1, standingAt(&frame, v.grid.Rate)
+		return
+	}
+	v.follow(plan)
+	if !s.sim.Shared() && cfg.MaxDt != timemanager.NoCap {
+		// If a lone session's next frame is later than this, the cap drops the rest.
+		v.stopAt(plan[0].From + max(1, steadyclock.Grid{Rate: v.grid.Rate}.TickAt(steadyclock.Instant(cfg.MaxDt+1))))
+	}
 }
 
-// strideOf remembers its result, because snapping a rate allocates.
-func (s *Source) strideOf(cfg *timemanager.Config) throttle.Stride {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if rates := [2]steadyclock.Rate{cfg.ModelRate, cfg.FrameRate}; rates != s.rates {
-		s.rates, s.stride = rates, max(1, throttle.Snap(cfg.ModelRate, cfg.FrameRate))
+// planHolds reports whether a plan starts between a frame and the present. If it does not, the model rate
+// or the group's clock has just changed, and its ticks are numbered in another way.
+func planHolds(plan []simtime.Segment, frame *timemanager.Frame, v *view) bool {
+	return len(plan) > 0 && plan[0].From >= frame.Tick && plan[0].From <= v.grid.TickAt(v.Steady)
+}
+
+func (s *Snapshot) follow(plan []simtime.Segment) {
+	s.Count = int64(len(plan))
+	for i, g := range plan {
+		s.Segments[i] = Segment{
+			From: g.From, Run: g.Run, At: g.At, Speed: g.Speed, Paused: flag(g.Paused),
+			Limit: g.Bound, PausesAtLimit: flag(g.PausesAtBound), Epoch: g.Epoch,
+		}
 	}
-	return s.stride
+}
+
+// stopAt makes sim time stand from a tick on.
+func (s *Snapshot) stopAt(tick steadyclock.Tick) {
+	last := *s.segmentAt(tick)
+	position, paused := last.at(tick)
+	last.From, last.At, last.Limit, last.Paused = tick, position, position.Steps, flag(paused)
+	for s.Count == MaxSegments || s.Segments[s.Count-1].From > tick {
+		s.Count--
+	}
+	s.Segments[s.Count] = last
+	s.Count++
 }
 
 // standingAt returns a segment that stays at a frame's sim time, for when there is no plan to compute it from.
 func standingAt(f *timemanager.Frame, rate steadyclock.Rate) Segment {
-	steps, fraction := math.Modf(float64(f.Sim) * rate.Float())
+	steps, fraction := math.Modf(float64(f.Sim)*rate.Float() + 0.5/billion)
 	return Segment{
 		From: f.Tick, Run: f.Run, Speed: f.Speed, Epoch: f.Epoch, Paused: flag(f.Paused), Limit: int64(steps),
 		At: timemanager.Position{Steps: int64(steps), Billionths: int64(fraction * billion)},

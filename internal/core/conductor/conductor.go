@@ -63,6 +63,8 @@ type Conductor struct {
 	receipts []Receipt
 	// started is set once every feature of the session has started.
 	started bool
+	// foreseen is set once others compute sim time from the plan.
+	foreseen bool
 
 	outlook Outlook // for the frame goroutine
 }
@@ -141,6 +143,14 @@ func (c *Conductor) Notice() time.Duration {
 		return 0
 	}
 	return units.FromSeconds(view.Timeline.Rate.Seconds(int64(view.Delay)))
+}
+
+// Foresee says that others compute sim time from [Conductor.Plan], ahead of the frames. A lone session
+// then keeps to its plan up to the next frame's tick, and makes changes from there on.
+func (c *Conductor) Foresee() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.foreseen = true
 }
 
 // Plan appends how sim time goes on from the last frame, in as many segments as fit in the

@@ -1,6 +1,8 @@
 package conductor
 
 import (
+	"slices"
+
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/timemanager"
 )
@@ -32,8 +34,14 @@ func (c *Conductor) follow(a *timemanager.Advance, view *simtime.View) {
 // time, so steps that the cap drops are not made up, and a restore needs no notice.
 func (c *Conductor) lead(a *timemanager.Advance) {
 	state := c.state
-	state.Tick, state.Leases = a.Tick-tick(a.Steps), nil
-	state.Run, state.At, state.Epoch, state.Speed, state.Paused = a.Run, a.From, a.Epoch, a.Speed, a.Paused
+	state.Tick, state.Run, state.At, state.Epoch = a.Tick-tick(a.Steps), a.Run, a.From, a.Epoch
+	if c.foreseen && c.changesPlan(a) {
+		// A planned pause or resume in this very frame is left to the usual path, which publishes it.
+		if planned := state.Advance(a.Tick); planned.Paused == state.Paused {
+			state = planned
+		}
+	}
+	state.Leases, state.Speed, state.Paused = nil, a.Speed, a.Paused
 	state = c.placeOrders(state, a.Tick)
 	state = state.Apply(simtime.Change{Kind: simtime.Step, Steps: a.Single}, 0, a.Grid.Rate)
 
@@ -51,6 +59,12 @@ func (c *Conductor) lead(a *timemanager.Advance) {
 		c.showPaused(c.state.Paused)
 		c.env.TakeSettings()
 	}
+}
+
+// changesPlan reports whether a frame has an order or a setting that the last frame did not know of.
+func (c *Conductor) changesPlan(a *timemanager.Advance) bool {
+	isNew := func(o *order) bool { return o.tick == 0 }
+	return a.Paused != c.state.Paused || a.Speed != c.state.Speed || slices.ContainsFunc(c.orders, isNew)
 }
 
 // placeOrders applies the orders that have come since the last frame, in the frame of a tick.
