@@ -136,6 +136,9 @@ func (n *Node) Publish(v Value) {
 	}
 }
 
+// Target returns the node whose value n shares as an alias, or else n.
+func (n *Node) Target() *Node { return n.resolve() }
+
 func (n *Node) resolve() *Node {
 	for target := n.target.Load(); target != nil; target = n.target.Load() {
 		n = target

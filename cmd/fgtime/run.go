@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/session"
 	"github.com/fgtime/fgtime/throttle"
@@ -59,7 +60,8 @@ func runCommand() *cobra.Command {
 		}
 		return onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
 			// Records that reach the terminal, through a pipe too, would tear a status line.
-			if isFile(cmd.OutOrStdout()) || !slices.Contains(recordTargets(s.Tree()), "-") {
+			targets := append(recordTargets(s.Tree()), s.Tree().Get(record.StepsPath).String())
+			if isFile(cmd.OutOrStdout()) || !slices.Contains(targets, "-") {
 				defer pollStatus(console, func() string { return statusLine(s.Tree()) })()
 			}
 			run(ctx, s, console.log, *frames, *duration)

@@ -21,7 +21,7 @@ type Outlet interface {
 
 // Stream returns an Outlet that queues records for w, a file or a pipe, and
 // closes w when it is closed itself. After a failed write it tries again.
-func Stream(w io.WriteCloser, health *Health) Outlet { return SlowStream(w, health, usualStallLimit) }
+func Stream(w io.WriteCloser, health *Health) Outlet { return SlowStream(w, health, StallLimit) }
 
 // SlowStream is [Stream] with a given limit on how long Close waits for a write that makes no progress.
 func SlowStream(w io.WriteCloser, health *Health, stallLimit time.Duration) Outlet {
@@ -42,6 +42,23 @@ func SlowStream(w io.WriteCloser, health *Health, stallLimit time.Duration) Outl
 		}
 	})
 	return q
+}
+
+// Crowded reports whether so much waits in an outlet's queue that a sender who can wait should do so.
+func Crowded(o Outlet) bool {
+	q, queued := o.(*queue)
+	if !queued {
+		return false
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.filling.bytes) > queueLimit/2
+}
+
+// Drained reports whether an outlet's queue has written all that it took.
+func Drained(o Outlet) bool {
+	q, queued := o.(*queue)
+	return !queued || q.waiting.Load() == 0
 }
 
 // TCP returns an Outlet that keeps a connection to addr, and starts each with

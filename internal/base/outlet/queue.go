@@ -15,8 +15,9 @@ const (
 	queueLimit = 4 << 20
 	// A pipe takes a write of this size whole or not at all, so that a reader
 	// never gets half a record.
-	atomicWrite     = 4096
-	usualStallLimit = 3 * time.Second
+	atomicWrite = 4096
+	// StallLimit is how long the Close of a [Stream] waits for a write that makes no progress.
+	StallLimit = 3 * time.Second
 )
 
 // A batch holds records one after another, and the offset at which each ends.
@@ -47,7 +48,7 @@ type queue struct {
 
 func newQueue(health *Health) *queue {
 	return &queue{
-		health: health, stallLimit: usualStallLimit, wakeup: make(chan struct{}, 1), done: make(chan error, 1),
+		health: health, stallLimit: StallLimit, wakeup: make(chan struct{}, 1), done: make(chan error, 1),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/oserr"
@@ -22,13 +23,14 @@ import (
 // Settings that commands and other features read or write.
 const (
 	OutPath       = "/sim/time/record/out"
+	StepsPath     = "/sim/time/record/out-steps"
 	OverwritePath = "/sim/time/record/overwrite"
 )
 
 // Outputs are a session's records.
 type Outputs struct {
 	targets, properties props.List
-	format              props.Handle[string]
+	steps, format       props.Handle[string]
 	overwrite           props.Handle[bool]
 	// nodes are the properties to record.
 	nodes []*props.Node
@@ -41,13 +43,17 @@ func Declare(tree *props.Tree) *Outputs {
 			Path: OutPath + "[N]", Flag: "out", Metavar: "TARGET", Parse: parseTarget,
 			Meaning: "Where frame records go: -, FILE or udp://HOST:PORT. FILE may hold {member} and {time}",
 		}),
+		steps: props.Declare[string](tree, props.Spec{
+			Path: StepsPath, Access: props.Startup, Flag: "out-steps", Metavar: "TARGET", Parse: parseTarget,
+			Meaning: "Where a record for each model step goes, named as for --out",
+		}),
 		properties: props.DeclareList(tree, props.Spec{
 			Path: "/sim/time/record/property[N]", Flag: "record", Metavar: "PATH", Parse: parseProperty,
 			Meaning: "Add a property to each record, as a field named by its path",
 		}),
 		format: props.Declare[string](tree, props.Spec{
 			Path: "/sim/time/record/format", Access: props.Startup, Default: "jsonl", Choices: []string{"jsonl", "csv"},
-			Flag: "format", Metavar: "FORMAT", Meaning: "How frame records are written",
+			Flag: "format", Metavar: "FORMAT", Meaning: "How records are written",
 		}),
 		overwrite: props.Declare[bool](tree, props.Spec{
 			Path: OverwritePath, Access: props.Startup, Flag: "overwrite", Meaning: "Replace output files that exist",
@@ -75,7 +81,14 @@ func parseTarget(v props.Value) (props.Value, error) {
 // Check tries the output files.
 func (o *Outputs) Check(_ context.Context, env *feature.Env) error {
 	var seen []string
-	for _, target := range o.targets.Get() {
+	targets := o.targets.Get()
+	if o.RecordsSteps() {
+		targets = append(targets, o.steps.Get())
+	}
+	if len(targets) == 0 && len(o.properties.Get()) > 0 {
+		env.Log.Warn().Msg("--record has no effect without --out or --out-steps")
+	}
+	for _, target := range targets {
 		name, _ := filepath.Abs(target) // Without a working directory, opening fails next.
 		if slices.Contains(seen, name) {
 			return feature.BadInput(fmt.Errorf("the output %s is given twice", target))
@@ -103,7 +116,7 @@ func (o *Outputs) Start(_ context.Context, env *feature.Env) error {
 		if target != pattern {
 			env.Log.Info().Str("file", target).Msg("writing frame records")
 		}
-		outlet, err := o.open(env, target, format.header(names))
+		outlet, err := o.open(env, target, format.header(names), env.Link("records", target), outlet.StallLimit)
 		if err != nil {
 			return feature.BadInput(err)
 		}
@@ -158,8 +171,9 @@ func (o *Outputs) sendFrames(env *feature.Env, format Format, names []string, ou
 	env.TM.Every(steadyclock.Rate{}, send)
 }
 
-func (o *Outputs) open(env *feature.Env, target string, header []byte) (outlet.Outlet, error) {
-	health := env.Link("records", target)
+func (o *Outputs) open(env *feature.Env, target string, header []byte, health *outlet.Health,
+	stall time.Duration,
+) (outlet.Outlet, error) {
 	if addr, ok := strings.CutPrefix(target, "udp://"); ok {
 		return env.DialUDP(addr, health)
 	}
@@ -176,7 +190,7 @@ func (o *Outputs) open(env *feature.Env, target string, header []byte) (outlet.O
 		env.OnPoll(patient.Flush) // Someone who types the input line by line should see each answer.
 		return patient, nil
 	}
-	return outlet.Stream(w, health), nil
+	return outlet.SlowStream(w, health, stall), nil
 }
 
 // headed writes a header before the first record, without counting it as one.

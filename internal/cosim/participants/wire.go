@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/props"
@@ -21,7 +20,6 @@ const (
 	version       = "1"
 	maxLine       = 64 << 10
 	maxProperties = 256 // each way
-	maxPeriod     = 1_000_000
 )
 
 var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,64}$`)
@@ -65,7 +63,7 @@ func (j *join) option(key, value string, rate steadyclock.Rate) (err error) {
 	case "name":
 		j.name = value
 	case "period":
-		j.period, err = parsePeriod(value, rate)
+		j.period, err = stepper.ParsePeriod(value, rate)
 	case "late":
 		if j.late = stepper.Late(value); j.late != stepper.Go && j.late != stepper.Hold {
 			err = errors.New("not go or hold")
@@ -78,27 +76,6 @@ func (j *join) option(key, value string, rate steadyclock.Rate) (err error) {
 		err = errors.New("not name=, period=, late=, get= or set=")
 	}
 	return err
-}
-
-// parsePeriod reads model steps, or a time that is a whole number of them.
-func parsePeriod(text string, rate steadyclock.Rate) (int64, error) {
-	var steps float64
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		steps = float64(n)
-	} else if d, err := time.ParseDuration(text); err == nil {
-		steps = d.Seconds() * rate.Float()
-	} else {
-		return 0, errors.New("not a number of model steps, or a time such as 100ms")
-	}
-	whole := math.Round(steps)
-	switch {
-	case steps <= 0 || whole > maxPeriod:
-		return 0, fmt.Errorf("a period is from 1 to %d model steps", maxPeriod)
-	case whole < 1 || math.Abs(steps-whole) > 0.001:
-		whole = max(whole, 1)
-		return 0, fmt.Errorf("that is %.4g steps at %v Hz; the nearest period is %.0f, or %.6gs", steps, rate, whole, rate.Seconds(int64(whole)))
-	}
-	return int64(whole), nil
 }
 
 func parsePaths(list string) ([]string, error) {

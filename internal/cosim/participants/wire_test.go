@@ -39,7 +39,7 @@ func FuzzJoin(f *testing.F) {
 	f.Add("join 1 name=a period=100ms late=hold get=/a,b[1]/../c set=/d")
 	f.Fuzz(func(t *testing.T, line string) {
 		j, err := parseJoin(line, steadyclock.Hz(120))
-		if err == nil && (j.name == "" || j.period < 1 || j.period > maxPeriod || max(len(j.get), len(j.set)) > maxProperties) {
+		if err == nil && (j.name == "" || j.period < 1 || j.period > 1_000_000 || max(len(j.get), len(j.set)) > maxProperties) {
 			t.Fatalf("accepted %+v", j)
 		}
 	})

@@ -10,11 +10,70 @@ import (
 // endPoll is how often the end looks at the participants.
 const endPoll = 2 * time.Millisecond
 
+// Lose reports that a program went away unannounced or broke down. That ends a
+// run of a set length that goes as fast as possible: its results would be wrong,
+// or never come. Any other session goes on.
+func (st *Stepper) Lose(err error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.rules.fast && st.hasEnd && st.gathered {
+		st.abort(err)
+	}
+}
+
+// Abort ends the session with the last step that has closed. Its caller reports why.
+func (st *Stepper) Abort() {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.abort(nil)
+}
+
+func (st *Stepper) abort(err error) {
+	st.endAt(st.cursor)
+	st.stop(err)
+}
+
+// EndRun ends the session in order, once everyone has finished the period that p is about to answer.
+func (p *Participant) EndRun() {
+	p.st.mu.Lock()
+	defer p.st.mu.Unlock()
+	if p.obsolete == nil {
+		p.st.endAt(max(p.last()+1, p.st.frontier()))
+	}
+}
+
+// endAt makes a step of the present run the first that is not taken, even if sim time has passed it.
+func (st *Stepper) endAt(step int64) {
+	limit := st.closed + step - st.cursor
+	if st.limit == noEnd || limit < st.limit {
+		st.limit = limit
+	}
+	st.cut, st.resets, st.due = true, nil, min(st.due, step)
+	st.reached = st.closed + st.due - st.cursor
+}
+
+// stopAtEnd stops the frames of a run that has had all its steps.
+func (st *Stepper) stopAtEnd() {
+	if st.limit == noEnd || st.closed < st.limit || st.rowsDelayEnd() {
+		return
+	}
+	if !slices.ContainsFunc(st.participants, (*Participant).delaysEnd) {
+		st.stop(nil)
+	}
+}
+
+// delaysEnd reports whether p may hold sim time, and is inside a period that
+// reaches past the run's last step.
+func (p *Participant) delaysEnd() bool {
+	return p.owes() && !p.behind && p.late() == Hold && p.st.rules.timeout == 0
+}
+
 // finish lets every participant do the steps that are due, and waits until all have left.
 // It dismisses one that gives no answer for stall, and everyone after longest.
 func (st *Stepper) finish(stall, longest time.Duration) error {
 	st.mu.Lock()
 	st.closing = true
+	st.incomplete = !st.idle() && slices.ContainsFunc(st.participants, (*Participant).expected) && st.lossless()
 	st.participants = slices.DeleteFunc(st.participants, func(p *Participant) bool { return p.absent })
 	st.advance()
 	st.mu.Unlock()
@@ -48,6 +107,7 @@ func (st *Stepper) finish(stall, longest time.Duration) error {
 
 func (st *Stepper) dismiss(p *Participant) error {
 	undone := p.backlog()
+	st.incomplete = st.incomplete || undone > 0 && !p.behind
 	close(p.dismissed)
 	st.remove(p)
 	if undone == 0 {

@@ -1,6 +1,7 @@
 package stepper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -27,6 +29,8 @@ type Feature struct {
 	timeout, simSec, endSec props.Handle[float64]
 	steps                   props.Handle[int64]
 	waitFor                 props.Handle[int]
+	connections             props.List
+	records                 *record.Outputs
 	status                  *status
 	sim                     *conductor.Conductor
 
@@ -40,7 +44,7 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 		sim: sim,
 		late: props.Declare[string](tree, props.Spec{
 			Path: Root + "late", Access: props.Live, Default: string(Go), Choices: []string{string(Go), string(Hold)}, Flag: "late", Metavar: "POLICY",
-			Meaning: "When JSBSim or a participant is late: go on and count it, or hold sim time",
+			Meaning: "When an FMU, JSBSim or a participant is late: go on and count it, or hold sim time",
 		}),
 		timeout: props.Declare[float64](tree, props.Spec{
 			Path: Root + "hold-timeout-sec", Access: props.Live, Unit: "s", Max: 86_400, Flag: "hold-timeout-sec", Metavar: "SEC",
@@ -48,7 +52,7 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 		}),
 		fast: props.Declare[bool](tree, props.Spec{
 			Path: Root + "fast", Access: props.Live, Flag: "fast",
-			Meaning: "Run sim time as fast as JSBSim and the participants answer",
+			Meaning: "Run sim time as fast as the FMUs, JSBSim and the participants answer",
 		}),
 		waitFor: props.Declare[int](tree, props.Spec{
 			Path: Root + "wait-for", Access: props.Startup, Max: MaxJoiners, Flag: "wait-for", Metavar: "N",
@@ -66,9 +70,18 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 			Path: Root + "end-wait-sec", Access: props.Startup, Default: "3", Unit: "s", Min: 0.01, Max: 86_400,
 			Meaning: "How long the end waits for an answer; for a whole backlog, ten times that",
 		}),
+		connections: props.DeclareList(tree, props.Spec{
+			Path: Root + "connect[N]", Flag: "connect", Metavar: "/FROM=/TO", Parse: parseConnection,
+			Meaning: "Copy one property to another between steps",
+		}),
 		status: declareStatus(tree),
 	}
 }
+
+// Record has the steps written to the session's --out-steps, if it is given.
+func (f *Feature) Record(records *record.Outputs) { f.records = records }
+
+func (f *Feature) recordsSteps() bool { return f.records != nil && f.records.RecordsSteps() }
 
 // MaxJoiners is how many participants can be there at once.
 const MaxJoiners = 64
@@ -112,6 +125,10 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	}
 	env.Tree.OnWrite(update, f.late.Node, f.timeout.Node, f.fast.Node)
 	update()
+	st.hasEnd = st.limit != noEnd
+	if err := f.openOutputs(env, st); err != nil {
+		return nil, err
+	}
 	f.sim.Limit(st.ceiling)
 	env.TM.Govern(st.govern)
 	env.TM.Every(steadyclock.Rate{}, st.frame)
@@ -129,6 +146,23 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	return st, nil
 }
 
+// openOutputs opens the step records and the connections. They are closed after the last step.
+func (f *Feature) openOutputs(env *feature.Env, st *Stepper) (err error) {
+	if f.recordsSteps() {
+		st.rows, err = f.records.OpenSteps(env, st.Holds())
+		if err != nil {
+			return err
+		}
+		st.rowsName = "the output " + st.rows.Target
+		env.AfterWork(st.workDone)
+	}
+	st.connections, err = connect(env, f.connections.Get())
+	for _, c := range st.connections {
+		st.noteOutput(c.to, true)
+	}
+	return feature.BadInput(err)
+}
+
 // Start comes after that of every feature that calls Open.
 func (f *Feature) Start(_ context.Context, env *feature.Env) error {
 	if err := f.check(props.Pending{}); err != nil {
@@ -138,7 +172,8 @@ func (f *Feature) Start(_ context.Context, env *feature.Env) error {
 		return feature.BadInput(errors.New("--wait-for needs --participants, or nobody could join"))
 	}
 	env.Tree.Guard(f.check, f.late.Node, f.fast.Node)
-	if f.steps.Get() == 0 && f.simSec.Get() == 0 && !f.sim.Shared() {
+	hasEnd := f.steps.Get() > 0 || f.simSec.Get() > 0
+	if !hasEnd && !f.sim.Shared() && !f.recordsSteps() && len(f.connections.Get()) == 0 {
 		return nil
 	}
 	_, err := f.open(env)
@@ -151,7 +186,7 @@ func (f *Feature) check(p props.Pending) error {
 	case f.steps.Get() > 0 && f.simSec.Get() > 0:
 		return errors.New("give --steps or --sim-sec, not both")
 	case fast && !f.programs.Load() && !f.sim.Shared():
-		return errors.New("--fast needs --jsbsim or --participants, whose answers set the pace")
+		return errors.New("--fast needs --fmu, --jsbsim or --participants, whose answers set the pace")
 	case fast:
 		return f.sim.CanHold("--fast")
 	case Late(p.Value(f.late.Node).String()) == Hold:
@@ -166,8 +201,10 @@ func (f *Feature) limit(rate steadyclock.Rate) int64 {
 	if sec := f.simSec.Get(); sec > 0 {
 		return conductor.StepsIn(sec, rate)
 	}
-	return f.steps.Get()
+	return cmp.Or(f.steps.Get(), noEnd)
 }
+
+const stepFlags = "--fmu, --jsbsim, --participants, --connect, --out-steps, --steps and --sim-sec"
 
 // fixStep refuses, now and later, any setting under which a step is not one tick
 // of the present grid.
@@ -176,10 +213,11 @@ func fixStep(env *feature.Env) error {
 	rate := hz.Value().Float()
 	check := func(p props.Pending) error {
 		if name := p.Value(policy).String(); name != "grid" {
-			return fmt.Errorf("--jsbsim, --participants, --steps and --sim-sec count steps of one tick each, which only the grid policy gives: the policy is %s", name)
+			return fmt.Errorf("%s count steps of one tick each, which only the grid policy gives: the policy is %s",
+				stepFlags, name)
 		}
 		if p.Value(hz).Float() != rate {
-			return errors.New("the model rate cannot change under --jsbsim, --participants, --steps or --sim-sec, which rely on the length of a step")
+			return errors.New("the model rate cannot change: " + stepFlags + " rely on the length of a step")
 		}
 		return nil
 	}

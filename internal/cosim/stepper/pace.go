@@ -2,7 +2,6 @@ package stepper
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
@@ -63,7 +62,7 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 	defer st.mu.Unlock()
 	st.enterRun(o)
 	progress, held := st.closed-st.closedBefore, st.holder
-	st.holder, st.racing = nil, st.rules.fast || o.Fast && len(st.participants) > 0
+	st.holder, st.racing = nil, st.rules.fast || o.Fast && (len(st.participants) > 0 || st.rows != nil && !st.hasPrograms)
 	defer func() { st.closedBefore = st.closed }()
 	if !st.racing {
 		st.bound = 0
@@ -82,10 +81,22 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 		st.judge(o.Steps)
 	}
 	// Whoever paused the session and asks for single steps gets them.
-	if st.holder == nil || o.Stopped {
-		return simtime.Limit{}
+	if waiting := st.waitingFor(); waiting != "" && !o.Stopped {
+		return simtime.Limit{Ceiling: simtime.Hold, Waiting: waiting}
 	}
-	return simtime.Limit{Ceiling: simtime.Hold, Waiting: st.holder.role.Name}
+	return simtime.Limit{}
+}
+
+// waitingFor returns the name of whatever holds sim time, or "".
+func (st *Stepper) waitingFor() string {
+	switch {
+	case st.holder != nil:
+		return st.holder.role.Name
+	case st.rows == nil || !st.lossless():
+	case !st.idle() && st.waitsForRows(), st.hasEnd && st.closed >= st.limit && st.rowsDelayEnd():
+		return st.rowsName
+	}
+	return ""
 }
 
 // enterRun notes the start of sim time, and each reset.
@@ -96,7 +107,7 @@ func (st *Stepper) enterRun(o *conductor.Outlook) {
 		for _, p := range st.participants {
 			p.skipTo(st.cursor)
 		}
-	case o.Run != st.newest().run:
+	case o.Run != st.newest().run && !st.cut:
 		st.resets = append(st.resets, reset{run: o.Run, start: o.From.Steps, due: o.From.Steps})
 		st.bound = 0
 		st.advance()
@@ -182,10 +193,10 @@ func (p *Participant) countOverruns(end int64) {
 
 // race returns the ceiling that moves sim time as fast as the participants answer.
 func (st *Stepper) race(o *conductor.Outlook, progress int64) simtime.Limit {
-	if !st.hasPrograms {
+	if !st.hasPrograms && st.rows == nil {
 		return simtime.Limit{Ceiling: simtime.Ceiling{Fast: st.rules.fast}}
 	}
-	if len(st.participants) == 0 {
+	if st.hasPrograms && len(st.participants) == 0 {
 		return simtime.Limit{Ceiling: simtime.Hold, Waiting: "a participant to join"}
 	}
 	if !o.Stopped && o.Frame > 0 {
@@ -194,12 +205,12 @@ func (st *Stepper) race(o *conductor.Outlook, progress int64) simtime.Limit {
 	run := st.newest()
 	st.bound = max(st.bound, run.start)
 	limit := simtime.Limit{Ceiling: simtime.Ceiling{Bounded: true, Run: run.run, Fast: st.rules.fast}}
-	if st.holder != nil {
-		limit.Holding, limit.Waiting = true, st.holder.role.Name
+	if waiting := st.waitingFor(); waiting != "" {
+		limit.Holding, limit.Waiting = true, waiting
 	} else if len(st.resets) == 0 && o.Frame > 0 {
 		st.bound = max(st.bound, st.cursor+st.lead(o, progress))
 	}
-	if st.limit > 0 {
+	if st.hasEnd && !st.cut {
 		st.bound = min(st.bound, run.due+st.limit-st.reached)
 	}
 	limit.Steps = st.bound
@@ -246,7 +257,7 @@ func (st *Stepper) govern(a *timemanager.Advance) {
 		a.To = a.From
 	}
 	end := timemanager.Position{Steps: a.From.Steps + st.limit - st.reached}
-	if st.limit > 0 && a.To.Compare(end) > 0 {
+	if st.limit != noEnd && a.To.Compare(end) > 0 {
 		a.To = end
 	}
 }
@@ -257,6 +268,12 @@ func (st *Stepper) frame(f *timemanager.Frame) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	steps := int64(f.SimSteps)
+	if st.limit != noEnd {
+		steps = min(steps, st.limit-st.reached) // The run may have been cut since this frame was governed.
+	}
+	if st.rows != nil {
+		st.rows.BeginWork()
+	}
 	st.reached += steps
 	if len(st.resets) > 0 {
 		st.resets[len(st.resets)-1].due += steps
@@ -265,13 +282,5 @@ func (st *Stepper) frame(f *timemanager.Frame) {
 	}
 	st.tick, st.instant = f.Tick, f.Instant
 	st.advance()
-	if st.limit > 0 && st.closed >= st.limit && !slices.ContainsFunc(st.participants, (*Participant).delaysEnd) {
-		st.stop(nil)
-	}
-}
-
-// delaysEnd reports whether p may hold sim time, and is inside a period that
-// reaches past the run's last step.
-func (p *Participant) delaysEnd() bool {
-	return p.owes() && !p.behind && p.late() == Hold && p.st.rules.timeout == 0
+	st.stopAtEnd()
 }

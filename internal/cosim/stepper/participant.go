@@ -3,6 +3,7 @@ package stepper
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -17,6 +18,9 @@ type Grant struct {
 	Tick    steadyclock.Tick
 	Instant steadyclock.Instant
 	Inputs  []props.Value
+	// Ahead counts the grants after this one that a program may work on at once, with the same inputs, though
+	// it still takes and answers each. There are such grants only flat out, when no one else's steps feed it.
+	Ahead int64
 }
 
 type phase uint8
@@ -33,6 +37,7 @@ type Participant struct {
 	st        *Stepper
 	role      Role
 	settings  []bool // which outputs are settings
+	fed       bool   // whether a connection writes one of its inputs
 	bell      chan struct{}
 	dismissed chan struct{}
 
@@ -56,8 +61,8 @@ func newParticipant(st *Stepper, role Role) *Participant {
 	p := &Participant{
 		st: st, role: role, absent: role.Reserved, bell: make(chan struct{}, 1), dismissed: make(chan struct{}),
 		current: Grant{Dt: st.rate.Seconds(role.Period), Inputs: make([]props.Value, len(role.Inputs))},
-		outputs: make([]props.Value, len(role.Outputs)),
 	}
+	p.fed = slices.ContainsFunc(role.Inputs, st.feeds)
 	for _, n := range role.Outputs {
 		p.settings = append(p.settings, isSetting(n))
 	}
@@ -123,6 +128,28 @@ func (p *Participant) Answer(step int64, outputs []props.Value) error {
 	if err := p.expects(step); err != nil {
 		return err
 	}
+	if !p.role.Owner {
+		if err := p.admit(outputs); err != nil {
+			return err
+		}
+	}
+	st := p.st
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if p.obsolete != nil {
+		p.obsolete = nil
+		p.ring()
+		return nil
+	}
+	p.outputs = append(p.outputs[:0], outputs...)
+	p.phase, p.stuck = answered, 0
+	p.steps++
+	st.advance()
+	return nil
+}
+
+// admit checks an answer. A setting's hooks may wait, so it writes settings now and not under the lock.
+func (p *Participant) admit(outputs []props.Value) error {
 	var settings []props.Write
 	for i, v := range outputs {
 		if v.Type() == props.None {
@@ -135,25 +162,10 @@ func (p *Participant) Answer(step int64, outputs []props.Value) error {
 			settings = append(settings, props.Write{Path: p.role.Outputs[i].Path(), Value: v})
 		}
 	}
-	// A setting's hooks may wait, so it is written now and not under the lock.
-	if len(settings) > 0 {
-		if err := p.st.tree.Apply(settings...); err != nil {
-			return err
-		}
-	}
-	st := p.st
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if p.obsolete != nil {
-		p.obsolete = nil
-		p.ring()
+	if len(settings) == 0 {
 		return nil
 	}
-	copy(p.outputs, outputs)
-	p.phase, p.stuck = answered, 0
-	p.steps++
-	st.advance()
-	return nil
+	return p.st.tree.Apply(settings...)
 }
 
 func (p *Participant) expects(step int64) error {
@@ -263,13 +275,19 @@ func (p *Participant) grant() {
 	for i, n := range p.role.Inputs {
 		g.Inputs[i] = n.Value()
 	}
+	g.Ahead = 0
+	if st.racing && len(st.participants) == 1 && !p.fed {
+		g.Ahead = max(0, st.due-1-p.next) / p.role.Period
+	}
 	p.phase = offered
 	p.ring()
 }
 
 func (p *Participant) settle() {
 	for i, v := range p.outputs {
-		if v.Type() != props.None && !p.settings[i] {
+		if p.role.Owner {
+			p.role.Outputs[i].Publish(v)
+		} else if v.Type() != props.None && !p.settings[i] {
 			_ = p.role.Outputs[i].Set(v) // Answer has checked it.
 		}
 	}

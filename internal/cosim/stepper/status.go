@@ -37,7 +37,7 @@ func declareStatus(tree *props.Tree) *status {
 	return &status{
 		step: props.Declare[int64](tree, props.Spec{Path: Root + "step", Meaning: "The first step that JSBSim or a participant has yet to finish, leaving out those that are behind"}),
 		rows: feature.DeclareRows(tree, Root+"participant",
-			props.Show("name", "", "The name that it joined with, or jsbsim", func(r *report) string { return r.participant.role.Name }),
+			props.Show("name", "", "The name that it joined with, an FMU's, or jsbsim", func(r *report) string { return r.participant.role.Name }),
 			props.Show("period-steps", "", "Model steps in each of its steps", func(r *report) int64 { return r.participant.role.Period }),
 			props.Show("late", "", "Its policy: go or hold", func(r *report) string { return string(r.late) }),
 			props.Show("state", "", "in-step, holding, behind or absent", func(r *report) string { return r.state }),

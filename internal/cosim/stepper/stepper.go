@@ -21,6 +21,7 @@ import (
 	"sync/atomic"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -46,13 +47,13 @@ type Stepper struct {
 	tree     *props.Tree
 	rate     steadyclock.Rate
 	sim      *conductor.Conductor
-	limit    int64 // steps to run; 0 is no end
 	afterEnd []func() error
 	waitFor  int
-	// hasPrograms says that the session has a way to step anything.
-	hasPrograms bool
-	overruns    *atomic.Int64 // of all participants so far, for frame records
-	stop        func(error)
+	// hasPrograms says that the session has a way to step anything, and hasEnd that it was given a length.
+	hasPrograms, hasEnd bool
+	connections         []*connection
+	overruns            *atomic.Int64 // of all participants so far, for frame records
+	stop                func(error)
 
 	// Frames take this lock, so nothing that can wait is done under it.
 	mu           sync.Mutex
@@ -60,6 +61,14 @@ type Stepper struct {
 	participants []*Participant // by name, which is the order of their writes
 
 	gathered, closing bool
+	// limit is the number of steps to run, or noEnd. cut says that a participant has lowered it.
+	limit int64
+	cut   bool
+	// rows is nil without --out-steps, and rowsName is how a hold names that output.
+	// incomplete says that steps now close without someone's answer, and so get no rows.
+	rows       *record.Steps
+	rowsName   string
+	incomplete bool
 	// initial is the value that each output had before any participant wrote it.
 	initial map[*props.Node]props.Value
 
@@ -78,6 +87,8 @@ type Stepper struct {
 	pacer
 }
 
+const noEnd = -1
+
 // A reset is a new run, which the participants start once they have finished the old one.
 type reset struct{ run, start, due int64 }
 
@@ -88,7 +99,7 @@ func (st *Stepper) Rate() steadyclock.Rate { return st.rate }
 func (st *Stepper) AfterEnd(fn func() error) { st.afterEnd = append(st.afterEnd, fn) }
 
 // HasEnd reports whether the run is of a set number of steps.
-func (st *Stepper) HasEnd() bool { return st.limit > 0 }
+func (st *Stepper) HasEnd() bool { return st.hasEnd }
 
 // Holds reports whether the session's own settings let a late participant hold sim time.
 func (st *Stepper) Holds() bool {
@@ -104,9 +115,12 @@ type Role struct {
 	Period          int64
 	Late            Late
 	Inputs, Outputs []*props.Node
-	// Reserved participants a program that has yet to connect: see [Participant.Arrive]. It
+	// Reserved keeps a place for a program that has yet to connect: see [Participant.Arrive]. It
 	// does not count among those that the start waits for.
 	Reserved bool
+	// Owner says that the outputs are the program's own, which it gives their types and first values.
+	// They are written unchecked, and an answer may stop short of the last.
+	Owner bool
 }
 
 // Join adds a participant from the next step that suits its period.
@@ -131,14 +145,22 @@ func (st *Stepper) Join(role Role) (*Participant, error) {
 		return nil, fmt.Errorf("the name %s is taken", role.Name)
 	}
 	for _, n := range role.Outputs {
-		if _, known := st.initial[n]; !known && !isSetting(n) {
-			st.initial[n] = n.Value()
-		}
+		st.noteOutput(n, !role.Owner)
 	}
 	p := newParticipant(st, role)
 	p.skipTo(st.frontier())
 	st.participants = slices.Insert(st.participants, at, p)
 	return p, nil
+}
+
+// noteOutput is for a node that steps write. restore says that a reset gives it back its present value.
+func (st *Stepper) noteOutput(n *props.Node, restore bool) {
+	if _, known := st.initial[n]; restore && !known && !isSetting(n) {
+		st.initial[n] = n.Value()
+	}
+	if st.rows != nil {
+		st.rows.Stepped(n)
+	}
 }
 
 // frontier returns the first step that has not been granted.
@@ -162,10 +184,13 @@ func (st *Stepper) advance() {
 		if !st.open && st.mayOpen() {
 			st.openStep()
 		}
-		if !st.open || slices.ContainsFunc(st.participants, (*Participant).blocks) {
+		if !st.open || slices.ContainsFunc(st.participants, (*Participant).blocks) || st.waitsForRows() {
 			break
 		}
 		st.closeStep()
+	}
+	if st.rows != nil && st.idle() {
+		st.rows.Flush(st.lossless())
 	}
 	st.noteWork()
 	for _, p := range st.participants {
@@ -199,6 +224,7 @@ func (st *Stepper) mayOpen() bool {
 
 func (st *Stepper) openStep() {
 	st.open = true
+	st.copyConnections()
 	for _, p := range st.participants {
 		if !p.behind && p.next == st.cursor {
 			p.grant()
@@ -208,7 +234,7 @@ func (st *Stepper) openStep() {
 
 // closeStep also passes over the steps in which nothing would happen.
 func (st *Stepper) closeStep() {
-	next := st.due
+	next := min(st.due, st.cursor+st.rowRoom())
 	for _, p := range st.participants {
 		if p.behind {
 			continue
@@ -222,6 +248,8 @@ func (st *Stepper) closeStep() {
 			next = min(next, p.last())
 		}
 	}
+	st.copyConnections()
+	st.addRows(next)
 	st.closed += next - st.cursor
 	st.cursor, st.open = next, false
 }
@@ -230,16 +258,5 @@ func (st *Stepper) remove(p *Participant) {
 	if i := slices.Index(st.participants, p); i >= 0 {
 		st.participants = slices.Delete(st.participants, i, i+1)
 		st.advance()
-	}
-}
-
-// Lose reports that a program went away unannounced or broke down. That ends a
-// run of a set length that goes as fast as possible: its results would be wrong,
-// or never come. Any other session goes on.
-func (st *Stepper) Lose(err error) {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	if st.rules.fast && st.limit > 0 && st.gathered {
-		st.stop(err)
 	}
 }
