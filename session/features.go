@@ -6,6 +6,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/reload"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/multiplayer"
+	"github.com/fgtime/fgtime/internal/cosim/fmu"
 	"github.com/fgtime/fgtime/internal/cosim/jsbsim"
 	"github.com/fgtime/fgtime/internal/cosim/participants"
 	"github.com/fgtime/fgtime/internal/cosim/phaselock"
@@ -24,17 +25,23 @@ func (s *Session) declareFeatures() feature.Phases {
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share)
 	multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	stepped := stepper.Declare(tree, s.conductor)
+	stepped.Record(s.records)
+	loadFMUs, startFMUs := fmu.Declare(tree, stepped)
 	s.web = web.Declare(tree, s.monitor)
 	state := autosave.Declare(tree, s.conductor)
 	return feature.Phases{
-		Check: []feature.Start{lock.Reset, stepped.Reset, wiring.Identify, genericCheck, s.records.Check},
+		Check: []feature.Start{lock.Reset, stepped.Reset, wiring.Identify, genericCheck, s.records.Check, loadFMUs},
 		Clock: []feature.Start{wiring.Declare(tree, s.conductor, s.monitor)},
 		Input: []feature.Start{
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
 			genericIn, multiplayIn, state,
 		},
-		Output: []feature.Start{genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree, s.conductor)},
-		Govern: []feature.Start{participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start},
+		Output: []feature.Start{
+			genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree, s.conductor),
+		},
+		Govern: []feature.Start{
+			startFMUs, participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start,
+		},
 
 		Scripted: []feature.Start{
 			stepped.Reset, s.records.Check, s.conductor.Start, s.monitor.Start, s.reloader.Start, s.web.Mount, state,

@@ -16,7 +16,7 @@ import (
 var onAnyClock = []string{
 	"/sim/freeze/", "/sim/time/control/", "/sim/time/game/", "/sim/time/grid/", "/sim/time/policy/",
 	"/sim/time/record/", "/sim/time/rehearsal/", "/sim/time/reload/", "/sim/time/state/",
-	"/sim/time/http/token-file", "/sim/time/http/allow-", stepper.Root + "end-",
+	"/sim/time/http/token-file", "/sim/time/http/allow-", stepper.Root + "end-", stepper.Root + "connect",
 }
 
 // A scriptedRun knows what a session cannot do on a scripted clock.

@@ -51,7 +51,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	addCommands(root, "Inspecting:",
 		getCommand(), setCommand(), lsCommand(), watchCommand(), statusCommand(), reportCommand())
 	addCommands(root, "Setting up:",
-		configCommand(), propsCommand(), ratesCommand(), protocolCommand(), keygenCommand())
+		configCommand(), propsCommand(), ratesCommand(), protocolCommand(), fmuCommand(), keygenCommand())
 	addCommands(root, "Measuring this machine:", doctorCommand(), benchCommand(), checkCommand())
 	root.AddCommand(versionCommand())
 	// Whatever cobra refuses before a command runs is bad usage.

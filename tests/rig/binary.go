@@ -32,6 +32,13 @@ func Binary(t testing.TB) string {
 	return must(t, current)
 }
 
+// FMUHelper returns the path of fgtime-fmu, which it builds beside [Binary] as a release does.
+func FMUHelper(t testing.TB) string {
+	t.Helper()
+	short.Skip(t)
+	return must(t, fmuHelper)
+}
+
 // Released returns the path of fgtime as built from [ReleasedCommit].
 // It needs git and the repository's history, so its callers go behind the peers tag.
 func Released(t testing.TB) string {
@@ -67,6 +74,11 @@ var root = sync.OnceValues(func() (string, error) {
 // Without -buildvcs=false, every commit would count as a change.
 var current = shared("fgtime", func(root, binary string) error {
 	_, err := output(root, "go", "build", "-buildvcs=false", "-o", binary, "./cmd/fgtime")
+	return err
+})
+
+var fmuHelper = shared("fgtime-fmu", func(root, binary string) error {
+	_, err := output(root, "env", "CGO_ENABLED=0", "go", "build", "-buildvcs=false", "-o", binary, "./cmd/fgtime-fmu")
 	return err
 })
 

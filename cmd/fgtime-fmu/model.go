@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
+)
+
+// A standard is the calls in which the versions of FMI differ.
+type standard interface {
+	// start makes the instance and takes it to its first step. It calls set in each phase that it passes.
+	start(time float64, structural bool, set func(wire.Phase) error) error
+	// step reports whether the FMU asks to end the simulation.
+	step(time, dt float64) (ended bool, err error)
+	// accessor returns the name of the function that gets or sets a kind. The verb is "Get" or "Set".
+	accessor(verb string, kind wire.Kind) string
+	end() error
+}
+
+// A model is the FMU, as fgtime's requests see it.
+type model struct {
+	*library
+	standard standard
+	setup    *wire.Setup
+	// These read the three parts of the setup's variables.
+	watched, changing, others []*block
+	setters                   map[int]*block
+	reply                     []byte
+}
+
+func load(setup *wire.Setup) (*model, error) {
+	lib, err := openLibrary(setup.Library)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{library: lib, setup: setup, setters: map[int]*block{}}
+	if setup.FMI == 2 {
+		m.standard = &fmi2{library: lib, setup: setup}
+	} else {
+		m.standard = &fmi3{library: lib, setup: setup}
+	}
+	m.watched = m.getters(setup.Variables[:setup.Watched])
+	m.changing = m.getters(setup.Variables[setup.Watched:setup.Changing])
+	m.others = m.getters(setup.Variables[setup.Changing:])
+	return m, nil
+}
+
+// getters returns a block for each run of variables of one kind.
+func (m *model) getters(variables []wire.Variable) []*block {
+	var blocks []*block
+	for i, v := range variables {
+		if i == 0 || v.Kind != variables[i-1].Kind {
+			blocks = append(blocks, m.newBlock(m.standard.accessor("Get", v.Kind), v.Kind))
+		}
+		blocks[len(blocks)-1].add(v)
+	}
+	return blocks
+}
+
+func (m *model) do(r *wire.Request, conn *wire.Conn) error {
+	switch r.Op {
+	case wire.Start:
+		return m.start(r, conn)
+	case wire.Step:
+		return m.step(r, conn)
+	case wire.End:
+		return m.standard.end()
+	}
+	return errors.New("an unknown request")
+}
+
+func (m *model) start(r *wire.Request, conn *wire.Conn) error {
+	sets := map[wire.Phase][]wire.Set{}
+	for _, set := range r.Sets {
+		phase := m.setup.Variables[set.Variable].Phase
+		sets[phase] = append(sets[phase], set)
+	}
+	set := func(phase wire.Phase) error { return m.set(sets[phase]) }
+	if err := m.standard.start(r.Times[0], len(sets[wire.Configuring]) > 0, set); err != nil {
+		return err
+	}
+	return m.answer(conn, wire.OK, m.watched, m.changing, m.others)
+}
+
+func (m *model) step(r *wire.Request, conn *wire.Conn) error {
+	if err := m.set(r.Sets); err != nil {
+		return err
+	}
+	for i, time := range r.Times {
+		ended, err := m.standard.step(time, r.Dt)
+		switch {
+		case err != nil:
+			return err
+		case ended:
+			return m.answer(conn, wire.Ended, m.watched, m.changing)
+		case i == len(r.Times)-1:
+			return m.answer(conn, wire.OK, m.watched, m.changing)
+		}
+		if err := m.answer(conn, wire.OK, m.watched); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *model) set(sets []wire.Set) error {
+	for _, set := range sets {
+		v := m.setup.Variables[set.Variable]
+		setter := m.setters[set.Variable]
+		if setter == nil {
+			setter = m.newBlock(m.standard.accessor("Set", v.Kind), v.Kind)
+			setter.add(v)
+			m.setters[set.Variable] = setter
+		}
+		if err := setter.set(set.Values); err != nil {
+			return fmt.Errorf("setting %.80q: %w", v.Name, err)
+		}
+	}
+	return nil
+}
+
+func (m *model) answer(conn *wire.Conn, status wire.Status, parts ...[]*block) (err error) {
+	m.reply = append(m.reply[:0], byte(status))
+	for _, part := range parts {
+		for _, getter := range part {
+			m.reply, err = getter.get(m.reply)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return conn.Send(m.reply)
+}

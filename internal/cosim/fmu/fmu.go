@@ -1,0 +1,196 @@
+// Package fmu steps co-simulation FMUs of FMI 2 and 3 as participants, with their variables as properties.
+// Each FMU runs in a helper program, cmd/fgtime-fmu.
+package fmu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+)
+
+// Root has a folder of variables for each FMU.
+const Root = "/fmu"
+
+var nameSyntax = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]{0,63}$`)
+
+type service struct {
+	stepped        *stepper.Feature
+	files, periods props.List
+	models         []*model
+}
+
+// Declare declares the FMUs to step. load puts their variables in the tree, so it comes before any
+// feature that names properties. start comes after those, and initializes the FMUs.
+func Declare(tree *props.Tree, stepped *stepper.Feature) (load, start feature.Start) {
+	s := &service{
+		stepped: stepped,
+		files: props.DeclareList(tree, props.Spec{
+			Path: "/sim/time/fmu/file[N]", Flag: "fmu", Metavar: "[NAME=]FILE", Parse: parseFile,
+			Meaning: "Step a co-simulation FMU, whose variables appear under /fmu/NAME. It runs as native code",
+		}),
+		periods: props.DeclareList(tree, props.Spec{
+			Path: "/sim/time/fmu/period[N]", Flag: "fmu-period", Metavar: "NAME=PERIOD",
+			Meaning: "Give an FMU a period of several model steps, such as 4 or 100ms",
+		}),
+	}
+	return s.load, s.start
+}
+
+// splitFile reads [NAME=]FILE. Without a name, the FMU is named after its file.
+func splitFile(text string) (name, file string) {
+	name, file, named := strings.Cut(text, "=")
+	if named && !strings.ContainsAny(name, `/\`) {
+		return strings.TrimSpace(name), strings.TrimSpace(file)
+	}
+	file = strings.TrimSpace(text)
+	return nameOf(file), file
+}
+
+func nameOf(file string) string {
+	name := propertyName(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+	return name[:min(len(name), 64)]
+}
+
+func parseFile(v props.Value) (props.Value, error) {
+	switch name, file := splitFile(v.String()); {
+	case v.String() == "":
+	case file == "":
+		return v, errors.New("no file is named")
+	case !nameSyntax.MatchString(name):
+		return v, errors.New("the name must start with a letter or _, and have up to 64 letters, digits, dots, _ or -")
+	}
+	return props.Of(v.String()), nil
+}
+
+func (s *service) load(_ context.Context, env *feature.Env) error {
+	s.models = nil
+	for _, text := range s.files.Get() {
+		m := &model{}
+		m.name, m.file = splitFile(text)
+		if s.named(m.name) != nil {
+			return feature.BadInput(fmt.Errorf("--fmu %s: two FMUs are named %s; give one as NAME=FILE", text, m.name))
+		}
+		s.models = append(s.models, m)
+		env.Reads(m.file)
+		env.Defer(func() error {
+			if _, ran := env.Frames.Newest(); !ran {
+				m.unmakeNodes(env.Tree)
+			}
+			return os.RemoveAll(m.folder)
+		})
+		if err := m.open(env.Tree); err != nil {
+			return feature.BadInput(fmt.Errorf("--fmu %s: %w", text, err))
+		}
+	}
+	return nil
+}
+
+func (s *service) named(name string) *model {
+	if i := slices.IndexFunc(s.models, func(m *model) bool { return m.name == name }); i >= 0 {
+		return s.models[i]
+	}
+	return nil
+}
+
+func (s *service) start(ctx context.Context, env *feature.Env) error {
+	periods, err := s.readPeriods(env)
+	if err != nil || len(s.models) == 0 {
+		return feature.BadInput(err)
+	}
+	st, err := s.stepped.Open(env, false)
+	if err != nil {
+		return err
+	}
+	if err := checkNames(env.Tree, s.models); err != nil {
+		return feature.BadInput(err)
+	}
+	program, err := findHelper()
+	if err != nil {
+		return feature.BadInput(err)
+	}
+	for _, m := range s.models {
+		d := &driver{
+			instance: newInstance(m, program, st.Watches, env.Log.With().Str("fmu", m.name).Logger()),
+			name:     m.name, period: max(periods[m], 1), stepper: st, health: env.Link("fmu", m.name), batch: 1,
+		}
+		d.checkStep(m.InternalStep)
+		if err := d.launch(ctx); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return feature.BadInput(fmt.Errorf("--fmu %s=%s: before the first step: %w", m.name, m.file, err))
+		}
+		d.log.Info().Str("model", m.Model).Int("fmi", m.FMI).Int64("period", d.period).Msg("the FMU is ready")
+	}
+	return nil
+}
+
+func (s *service) readPeriods(env *feature.Env) (map[*model]int64, error) {
+	periods := map[*model]int64{}
+	for _, text := range s.periods.Get() {
+		name, period, _ := strings.Cut(text, "=")
+		m := s.named(strings.TrimSpace(name))
+		if m == nil || periods[m] != 0 {
+			return nil, fmt.Errorf("--fmu-period %s: give NAME=PERIOD once, with a name from --fmu", text)
+		}
+		steps, err := stepper.ParsePeriod(strings.TrimSpace(period), env.TM.Config().ModelRate)
+		if err != nil {
+			return nil, fmt.Errorf("--fmu-period %s: %w", text, err)
+		}
+		periods[m] = steps
+	}
+	return periods, nil
+}
+
+// checkStep warns of a period that the FMU's own solver does not divide.
+func (d *driver) checkStep(internal float64) {
+	dt := d.stepper.Rate().Seconds(d.period)
+	if internal > 0 && math.Abs(math.Remainder(dt, internal)) > 1e-6*min(dt, internal) {
+		d.log.Warn().Float64("period_sec", dt).Float64("internal_step_sec", internal).
+			Msg("the FMU's period is no multiple of its internal step: change --model-hz or --fmu-period")
+	}
+}
+
+// launch initializes the FMU, which ctx may cut short, and has it stepped until the session ends.
+func (d *driver) launch(ctx context.Context) (err error) {
+	d.refuse = func(err error) {
+		d.health.Set(outlet.Up, "last refusal: "+err.Error())
+		// A connection may bring a bad value in every step, so the link counts all but the first.
+		if d.health.Malformed.Add(1) == 1 {
+			d.log.Warn().Err(err).Msg("an FMU's variable refused a value")
+		}
+	}
+	d.participant, err = d.stepper.Join(stepper.Role{
+		Name: d.name, Period: d.period, Inputs: d.inputs, Outputs: d.outputs, Reserved: true, Owner: true,
+	})
+	if err != nil {
+		return err
+	}
+	life, kill := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, kill)()
+	if err := d.start(life, 0); err != nil {
+		if d.helper != nil {
+			d.helper.close()
+		}
+		return err
+	}
+	d.health.Set(outlet.Up, "")
+	d.participant.Arrive(false)
+	done := make(chan error, 1)
+	go func() { done <- d.run(life) }()
+	d.stepper.AfterEnd(func() error {
+		kill()
+		return <-done
+	})
+	return nil
+}

@@ -1,0 +1,62 @@
+package fmu
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
+	"github.com/fgtime/fgtime/props"
+)
+
+// Show writes a table of an FMU's variables and their paths. It takes [NAME=]FILE, and runs none of the FMU's code.
+func Show(out io.Writer, text string) error {
+	name, file := splitFile(text)
+	a, err := archive.Open(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	defer a.Close()
+	variables, err := layOut(a.Description, Root+"/"+name, func(string) props.Value { return props.Value{} })
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	libraries := cmp.Or(strings.Join(a.Platforms(), ", "), "no system")
+	fmt.Fprintf(table, "%s: FMI %d, with libraries for %s\n\n", printable(a.Model), a.FMI, printable(libraries))
+	fmt.Fprintln(table, "property\ttype\tcausality\tset\tstart\tunit\tdescription")
+	for _, v := range variables {
+		for i, path := range v.paths {
+			start := ""
+			if len(v.Start) > 0 {
+				start = v.start(i).String()
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", path, v.typeName(), printable(v.Causality), v.when(),
+				printable(start), printable(v.Unit), printable(v.Description))
+			for _, alias := range v.aliases {
+				fmt.Fprintf(table, "%s\t\t\t\t\t\tthe same as %s\n", alias[i], path)
+			}
+		}
+	}
+	return table.Flush()
+}
+
+// when says when the variable can be set.
+func (v *variable) when() string {
+	switch {
+	case v.Live():
+		return "live"
+	case v.Settable():
+		return "at start"
+	}
+	return "never"
+}
+
+// printable escapes what a terminal or the table would act on.
+func printable(text string) string {
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
+}

@@ -1,0 +1,199 @@
+// Package wire is the protocol between fgtime and fgtime-fmu, the helper that loads one FMU.
+//
+// fgtime writes a [Setup] and then each [Request] to one pipe. The helper writes replies to another: a
+// [Status], and then values or an error's text. Every message has a 32-bit length in front. Both ends are on
+// one machine, so numbers are laid out as the FMU has them. The helper's log goes to its standard error.
+package wire
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+)
+
+// Protocol changes whenever a message does, since the two programs may be of different releases.
+const Protocol = 1
+
+// maxMessage is more than the values of any FMU that fits in a property tree.
+const maxMessage = 256 << 20
+
+var order = binary.NativeEndian
+
+// ErrMalformed is for a message that does not have the layout of its kind.
+var ErrMalformed = errors.New("a malformed message")
+
+// A Setup is the first message, in JSON. It has no reply of its own: a failure answers [Start].
+type Setup struct {
+	Protocol int
+	// FMI is the major version: 2 or 3.
+	FMI int
+	// Folder is where the FMU is unpacked, and Library is the file to load.
+	Folder, Library string
+	Name, Token     string
+	// Tolerance is 0 if the FMU names none.
+	Tolerance float64
+	// Verbose turns on the FMU's debug logging.
+	Verbose bool
+	// Variables are in the order of a reply's values. The reply to Start has them all, and the reply to a
+	// request's last step has the first Changing. The reply to any other step has only the first Watched.
+	Variables         []Variable
+	Watched, Changing int
+}
+
+// A Variable is a scalar or a whole array.
+type Variable struct {
+	Name string
+	Ref  uint32
+	Kind Kind
+	// Size is the number of values.
+	Size int
+	// Phase says when the start value is set.
+	Phase Phase
+}
+
+// A Phase is a state of an FMU before its first step.
+type Phase uint8
+
+// Structural parameters are set while Configuring, inputs while Initializing, and the rest once Instantiated.
+const (
+	Instantiated Phase = iota
+	Configuring
+	Initializing
+)
+
+// An Op is what a request asks for.
+type Op uint8
+
+const (
+	// Start initializes the FMU at the one time in Times.
+	Start Op = iota
+	// Step takes a step from each of Times, with a reply for each, up to the first that is not [OK].
+	Step
+	// End terminates the FMU. The helper exits in place of a reply.
+	End
+)
+
+// A Status is the first byte of a reply.
+type Status uint8
+
+const (
+	// OK comes with values.
+	OK Status = iota
+	// Ended comes with the values of a last step, and says that the FMU asks to end the simulation.
+	Ended
+	// Failed comes with text. The helper then exits.
+	Failed
+)
+
+// A Request sets some variables, and then does its Op.
+type Request struct {
+	Op    Op
+	Dt    float64
+	Times []float64
+	Sets  []Set
+}
+
+// A Set gives a variable its values.
+type Set struct {
+	// Variable is an index into [Setup.Variables].
+	Variable int
+	// Values are written by [Kind.Append].
+	Values []byte
+}
+
+// Append adds the request to buf.
+func (r *Request) Append(buf []byte) []byte {
+	buf = append(buf, byte(r.Op))
+	buf = order.AppendUint64(buf, math.Float64bits(r.Dt))
+	buf = order.AppendUint32(buf, uint32(len(r.Times)))
+	for _, t := range r.Times {
+		buf = order.AppendUint64(buf, math.Float64bits(t))
+	}
+	for _, set := range r.Sets {
+		buf = order.AppendUint32(buf, uint32(set.Variable))
+		buf = AppendText(buf, set.Values)
+	}
+	return buf
+}
+
+// Parse fills the request from a message. Its Sets then point into that message.
+func (r *Request) Parse(message []byte) error {
+	const head = 1 + 8 + 4
+	if len(message) < head {
+		return ErrMalformed
+	}
+	r.Op, r.Dt = Op(message[0]), math.Float64frombits(order.Uint64(message[1:]))
+	r.Times, r.Sets = r.Times[:0], r.Sets[:0]
+	rest := message[head:]
+	for range order.Uint32(message[9:]) {
+		if len(rest) < 8 {
+			return ErrMalformed
+		}
+		r.Times = append(r.Times, math.Float64frombits(order.Uint64(rest)))
+		rest = rest[8:]
+	}
+	for len(rest) > 0 {
+		if len(rest) < 4 {
+			return ErrMalformed
+		}
+		values, after, err := CutText(rest[4:])
+		if err != nil {
+			return err
+		}
+		r.Sets = append(r.Sets, Set{Variable: int(order.Uint32(rest)), Values: values})
+		rest = after
+	}
+	return nil
+}
+
+// AppendText adds text to buf, after its length.
+func AppendText(buf, text []byte) []byte {
+	return append(order.AppendUint32(buf, uint32(len(text))), text...)
+}
+
+// CutText undoes [AppendText].
+func CutText(buf []byte) (text, rest []byte, err error) {
+	if len(buf) < 4 || int64(order.Uint32(buf)) > int64(len(buf)-4) {
+		return nil, nil, ErrMalformed
+	}
+	end := 4 + int(order.Uint32(buf))
+	return buf[4:end], buf[end:], nil
+}
+
+// A Conn is one end of the two pipes.
+type Conn struct {
+	in             *bufio.Reader
+	out            io.Writer
+	received, sent []byte
+}
+
+// NewConn returns a Conn that reads from in and writes to out.
+func NewConn(in io.Reader, out io.Writer) *Conn {
+	return &Conn{in: bufio.NewReaderSize(in, 64<<10), out: out}
+}
+
+// Send writes a message at once, so that a crash in the next step cannot lose it.
+func (c *Conn) Send(message []byte) error {
+	c.sent = AppendText(c.sent[:0], message)
+	_, err := c.out.Write(c.sent)
+	return err
+}
+
+// Receive returns the next message, which is valid until the next call.
+func (c *Conn) Receive() ([]byte, error) {
+	head, err := c.in.Peek(4)
+	if err != nil {
+		return nil, err
+	}
+	size := order.Uint32(head)
+	if size > maxMessage {
+		return nil, fmt.Errorf("a message is over the limit of %d bytes", maxMessage)
+	}
+	c.received = slices.Grow(c.received[:0], 4+int(size))[:4+size]
+	_, err = io.ReadFull(c.in, c.received)
+	return c.received[4:], err
+}
