@@ -265,7 +265,9 @@ func (n *node) send(to Info, m *message) {
 func (n *node) receive(m *message) {
 	known, isKnown := n.peers[m.From.ID]
 	// Memberlist's own exchange of state is untagged, as its sender cannot know who reads it.
-	if m.From.ID == n.info.ID || n.phase == founding || known.Tagged && !m.From.Tagged {
+	// So only the list of peers can say that a sender is of the first release.
+	isOld := isKnown && !known.Tagged
+	if m.From.ID == n.info.ID || n.phase == founding || !m.From.Tagged && !isOld {
 		return
 	}
 	n.read()

@@ -128,6 +128,9 @@ func (w *world) gossip() {
 			switch since, unheard := a.unheard[b]; {
 			case a.stopped:
 			case w.heardOf(a, b):
+				if unheard {
+					w.exchangeState(a, b)
+				}
 				delete(a.unheard, b)
 				a.learn(b.info)
 			case !unheard:
@@ -136,6 +139,16 @@ func (w *world) gossip() {
 				a.forget(b.info.ID)
 			}
 		}
+	}
+}
+
+// exchangeState is what memberlist does when two meet again, before it lists them as alive.
+func (w *world) exchangeState(to, from *session) {
+	if !from.inGroup() {
+		return
+	}
+	if m := from.inOldForm(from.compose(), false); m != nil {
+		to.receive(m)
 	}
 }
 
