@@ -75,7 +75,7 @@ func compare(sessions [][]Frame, since int64) (shortestRun int, unexplained erro
 			if !shared || min(f.Host, w.Host) <= since {
 				continue
 			}
-			if f.Sim == w.Sim && f.Run == w.Run {
+			if f.Sim == w.Sim {
 				run++
 				continue
 			}
