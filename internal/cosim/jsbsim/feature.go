@@ -23,6 +23,7 @@ const (
 type service struct {
 	shared       *stepper.Feature
 	address      props.Handle[string]
+	command      props.Handle[string]
 	set, get     props.List
 	steps, first props.Handle[int64]
 }
@@ -32,8 +33,12 @@ func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 	f := &service{
 		shared: shared,
 		address: props.Declare[string](tree, props.Spec{
-			Path: root + "address", Access: props.Startup, Parse: feature.ParseDestination, Flag: "jsbsim", Metavar: "HOST:PORT",
-			Meaning: "Step the JSBSim that listens there, once for each model step",
+			Path: root + "address", Access: props.Startup, Parse: feature.ParseDestination,
+			Flag: "jsbsim", Metavar: "HOST:PORT", Meaning: "Step the JSBSim that listens there, once for each model step",
+		}),
+		command: props.Declare[string](tree, props.Spec{
+			Path: root + "command", Access: props.Startup, Parse: checkCommand, Flag: "jsbsim-command", Metavar: "COMMAND",
+			Meaning: "Start JSBSim with this command line, and again at each reset",
 		}),
 		set: props.DeclareList(tree, props.Spec{
 			Path: root + "set[N]", Parse: toJSBSim.parse, Flag: "jsbsim-set", Metavar: "NAME=/PATH",
@@ -43,8 +48,12 @@ func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 			Path: root + "get[N]", Parse: fromJSBSim.parse, Flag: "jsbsim-get", Metavar: "/PATH=NAME",
 			Meaning: "Copy a property of JSBSim to the tree at each step",
 		}),
-		steps: props.Declare[int64](tree, props.Spec{Path: root + "steps", Meaning: "Steps that the present JSBSim process has been given"}),
-		first: props.Declare[int64](tree, props.Spec{Path: root + "first-step", Meaning: "The model step that was its first"}),
+		steps: props.Declare[int64](tree, props.Spec{
+			Path: root + "steps", Meaning: "Steps that the present JSBSim process has been given",
+		}),
+		first: props.Declare[int64](tree, props.Spec{
+			Path: root + "first-step", Meaning: "The model step that was its first",
+		}),
 	}
 	return f.start
 }
@@ -52,12 +61,15 @@ func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 func (f *service) start(ctx context.Context, env *feature.Env) error {
 	address := f.address.Get()
 	if address == "" {
-		if len(f.set.Get())+len(f.get.Get()) > 0 {
-			return feature.BadInput(errors.New("--jsbsim-set and --jsbsim-get need --jsbsim"))
+		if len(f.set.Get())+len(f.get.Get())+len(f.command.Get()) > 0 {
+			return feature.BadInput(errors.New("--jsbsim-set, --jsbsim-get and --jsbsim-command need --jsbsim"))
 		}
 		return nil
 	}
-	d := &driver{env: env, address: address, met: make(chan error, 1), done: make(chan struct{})}
+	d := &driver{
+		env: env, address: address, command: splitCommand(f.command.Get()),
+		met: make(chan error, 1), done: make(chan struct{}),
+	}
 	role := stepper.Role{Name: "jsbsim", Period: 1, Reserved: true}
 	var err error
 	if d.set, role.Inputs, err = toJSBSim.bind(env.Tree, f.set.Get()); err != nil {
@@ -66,11 +78,11 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	if d.get, role.Outputs, err = fromJSBSim.bind(env.Tree, f.get.Get()); err != nil {
 		return feature.BadInput(fmt.Errorf("--jsbsim-get: %w", err))
 	}
-	if d.stage, err = f.shared.Open(env, false); err != nil {
+	if d.stepper, err = f.shared.Open(env, false); err != nil {
 		return err
 	}
-	d.stage.AfterEnd(d.close)
-	if d.seat, err = d.stage.Join(role); err != nil {
+	d.stepper.AfterEnd(d.close)
+	if d.participant, err = d.stepper.Join(role); err != nil {
 		return feature.BadInput(fmt.Errorf("--jsbsim-get: %w", err))
 	}
 	if !hasQuickAck {
@@ -82,6 +94,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 		f.first.Publish(d.first.Load())
 	}
 	env.OnPoll(d.publish)
+	env.OnPoll(d.silenceWatch())
 	d.start()
 	return d.awaitFirstTry(ctx)
 }
@@ -102,7 +115,7 @@ func (d *driver) awaitFirstTry(ctx context.Context) error {
 		case <-deadline:
 			return nil
 		case <-poll:
-			if state, why := d.health.State(); state == outlet.Waiting && why != "" && why != ungreeted {
+			if state, why := d.health.State(); state == outlet.Waiting && why != "" && why != ungreeted && why != starting {
 				return nil
 			}
 		}

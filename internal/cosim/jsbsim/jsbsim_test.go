@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -128,6 +129,8 @@ func TestAWrongSetUpIsBadInput(t *testing.T) {
 		root + "set=simulation/pause":                       "would break the count",
 		root + "set=simulation/reset=/again":                "use 'fgtime reset'",
 		root + "set=/fdm/jsbsim/simulation[0]/reset=/again": "use 'fgtime reset'",
+		root + "command=JSBSim \"a b":                       "quote is not closed",
+		root + "command=no-such-program":                    "--jsbsim-command: exec",
 		root + "get=/sim/frame-rate=x":                      "/sim/frame-rate is read-only",
 		root + "address=localhost:0":                        "port 0",
 	} {
@@ -303,4 +306,51 @@ func FuzzMapping(f *testing.F) {
 			t.Fatalf("%q gave %q and %q", text, name, path)
 		}
 	})
+}
+
+const command = "/sim/time/control/command"
+
+func TestAtAResetItsLinkGoesDownUntilItIsRestarted(t *testing.T) {
+	short.Skip(t)
+	f := newFake(t).launch(usual)
+	s := start(t, f, stepper.Root+"late=hold", root+"get=/sum=x/sum")
+	s.await(linkRow+"state", "up")
+	s.Set(command, "reset") // A JSBSim that has had no step is still in its initial state.
+	s.frames(3)
+	rig.Eventually(t, "a step", func() bool {
+		s.frames(1)
+		return s.Tree.Get("/sum").Float() > 0
+	})
+	s.Set(command, "reset --to 1")
+	s.frames(2)
+	s.await(linkRow+"state", "down")
+	s.await(linkRow+"detail", errReset)
+	f.kill()
+	f.end(t)
+
+	f.launch(usual)
+	s.await(linkRow+"state", "up")
+	s.frames(3)
+	s.close()
+	if first := s.Tree.Get(root + "first-step").Int(); first != 120 {
+		t.Errorf("the new JSBSim began at step %d", first)
+	}
+}
+
+func TestAJSBSimThatHangsInAStepIsShownAsDown(t *testing.T) {
+	f := newFake(t).launch(usual)
+	s := start(t, f)
+	s.await(linkRow+"state", "up")
+	f.busy.Lock()
+	s.frames(2)
+	s.await(linkRow+"detail", silent)
+	f.busy.Unlock()
+	s.await(linkRow+"state", "up")
+}
+
+func TestACommandIsSplitWithoutAShell(t *testing.T) {
+	got := splitCommand(` "C:\Program Files\JSBSim.exe"  --root="my rig" $HOME;x `)
+	if want := []string{`C:\Program Files\JSBSim.exe`, "--root=my rig", "$HOME;x"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
 }

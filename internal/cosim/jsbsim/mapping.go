@@ -40,7 +40,8 @@ func (d direction) split(text string) (name, path string, err error) {
 	if paired && d == fromJSBSim {
 		name, path = path, name
 	}
-	if name, path = strings.TrimSpace(name), strings.TrimSpace(path); !paired {
+	name, path = strings.TrimSpace(name), strings.TrimSpace(path)
+	if !paired {
 		path = mirror + "/" + name
 	}
 	if !nameSyntax.MatchString(name) || len(name) > props.MaxPath || !strings.HasPrefix(path, "/") {
@@ -52,7 +53,8 @@ func (d direction) split(text string) (name, path string, err error) {
 	if why := unsettable[plainName(name)]; d == toJSBSim && why != "" {
 		return "", "", fmt.Errorf("setting %s would %s", name, why)
 	}
-	if path, err = props.Resolve("/", path); path == "/" {
+	path, err = props.Resolve("/", path)
+	if path == "/" {
 		err = errors.New("the path is empty")
 	}
 	return name, path, err

@@ -59,8 +59,9 @@ func (m *model) meet(rate steadyclock.Rate) (wasHeld bool, err error) {
 	if err := m.send([]byte("get simulation/pause\nhold\nget simulation/dt\nget " + frameProperty + "\n")); err != nil {
 		return false, err
 	}
-	var paused, dt, frame float64
-	if paused, err = m.value("simulation/pause"); err == nil {
+	var dt, frame float64
+	paused, err := m.value("simulation/pause")
+	if err == nil {
 		err = m.expect("hold", "Holding")
 	}
 	if err == nil {
@@ -73,10 +74,12 @@ func (m *model) meet(rate steadyclock.Rate) (wasHeld bool, err error) {
 		return false, err
 	}
 	if !printsAs(rate.Seconds(1), dt) {
-		return false, faultf("JSBSim's dt is %g s (%.5g Hz), but ours is %.6g s (%v Hz): start it with --simulation-rate=%v, or change --model-hz",
+		return false, faultf("JSBSim's dt is %g s (%.5g Hz), but ours is %.6g s (%v Hz): "+
+			"start it with --simulation-rate=%v, or change --model-hz",
 			dt, 1/dt, rate.Seconds(1), rate, rate.Float())
 	}
-	if m.frame = int64(frame); frame >= exactBelow {
+	m.frame = int64(frame)
+	if frame >= exactBelow {
 		if err := m.zeroFrame(); err != nil {
 			return false, err
 		}
@@ -169,9 +172,11 @@ func (m *model) readState() error {
 		return err
 	case printsAs(want, frame):
 	case frame > want:
-		return faultf(`JSBSim is at frame %.0f and not %d, so it runs by itself: its <input> needs action="BLOCKING_INPUT"`, frame, m.frame)
+		return faultf(`JSBSim is at frame %.0f and not %d, so it runs by itself: `+
+			`its <input> needs action="BLOCKING_INPUT"`, frame, m.frame)
 	default:
-		return faultf("JSBSim is at frame %.0f and not %d: something held or reset it, or it runs with --realtime", frame, m.frame)
+		return faultf("JSBSim is at frame %.0f and not %d: something held or reset it, or it runs with --realtime",
+			frame, m.frame)
 	}
 	for i, name := range m.get {
 		x, err := m.value(name)

@@ -199,6 +199,9 @@ func (p *Participant) Arrive(afresh bool) {
 	defer st.mu.Unlock()
 	// A reset that came while the program was arriving needs an arrival of its own.
 	p.absent = p.reset != nil
+	for _, n := range p.role.Outputs {
+		delete(st.unwritten, n) // The program has written its first outputs.
+	}
 	if p.behind && afresh {
 		p.behind = false
 		p.skipTo(st.frontier())
@@ -274,6 +277,9 @@ func (p *Participant) grant() {
 	g.Run, g.Step, g.Sim, g.Tick, g.Instant = st.run, p.next, st.rate.Seconds(p.next), st.tick, st.instant
 	for i, n := range p.role.Inputs {
 		g.Inputs[i] = n.Value()
+		if st.unwritten[n] && g.Inputs[i].Float() == 0 {
+			g.Inputs[i] = props.Value{}
+		}
 	}
 	g.Ahead = 0
 	if st.racing && len(st.participants) == 1 && !p.fed {
@@ -289,6 +295,7 @@ func (p *Participant) settle() {
 			p.role.Outputs[i].Publish(v)
 		} else if v.Type() != props.None && !p.settings[i] {
 			_ = p.role.Outputs[i].Set(v) // Answer has checked it.
+			delete(p.st.unwritten, p.role.Outputs[i])
 		}
 	}
 	p.next, p.phase = p.next+p.role.Period, idle

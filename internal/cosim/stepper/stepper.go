@@ -71,6 +71,9 @@ type Stepper struct {
 	incomplete bool
 	// initial is the value that each output had before any participant wrote it.
 	initial map[*props.Node]props.Value
+	// unwritten are the outputs that had no value at first, and have not been written in this run. The tree cannot
+	// take a value back, so they hold 0, but as inputs they have no value again.
+	unwritten map[*props.Node]bool
 
 	// due is one past the last step of the run that sim time has reached.
 	run, due int64
@@ -206,9 +209,10 @@ func (st *Stepper) advance() {
 func (st *Stepper) restart() {
 	next := st.resets[0]
 	st.run, st.cursor, st.due, st.resets = next.run, next.start, next.due, st.resets[1:]
+	st.unwritten = map[*props.Node]bool{}
 	for n, v := range st.initial {
 		if v.Type() == props.None {
-			v = props.Of(0.0)
+			v, st.unwritten[n] = props.Of(0.0), true
 		}
 		_ = n.Set(v) // If it has been locked since, the participant's next answer says so.
 	}

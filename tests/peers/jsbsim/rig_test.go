@@ -64,9 +64,11 @@ func check(t testing.TB, err error) {
 	}
 }
 
+func program() string { return cmp.Or(os.Getenv("JSBSIM"), "/usr/games/JSBSim") }
+
 func (p *peer) run(args ...string) {
 	p.t.Helper()
-	cmd := exec.Command(cmp.Or(os.Getenv("JSBSIM"), "/usr/games/JSBSim"), append([]string{"--aircraft=rocket", "--initfile=start"}, args...)...)
+	cmd := exec.Command(program(), append([]string{"--aircraft=rocket", "--initfile=start"}, args...)...)
 	cmd.Dir = p.root
 	p.Process = rig.StartCommand(p.t, cmd)
 }

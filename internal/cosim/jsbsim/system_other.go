@@ -2,8 +2,13 @@
 
 package jsbsim
 
-import "net"
+import (
+	"net"
+	"syscall"
+)
 
 const hasQuickAck = false
 
 func quickAcker(net.Conn) func() { return func() {} }
+
+func childAttributes() *syscall.SysProcAttr { return nil }

@@ -1,0 +1,128 @@
+package jsbsim
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+)
+
+const (
+	starting = "it is starting, and does not listen yet; its model needs an <input> with this port"
+	// exitWait is how long JSBSim has to end by itself, before it is killed.
+	exitWait = time.Second
+)
+
+var commandWord = regexp.MustCompile(`(?:[^\s"]|"[^"]*")+`)
+
+// splitCommand splits at white space outside double quotes. No shell is involved.
+func splitCommand(text string) []string {
+	words := commandWord.FindAllString(text, -1)
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, `"`, "")
+	}
+	return words
+}
+
+func checkCommand(v props.Value) (props.Value, error) {
+	if strings.Count(v.String(), `"`)%2 != 0 {
+		return v, errors.New("a double quote is not closed")
+	}
+	return props.Of(strings.TrimSpace(v.String())), nil
+}
+
+// keepStarting gives each run a JSBSim process of its own.
+func (d *driver) keepStarting(ending context.Context) {
+	// Linux ends the child with the thread that started it, so that thread must stay.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for ending.Err() == nil {
+		err := d.startAndUse(ending)
+		if errors.Is(err, errReset) || ending.Err() != nil {
+			continue
+		}
+		d.giveUp()
+		d.goDown(err)
+		d.awaitReset(ending)
+	}
+}
+
+func (d *driver) startAndUse(ending context.Context) error {
+	d.health.Set(outlet.Waiting, starting)
+	output := &tail{}
+	cmd := exec.Command(d.command[0], d.command[1:]...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = output, output, exitWait, childAttributes()
+	if err := cmd.Start(); err != nil {
+		return faultf("--jsbsim-command: %w", err)
+	}
+	alive, died := context.WithCancel(context.Background())
+	go func() {
+		_ = cmd.Wait() // ProcessState has the outcome.
+		died()
+	}()
+
+	conn, err := d.dialStarting(ending, alive)
+	if err == nil {
+		err = d.use(ending, conn)
+		// Asking also reaches a JSBSim behind a script or ssh, and lets it close its files.
+		_ = conn.SetDeadline(time.Now().Add(exitWait))
+		_, _ = io.WriteString(conn, "set simulation/terminate 1\n") // If it cannot be asked, it is killed.
+		netio.Sleep(alive, exitWait)
+		conn.Close()
+	}
+	_ = cmd.Process.Kill() // It has usually ended.
+	<-alive.Done()
+	if _, faulty := errors.AsType[fault](err); faulty || errors.Is(err, errReset) {
+		return err
+	}
+	return faultf("JSBSim ended (%v); its last words were %q", cmd.ProcessState, output.lastLines())
+}
+
+// dialStarting connects as soon as a JSBSim that is loading its model listens.
+func (d *driver) dialStarting(ending, alive context.Context) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: time.Second}
+	for {
+		conn, err := dialer.DialContext(ending, "tcp", d.address)
+		if err == nil || alive.Err() != nil || !netio.Sleep(ending, 5*time.Millisecond) {
+			return conn, err
+		}
+	}
+}
+
+// awaitReset waits for the next run. To start JSBSim again sooner would move the aircraft in mid-run.
+func (d *driver) awaitReset(ending context.Context) {
+	failed, _ := d.env.Frames.Newest()
+	for netio.Sleep(ending, feature.PollPeriod) {
+		if f, _ := d.env.Frames.Newest(); f.Run != failed.Run {
+			return
+		}
+	}
+}
+
+// A tail keeps the end of a program's output.
+type tail struct{ text []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 1024
+	t.text = append(t.text, p...)
+	t.text = t.text[max(0, len(t.text)-keep):]
+	return len(p), nil
+}
+
+var colourCode = regexp.MustCompile(`\x1b\[\d+m`)
+
+// lastLines returns the last three lines as one.
+func (t *tail) lastLines() string {
+	lines := strings.FieldsFunc(colourCode.ReplaceAllString(string(t.text), ""), func(r rune) bool { return r == '\n' })
+	return strings.Join(strings.Fields(strings.Join(lines[max(0, len(lines)-3):], " ")), " ")
+}
