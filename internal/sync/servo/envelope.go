@@ -15,21 +15,18 @@ const (
 	usualFrequency = 100 * ppm
 )
 
-// A point is a source's time minus the host's (y) at a host time (x), both in
-// nanoseconds from the newest sample.
-type point struct{ x, y float64 }
-
 // An envelope bounds the line of a source's time. No packet arrives before it was
 // sent, so each request gives an upper bound and each reply a lower one. Delay only
 // loosens them: the quickest packets in each direction decide.
 //
-// Only the convex hulls are kept. The lower one is stored negated.
-type envelope struct{ upper, lower []point }
+// The replies are stored negated.
+type envelope struct{ out, back direction }
 
 // build fills the envelope from samples, oldest first. With distance set it bounds
 // true time instead of the source's.
 func (c *envelope) build(samples []Sample, distance bool) {
-	c.upper, c.lower = c.upper[:0], c.lower[:0]
+	c.out.clear()
+	c.back.clear()
 	newest := samples[len(samples)-1]
 	for _, s := range samples {
 		slack := s.slack()
@@ -41,58 +38,52 @@ func (c *envelope) build(samples []Sample, distance bool) {
 		there, back := s.Sent.Sub(newest.Sent), s.Received.Sub(newest.Sent)
 		x := float64(there)
 		slack += time.Duration(float64(back-there) * usualFrequency)
-		c.upper = extend(c.upper, point{x, float64(s.Arrived.Sub(newest.Arrived) - there + slack)})
-		c.lower = extend(c.lower, point{x, -float64(s.Answered.Sub(newest.Arrived) - back - slack)})
+		c.out.add(point{x, float64(s.Arrived.Sub(newest.Arrived) - there + slack)})
+		c.back.add(point{x, -float64(s.Answered.Sub(newest.Arrived) - back - slack)})
 	}
 }
 
-// extend adds p to the right of a lower convex hull.
-func extend(hull []point, p point) []point {
-	for n := len(hull); n >= 2; n-- {
-		a, b := hull[n-2], hull[n-1]
-		if (b.y-a.y)*(p.x-a.x) < (p.y-a.y)*(b.x-a.x) {
-			break
-		}
-		hull = hull[:n-1]
-	}
-	return append(hull, p)
-}
-
-// support returns the highest line of that slope under a hull, at x = 0.
-func support(hull []point, slope float64) float64 {
-	least := math.Inf(1)
-	for _, p := range hull {
-		least = min(least, p.y-slope*p.x)
-	}
-	return least
-}
-
-func (c *envelope) top(slope float64) float64    { return support(c.upper, slope) }
-func (c *envelope) bottom(slope float64) float64 { return -support(c.lower, -slope) }
+func (c *envelope) top(slope float64) float64    { return c.out.support(slope) }
+func (c *envelope) bottom(slope float64) float64 { return -c.back.support(-slope) }
 
 // width is the room that lines of a slope have. It is concave in the slope, and
 // negative where no such line fits.
 func (c *envelope) width(slope float64) float64 { return c.top(slope) - c.bottom(slope) }
 
+// outwardShare returns how much of the jitter is on the way out, between 0 and 1.
+func (c *envelope) outwardShare() float64 {
+	out, back := c.out.jitter(), c.back.jitter()
+	// A few samples say little, so the share starts near a half.
+	n := float64(len(c.out.points))
+	unknown := 1 + (out+back)*64/(n*n)
+	return (out + unknown) / (out + back + 2*unknown)
+}
+
 // A line is a fit of a source's time.
 type line struct {
 	offset, slope float64
 	stdErr        float64 // the standard error of offset
-	width         float64 // at the likeliest slope
-	likeliest     float64
+	widest        float64 // the slope that has the most room
+	width         float64 // at that slope
 }
 
-// fit averages the middle lines of all slopes. A slope is e times less likely for
-// each multiple of noise by which it narrows the envelope, and unlikely if it is far
-// from the expected slope.
-func (c *envelope) fit(noise, expected float64) line {
-	score := func(slope float64) float64 {
-		deviation := (slope - expected) / usualFrequency
+// fit averages the middle lines of all slopes, each by its likelihood. A slope far from
+// the expected one is unlikely. Jitter is that of a round trip, and outward is the share of it
+// on the way out. The steadier direction counts for more: most servers stamp a
+// request in the kernel and a reply in user space, which is far noisier.
+func (c *envelope) fit(jitter, outward, expected float64) line {
+	n := float64(len(c.out.points))
+	// The quickest of n packets is about this much slower than the quickest possible.
+	// With few packets the jitter itself is unsure, so it is taken to be more.
+	noise := jitter / n * (1 + 8/n)
+	prior := func(slope float64) float64 {
 		// A slope that breaks the bounds must lose to any that keeps them.
 		const impossible = 30
-		width := c.width(slope)
-		return min(width, impossible*width)/noise - math.Hypot(1, deviation)
+		return impossible*min(0, c.width(slope))/noise - penalty((slope-expected)/usualFrequency)
 	}
+	widest := peak(func(slope float64) float64 { return c.width(slope)/noise + prior(slope) }, -maxFrequency, maxFrequency)
+	out, back := c.out.likelihood(2*outward*noise), c.back.likelihood(2*(1-outward)*noise)
+	score := func(slope float64) float64 { return prior(slope) + out(slope) + back(-slope) }
 	best := peak(score, -maxFrequency, maxFrequency)
 	const negligible, points = 7, 16
 	most := score(best)
@@ -110,9 +101,11 @@ func (c *envelope) fit(noise, expected float64) line {
 		squares += weight * offset * offset
 	}
 	mean := offsets / total
+	// Real delays are rare near their least value, so the error falls more slowly than 1/n.
+	floor := jitter / math.Pow(n, 0.8)
 	return line{
-		offset: centre + mean, slope: slopes / total, width: c.width(best), likeliest: best,
-		stdErr: math.Sqrt(max(0, squares/total-mean*mean) + noise*noise/2),
+		offset: centre + mean, slope: slopes / total, widest: widest, width: c.width(widest),
+		stdErr: math.Sqrt(max(0, squares/total-mean*mean) + floor*floor/2),
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 
 const (
 	maxSamples = 512
+	// Jitter is measured over this many samples.
+	recent = 32
 	// A source is believed to have been stepped after this many outliers in a row.
 	outliersToReset = 3
 	// unknownFrequency is assumed to hold the error of a frequency not yet measured.
@@ -134,19 +136,23 @@ func (f *filter) truthAt(now steadyclock.Mono) interval {
 // with all shorter ones. So noise lengthens the run and wander shortens it.
 func (f *filter) refit() {
 	quickest, jitter := f.delays()
+	var outward float64
 	var best line
 	var run []Sample
 	from, to := math.Inf(-1), math.Inf(1)
 	for n := 1; len(run) < len(f.samples); n *= 2 {
 		longer := f.samples[max(0, len(f.samples)-n):]
 		f.envelope.build(longer, false)
-		l := f.envelope.fit(jitter/math.Pow(float64(len(longer)), 0.8), f.expected)
+		if n <= recent {
+			outward = f.envelope.outwardShare()
+		}
+		l := f.envelope.fit(jitter, outward, f.expected)
 		if run != nil && (l.width < 0 || l.offset < from || l.offset > to) {
 			break
 		}
 		// A run of slow packets may be asymmetric by all of its extra delay.
 		l.stdErr += max(0, l.width-quickest) / 4
-		const tolerance = 3
+		const tolerance = 3.5
 		from, to = max(from, l.offset-tolerance*l.stdErr), min(to, l.offset+tolerance*l.stdErr)
 		best, run = l, longer
 	}
@@ -165,7 +171,6 @@ func (f *filter) refit() {
 
 // delays returns the least round trip and the usual excess over it, in nanoseconds.
 func (f *filter) delays() (quickest, jitter float64) {
-	const recent = 32
 	f.trips = f.trips[:0]
 	least := time.Duration(math.MaxInt64)
 	for i, s := range f.samples {
@@ -186,8 +191,8 @@ func (f *filter) delays() (quickest, jitter float64) {
 func (f *filter) errorBound(run []Sample, l line, distance bool) errorBound {
 	c := &f.envelope
 	c.build(run, distance)
-	slowest := min(l.slope, edge(c.width, 0, l.likeliest, l.slope-unknownFrequency)) - f.wander
-	fastest := max(l.slope, edge(c.width, 0, l.likeliest, l.slope+unknownFrequency)) + f.wander
+	slowest := min(l.slope, edge(c.width, 0, l.widest, min(l.slope, f.expected)-unknownFrequency)) - f.wander
+	fastest := max(l.slope, edge(c.width, 0, l.widest, max(l.slope, f.expected)+unknownFrequency)) + f.wander
 	return errorBound{
 		below: max(0, l.offset-c.bottom(slowest)), belowGrowth: l.slope - slowest,
 		above: max(0, c.top(fastest)-l.offset), aboveGrowth: fastest - l.slope,

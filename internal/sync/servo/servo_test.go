@@ -27,7 +27,7 @@ func TestAccuracy(t *testing.T) {
 		{"public pace", PublicPace(), lan, 20 * time.Second, 0, 20 * µs, 100 * µs},
 		{"a group's first second", GroupPace(), lan, time.Second, 0, 10 * µs, 50 * µs},
 		{"a settled group", GroupPace(), lan, 10 * time.Second, 0, 2 * µs, 10 * µs},
-		{"jitter", FixedPace(time.Second), jittery, time.Minute, 0, 250 * µs, 1500 * µs},
+		{"jitter", FixedPace(time.Second), jittery, time.Minute, 0, 200 * µs, 1000 * µs},
 		{"jitter in a group", GroupPace(), jittery, time.Minute, 0, 100 * µs, 500 * µs},
 		{"jitter and loss", GroupPace(), lossy, time.Minute, 0, 150 * µs, 800 * µs},
 		{"long queues", GroupPace(), simnet.Path{Least: ms, Queue: 30 * ms}, time.Minute, 0, 300 * µs, 2 * ms},
@@ -108,6 +108,23 @@ func TestHoldover(t *testing.T) {
 	})
 	if worst > 100*µs {
 		t.Errorf("a minute of holdover left an error of %v", worst)
+	}
+}
+
+func TestTheSteadierDirectionGivesTheFrequency(t *testing.T) {
+	// The delays are those of a server that stamps its replies in user space.
+	out, back := simnet.Path{Least: 2 * µs, Queue: 300}, simnet.Path{Least: 6 * µs, Queue: 20 * µs}
+	median, _ := overSeeds(41, func(seed uint64) time.Duration {
+		srv := &server{out: out, back: back}
+		c := newClient(seed, FixedPace(time.Second), srv)
+		c.Run(20 * time.Second)
+		before := c.error()
+		srv.out = cut
+		c.Run(time.Minute)
+		return c.error() - before
+	})
+	if median > µs {
+		t.Errorf("a minute of holdover added an error of %v", median)
 	}
 }
 
