@@ -103,8 +103,7 @@ func measure(ctx context.Context, from []ntp.Source, wait time.Duration, model s
 	check := clockCheck{ModelHz: model.Float(), Source: status.Source, ErrorBoundMS: units.Millis(status.ErrorBound)}
 	check.Agreeing = status.Agreeing
 	if status.Minority() {
-		check.warning = fmt.Sprintf("this rests on only %d of %d servers, so a false one cannot be outvoted",
-			status.Agreeing, status.Voters)
+		check.warning = status.MinorityWarning()
 	}
 	if err == nil {
 		offset := status.Offset + drift

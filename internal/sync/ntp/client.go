@@ -32,7 +32,7 @@ const (
 
 var (
 	errSilent         = errors.New("no reply")
-	errRefused        = errors.New("nothing listens on that port")
+	errUnreachable    = errors.New("cannot reach it")
 	errUnsynchronised = errors.New("the server is not synchronised")
 )
 
@@ -70,7 +70,7 @@ func (c Config) Sources() ([]Source, error) {
 	}
 	var sources []Source
 	seen, book := map[string]bool{}, newAddressBook()
-	asker := client{maxDistance: cmp.Or(c.MaxDistance, UsualMaxDistance), served: c.Served}
+	asker := &client{maxDistance: cmp.Or(c.MaxDistance, UsualMaxDistance), served: c.Served}
 	for _, address := range c.Servers {
 		name, err := netio.Server(strings.ToLower(strings.TrimSpace(address)), Port)
 		if err != nil {
@@ -89,7 +89,7 @@ func (c Config) Sources() ([]Source, error) {
 // Member returns a group's member as a source. Only replies with its MAC count.
 func Member(source servo.Source, address netip.AddrPort, seal Seal) Source {
 	source.Smeared = true
-	asker := client{maxDistance: UsualMaxDistance, seal: &seal}
+	asker := &client{maxDistance: UsualMaxDistance, seal: &seal}
 	return Source{source, func(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
 		return asker.query(ctx, clock, address)
 	}}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
@@ -34,6 +35,8 @@ var errUnsealed = errors.New("it was not signed with the group's key")
 type exchange struct {
 	*netio.Stamped
 	seal *Seal // nil outside a group
+	// kissed is called on a kiss-of-death that the rest of the exchange must still confirm.
+	kissed func()
 
 	origin         []byte // the request's random stamp, which a reply echoes
 	sent, received steadyclock.Mono
@@ -43,16 +46,39 @@ func (x *exchange) Write(request []byte) (int, error) {
 	packet := slices.Clone(request)
 	x.origin = packet[atTransmit:headerSize]
 	if x.seal != nil {
+		x.prime(request)
 		copy(packet[atSource:], twoStep)
 		packet = x.seal.append(packet, packet)
 	}
-	if err := x.Send(packet); err != nil {
+	err := x.Send(packet)
+	if errors.Is(err, syscall.ECONNREFUSED) { // The primer has bounced already.
+		return 0, unreachable(err)
+	}
+	if err != nil {
 		return 0, notSent(err)
 	}
 	return len(request), nil
 }
 
+// prime sends an unsealed copy, which a member ignores, ahead of half of the requests.
+// A request otherwise meets cold caches and sleeping cores that its reply finds warm, and
+// the difference reads as an offset. The other half go alone, since a network card may
+// hold back a packet that closely follows another. The servo uses whichever are quicker.
+func (x *exchange) prime(request []byte) {
+	if x.origin[0]&1 == 0 { // The origin is random.
+		_, _ = x.Stamped.Write(request) // The request itself will report a failure.
+	}
+}
+
 func notSent(err error) error { return fmt.Errorf("%w: %w", servo.ErrNotSent, netio.Cause(err)) }
+
+// unreachable words a failed read, which is how the system reports an ICMP error.
+func unreachable(err error) error {
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return fmt.Errorf("%w: nothing listens on that port", errUnreachable)
+	}
+	return fmt.Errorf("%w: %w", errUnreachable, netio.Cause(err))
+}
 
 func (x *exchange) Read(reply []byte) (n int, err error) {
 	var unproven error
@@ -62,7 +88,7 @@ func (x *exchange) Read(reply []byte) (n int, err error) {
 			return 0, cmp.Or(unproven, errSilent)
 		}
 		if err != nil {
-			return 0, err
+			return 0, unreachable(err)
 		}
 		if x.seal != nil && !x.seal.verify(reply[:n]) {
 			return 0, errUnsealed
@@ -78,6 +104,7 @@ func (x *exchange) Read(reply []byte) (n int, err error) {
 		// has not seen the request, so such a kiss counts only if no real reply follows.
 		if bytes.Equal(reply[atOrigin:atReceive], make([]byte, len(x.origin))) {
 			unproven = refusal
+			x.kissed()
 		}
 	}
 	x.sent = x.Sent()
@@ -97,7 +124,8 @@ func (x *exchange) takeFollowUp(reply []byte) {
 	followUp := make([]byte, headerSize+sealSize)
 	n, _, err := x.Receive(followUp)
 	// A request that the network doubled has two replies. The receive time tells them apart.
-	if err == nil && x.seal.verify(followUp[:n]) && bytes.Equal(followUp[atOrigin:atTransmit], reply[atOrigin:atTransmit]) {
+	matches := bytes.Equal(followUp[atOrigin:atTransmit], reply[atOrigin:atTransmit])
+	if err == nil && matches && x.seal.verify(followUp[:n]) {
 		copy(reply[atTransmit:], followUp[atTransmit:headerSize])
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"syscall"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/beevik/ntp"
@@ -23,10 +24,15 @@ type client struct {
 	maxDistance time.Duration
 	seal        *Seal                 // nil outside a group
 	served      func() netip.AddrPort // may be nil
+	// kissing holds the addresses that are not asked while a kiss-of-death of theirs is being confirmed.
+	kissing sync.Map
 }
 
 // query makes one exchange with a server.
-func (c client) query(ctx context.Context, clock *steadyclock.Clock, server netip.AddrPort) (servo.Sample, error) {
+func (c *client) query(ctx context.Context, clock *steadyclock.Clock, server netip.AddrPort) (servo.Sample, error) {
+	if _, held := c.kissing.Load(server); held {
+		return servo.Sample{}, errSilent
+	}
 	conn, err := netio.DialStamped(server, clock)
 	if err != nil {
 		return servo.Sample{}, notSent(err)
@@ -34,7 +40,14 @@ func (c client) query(ctx context.Context, clock *steadyclock.Clock, server neti
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
+	own := c.servedTo(conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap())
+	if server == own { // One list of servers may be given to every machine.
+		return servo.Sample{}, servo.ErrLoop
+	}
+
 	x := &exchange{Stamped: conn, seal: c.seal}
+	x.kissed = func() { c.kissing.Store(server, x) }
+	defer c.kissing.CompareAndDelete(server, x)
 	reply, err := ntp.QueryWithOptions(server.String(), ntp.QueryOptions{
 		Timeout: replyTimeout, Dialer: func(_, _ string) (net.Conn, error) { return x, nil },
 	})
@@ -44,7 +57,8 @@ func (c client) query(ctx context.Context, clock *steadyclock.Clock, server neti
 	if err := c.validate(reply); err != nil {
 		return servo.Sample{}, err
 	}
-	if c.isFollowedBy(reply, conn.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()) {
+	// At stratum 1 the ID names a kind of clock, and otherwise the server's own source.
+	if own.IsValid() && reply.Stratum > 1 && reply.ReferenceID == referenceID(own) {
 		return servo.Sample{}, servo.ErrLoop
 	}
 	sample := servo.Sample{
@@ -65,19 +79,18 @@ func (c client) query(ctx context.Context, clock *steadyclock.Clock, server neti
 
 // explain words the failure of an exchange for the user.
 func explain(err error) error {
-	for _, plain := range []error{errSilent, errUnsynchronised, servo.ErrSlowDown, servo.ErrDenied, servo.ErrNotSent} {
-		if errors.Is(err, plain) {
-			return err
-		}
-	}
-	if errors.Is(err, syscall.ECONNREFUSED) {
-		return errRefused
+	if isAny(err, errSilent, errUnreachable, errUnsynchronised, servo.ErrSlowDown, servo.ErrDenied, servo.ErrNotSent) {
+		return err
 	}
 	return fmt.Errorf("no valid reply: %w", netio.Cause(err))
 }
 
+func isAny(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+}
+
 // validate refuses a reply whose time must not be used.
-func (c client) validate(reply *ntp.Response) error {
+func (c *client) validate(reply *ntp.Response) error {
 	switch distance := reply.RootDelay/2 + reply.RootDispersion + reply.Precision; {
 	case reply.Leap == ntp.LeapNotInSync || reply.Stratum > maxStratum:
 		return errUnsynchronised
@@ -95,18 +108,21 @@ func (c client) validate(reply *ntp.Response) error {
 	return nil
 }
 
-// isFollowedBy reports whether a server names this session as its own source. local is
-// this host's address on the way to that server.
-func (c client) isFollowedBy(reply *ntp.Response, local netip.Addr) bool {
-	if c.served == nil || reply.Stratum == 1 { // At stratum 1 the ID names a kind of clock.
-		return false
+// servedTo returns where a server can ask this session for the time, or the zero address.
+// local is this host's address on the way to that server.
+func (c *client) servedTo(local netip.Addr) netip.AddrPort {
+	if c.served == nil {
+		return netip.AddrPort{}
 	}
-	own := c.served()
-	if own.Addr().IsUnspecified() {
-		own = netip.AddrPortFrom(local, own.Port())
+	served := c.served()
+	host := served.Addr().Unmap()
+	switch {
+	case host.IsUnspecified():
+		host = local
+	case host.IsLoopback() && !local.IsLoopback():
+		return netip.AddrPort{}
 	}
-	reachable := own.IsValid() && (local.IsLoopback() || !own.Addr().IsLoopback())
-	return reachable && reply.ReferenceID == referenceID(own)
+	return netip.AddrPortFrom(host, served.Port())
 }
 
 // referenceID names a server to those who follow its follower. On NTP's own port it is

@@ -41,16 +41,17 @@ func newAddressBook() *addressBook {
 
 // ask makes one poll. An address that cannot serve passes it on to the name's next one.
 func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.Sample, error) {
+	if address, ok := s.inUse(); ok {
+		sample, err := s.try(ctx, clock, address)
+		if !errors.Is(err, servo.ErrDenied) {
+			return sample, err
+		}
+	}
 	candidates, err := s.candidates(ctx)
 	for _, address := range candidates {
-		failure := s.claim(address)
-		if failure == nil {
-			var sample servo.Sample
-			sample, failure = s.query(ctx, clock, address)
-			s.record(address, failure)
-			if !passesOn(address, failure) {
-				return sample, failure
-			}
+		sample, failure := s.try(ctx, clock, address)
+		if !passesOn(address, failure) {
+			return sample, failure
 		}
 		// What a server did says more than that this host has no route to another.
 		if err == nil || errors.Is(err, servo.ErrNotSent) {
@@ -60,23 +61,34 @@ func (s *namedServer) ask(ctx context.Context, clock *steadyclock.Clock) (servo.
 	return servo.Sample{}, err
 }
 
+func (s *namedServer) try(ctx context.Context, clock *steadyclock.Clock, at netip.AddrPort) (servo.Sample, error) {
+	if err := s.claim(at); err != nil {
+		return servo.Sample{}, err
+	}
+	sample, err := s.query(ctx, clock, at)
+	s.record(at, err)
+	return sample, err
+}
+
 // passesOn reports whether another address is worth trying at once. Silence is usually
 // a lost packet, but many networks have a route for IPv6 that leads nowhere.
 func passesOn(address netip.AddrPort, err error) bool {
 	if errors.Is(err, errSilent) {
 		return address.Addr().Is6()
 	}
-	return errors.Is(err, servo.ErrNotSent) || errors.Is(err, servo.ErrDenied) || errors.Is(err, errRefused)
+	return isAny(err, servo.ErrNotSent, servo.ErrDenied, servo.ErrDuplicate, errUnreachable)
 }
 
-// candidates returns the address in use, or else all of the name's, with the one tried last at the end.
-func (s *namedServer) candidates(ctx context.Context) ([]netip.AddrPort, error) {
+// inUse returns the address tried last, and whether the name keeps to it.
+func (s *namedServer) inUse() (netip.AddrPort, bool) {
 	s.book.Lock()
-	last, inUse := s.address, s.retries > 0
-	s.book.Unlock()
-	if inUse {
-		return []netip.AddrPort{last}, nil
-	}
+	defer s.book.Unlock()
+	return s.address, s.retries > 0
+}
+
+// candidates returns all of the name's addresses, with the one tried last at the end.
+func (s *namedServer) candidates(ctx context.Context) ([]netip.AddrPort, error) {
+	last, _ := s.inUse()
 	found, err := s.lookUp(ctx, s.name)
 	if err != nil {
 		s.book.Lock()

@@ -58,6 +58,11 @@ func QualityOf(status servo.Status) Quality {
 	return Quality{status.Stratum + 1, status.ErrorBound, status.ReferenceID, status.Leap}
 }
 
+// MemberQualityOf is [QualityOf] for the other members of a group, who must follow in any state.
+func MemberQualityOf(status servo.Status) Quality {
+	return Quality{Stratum: cmp.Or(QualityOf(status).Stratum, LocalStratum), Leap: status.Leap}
+}
+
 // A Server answers NTP requests from a steady clock. A reply is never longer than
 // its request. One goroutine at a time may use a Server.
 type Server struct {

@@ -2,6 +2,7 @@ package servo
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -46,6 +47,11 @@ type Status struct {
 	// Leap is what most sources announce. LeapDisputed says that only some do.
 	Leap         Leap
 	LeapDisputed bool
+}
+
+// MinorityWarning words the case of [Status.Minority] for the user.
+func (s Status) MinorityWarning() string {
+	return fmt.Sprintf("the time rests on only %d of %d servers, so a false one cannot be outvoted", s.Agreeing, s.Voters)
 }
 
 // Minority reports whether the clock follows a source that most sources do not back.

@@ -86,6 +86,18 @@ func TestBoundWidensAtOnceWhenTheServerSteps(t *testing.T) {
 	})
 }
 
+func TestBoundHoldsWhenQueuesAppearOneWay(t *testing.T) {
+	for seed := range uint64(40) {
+		quick := simnet.Path{Least: µs, Uniform: µs, Queue: µs, Loss: 0.3}
+		srv := serverOver(quick)
+		c := newClient(seed, PublicPace(), srv)
+		c.Run(30 * time.Minute)
+		c.watch(t, 20*time.Second)
+		srv.out.Queue = 50 * ms
+		c.Run(30 * time.Minute)
+	}
+}
+
 func TestAServerThatFollowsThisClockIsDroppedAtOnce(t *testing.T) {
 	srv := serverOver(lan)
 	c := newClient(1, FixedPace(time.Second), srv)
@@ -95,6 +107,9 @@ func TestAServerThatFollowsThisClockIsDroppedAtOnce(t *testing.T) {
 	c.expect(t, Holdover, 100*µs)
 	if got := c.servo.Status().Sources[0].Problem; !errors.Is(got, ErrLoop) {
 		t.Errorf("its problem is %v", got)
+	}
+	if voters := c.servo.Status().Voters; voters != 0 {
+		t.Errorf("it counts as %d voters", voters)
 	}
 }
 

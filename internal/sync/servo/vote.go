@@ -66,10 +66,11 @@ func (s *Servo) vote(now steadyclock.Mono) selection {
 	return v
 }
 
-// voters returns how many sources there are, with two names of one server as one.
+// voters returns how many sources there are, with two names of one server as one,
+// and without those that follow this clock.
 func (s *Servo) voters() (n int) {
 	for _, src := range s.sources {
-		if !errors.Is(src.problem, ErrDuplicate) {
+		if !errors.Is(src.problem, ErrDuplicate) && !errors.Is(src.problem, ErrLoop) {
 			n++
 		}
 	}

@@ -45,7 +45,7 @@ type sourceReporter struct {
 
 func (r *sourceReporter) report(log *zerolog.Logger, s servo.Status) {
 	if s.Minority() && !r.minority {
-		log.Warn().Msgf("the clock rests on only %d of %d servers, so a false one cannot be outvoted", s.Agreeing, s.Voters)
+		log.Warn().Msg(s.MinorityWarning())
 	}
 	if s.LeapDisputed && !r.leapDisputed {
 		log.Warn().Msg("only some servers warn of a leap second; do not mix servers that smear it with others")

@@ -28,6 +28,9 @@ func judgeClock(s servo.Status, f *feature.Findings) {
 	case s.State == servo.Slewing:
 		f.Degraded("the clock is %.2f ms from its source, and slewing", offset)
 	}
+	if s.Minority() {
+		f.Degraded("%s", s.MinorityWarning())
+	}
 }
 
 // judgeGroup adds disagreement on sim time or on the clock, and members that were lost.

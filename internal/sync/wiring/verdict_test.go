@@ -17,6 +17,8 @@ func TestEachClockThresholdFromBothSides(t *testing.T) {
 	}{
 		{servo.Status{State: servo.Free}, "", ""},
 		{servo.Status{State: servo.Locked}, "", ""},
+		{servo.Status{State: servo.Locked, Source: "a", Agreeing: 2, Voters: 3}, "", ""},
+		{servo.Status{State: servo.Locked, Source: "a", Agreeing: 1, Voters: 3}, "", "only 1 of 3"},
 		{servo.Status{State: servo.Acquiring}, "no time source", ""},
 		{servo.Status{State: servo.TooFar, Offset: time.Hour}, "too far", ""},
 		{servo.Status{State: servo.Slewing, Offset: 5 * ms}, "", "5.00 ms"},

@@ -87,59 +87,6 @@ func BenchmarkDefaultPollingAfter20s(b *testing.B) {
 	f.report(b, "", 1)
 }
 
-func BenchmarkGroup(b *testing.B) {
-	b.Run("loopback", func(b *testing.B) {
-		reference := syncrig.Start(b, "--group", "0")
-		reference.Next()
-		startChrony(b, nil, 0, 0, chronyServer)
-		measureGroup(b, chronyClient(b, nil, "127.0.0.1 minpoll -2 maxpoll -2"), func(int) *syncrig.Session {
-			return syncrig.Start(b, syncrig.Wrong("--join", reference.Address("group"))...)
-		})
-	})
-	b.Run("veth", func(b *testing.B) {
-		l := newLAN(b, 4)
-		l.member(0).Next()
-		startChrony(b, l.machines[0], 0, 0, chronyServer)
-		measureGroup(b, chronyClient(b, l.machines[1], hostOf(0)+" minpoll -2 maxpoll -2"), func(i int) *syncrig.Session { return l.member(i + 1) })
-	})
-}
-
-// measureGroup times three joiners from the start of the process until they stay
-// within a millisecond, and takes their errors from 10 s to 30 s.
-func measureGroup(b *testing.B, baseline *chrony, join func(int) *syncrig.Session) {
-	var joiners []*syncrig.Session
-	var starts []time.Time
-	for i := range 3 {
-		starts, joiners = append(starts, time.Now()), append(joiners, join(i))
-		joiners[i].Next()
-	}
-	since := starts[2].Add(10 * time.Second)
-	time.Sleep(time.Until(since))
-	var theirs []time.Duration
-	for range 100 {
-		time.Sleep(200 * time.Millisecond)
-		theirs = append(theirs, baseline.offset())
-	}
-	var slowest time.Duration
-	for i, s := range joiners {
-		frames := s.Frames()
-		within := frames[0].Host
-		for j, f := range frames[1:] {
-			// A reading of host_ns can be interrupted, so one frame alone proves nothing.
-			if min(frames[j].Error().Abs(), f.Error().Abs()) > time.Millisecond {
-				within = f.Host
-			}
-		}
-		slowest = max(slowest, time.Unix(0, within).Sub(starts[i]))
-	}
-	ours := errorsSince(since, joiners...)
-	b.ReportMetric(float64(slowest)/1e6, "ms-to-1ms")
-	b.ReportMetric(percentile(ours, 0.5), "median-µs")
-	b.ReportMetric(percentile(ours, 0.99), "p99-µs")
-	b.ReportMetric(percentile(theirs, 0.99), "chrony-p99-µs")
-	b.ReportMetric(percentile(ours, 0.99)/percentile(theirs, 0.99), "x-chrony")
-}
-
 // relay passes questions to the local NTP port and back, each way after 10 ± 5 ms
 // unless the packet is lost. It returns its own port.
 func relay(b *testing.B, loss float64) string {
