@@ -89,7 +89,8 @@ func (e *Engine) Run(ctx context.Context) {
 		e.mu.Unlock()
 		for _, i := range due {
 			requests.Go(func() {
-				if sample, err := sources[i].Ask(ctx, e.clock); ctx.Err() == nil {
+				sample, err := sources[i].Ask(ctx, e.clock)
+				if ctx.Err() == nil && !errors.Is(err, errHeld) {
 					e.observe(generation, i, sample, err)
 				}
 			})

@@ -19,6 +19,9 @@ import (
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
+// errHeld is the outcome of a request that was left out. It says nothing about the server.
+var errHeld = errors.New("a kiss-of-death is being confirmed")
+
 // A client holds the rules by which replies are accepted.
 type client struct {
 	maxDistance time.Duration
@@ -31,7 +34,7 @@ type client struct {
 // query makes one exchange with a server.
 func (c *client) query(ctx context.Context, clock *steadyclock.Clock, server netip.AddrPort) (servo.Sample, error) {
 	if _, held := c.kissing.Load(server); held {
-		return servo.Sample{}, errSilent
+		return servo.Sample{}, errHeld
 	}
 	conn, err := netio.DialStamped(server, clock)
 	if err != nil {

@@ -125,7 +125,7 @@ func (s *namedServer) record(address netip.AddrPort, err error) {
 		s.address, s.book.byName[s.name], s.retries = address, address, failuresAllowed
 	case errors.Is(err, servo.ErrDenied):
 		s.book.denied[address], s.retries = true, 0
-	default:
+	case !errors.Is(err, errHeld):
 		s.retries--
 	}
 }

@@ -25,6 +25,8 @@ func declareOutputs(tree *props.Tree) *outputs {
 	o.clock = feature.DeclarePanel(tree, SyncPath,
 		props.Show("state", "", "free, acquiring, locked, slewing, too-far or holdover", func(s *status) string { return s.State.String() }),
 		props.Show("source", "", "The server or member that the clock follows", func(s *status) string { return s.Source }),
+		props.Show("agreeing", "", "How many sources answer and back the clock's time",
+			func(s *status) int { return s.Agreeing }),
 		props.Show("offset-ms", "ms", "The source's time minus the steady clock", func(s *status) float64 { return units.Millis(s.Offset) }),
 		props.Show("frequency-ppm", "ppm", "The correction to the host's rate", func(s *status) float64 { return s.FrequencyPPM }),
 		props.Show("round-trip-ms", "ms", "The last round trip to the source", func(s *status) float64 { return units.Millis(s.RoundTrip) }),

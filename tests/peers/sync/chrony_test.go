@@ -47,6 +47,10 @@ func startChrony(t testing.TB, on syncrig.Machine, offset time.Duration, ppm flo
 	config += fmt.Sprintf("\ncmdport 0\nbindcmdaddress %s\npidfile %s/pid\ndriftfile %s\n", c.socket, dir, drift)
 	c.Process = rig.StartCommand(t, on.Command(chronyd("-d", "-f", rig.File(t, "chrony.conf", config))...))
 	c.AwaitLog("read from")
+	rig.Eventually(t, "chrony's socket", func() bool {
+		_, err := os.Stat(c.socket)
+		return err == nil
+	})
 	c.ask("doffset", fmt.Sprint(-offset.Seconds()))
 	return c
 }
@@ -138,4 +142,21 @@ func TestChronyObeysTheRateLimit(t *testing.T) {
 	s.Next()
 	chronyClient(t, machine, "127.0.0.1 minpoll -4 maxpoll -4").AwaitLog("KoD RATE")
 	s.AwaitLog("link is losing records")
+}
+
+func TestAChronyThatFollowsTheSessionIsNotFollowedBack(t *testing.T) {
+	t.Parallel()
+	l := newLAN(t, 3)
+	source := startChrony(t, l.machines[0], 0, 0, chronyServer)
+	s := l.machines[1].Start(t, "--serve-ntp", "0.0.0.0:123", "--ntp", hostOf(0), "--ntp", hostOf(2),
+		"--ntp-poll-sec", "0.25", "--sync-wait-sec", "1")
+	follower := startChrony(t, l.machines[2], 0, 0, "port 123\nallow all\nserver "+hostOf(1)+" minpoll -2 maxpoll -2")
+	s.AwaitStatus("the loop", func(s syncrig.Status) bool {
+		return len(s.Sync.Server) == 2 && strings.Contains(s.Sync.Server[1].Problem, "from this session")
+	})
+	if data := follower.ask("ntpdata"); !strings.Contains(data, ",0A4D0001,") {
+		t.Errorf("chrony does not see %s as the session's reference ID: %s", hostOf(0), data)
+	}
+	kill(source.Process)
+	s.AwaitStatus("holdover", func(s syncrig.Status) bool { return s.Sync.State == "holdover" })
 }
