@@ -88,10 +88,23 @@ func Resolve(ctx context.Context, text string) ([]netip.AddrPort, error) {
 	found := make([]netip.AddrPort, len(ips))
 	for i, ip := range ips {
 		addr, _ := netip.AddrFromSlice(ip.IP)
+		if !zoneExists(ip.Zone) {
+			// The interface may yet appear, as the network comes up.
+			return nil, &net.DNSError{Name: host, Err: "no such network interface"}
+		}
 		found[i] = netip.AddrPortFrom(addr.Unmap().WithZone(ip.Zone), port)
 	}
 	slices.SortStableFunc(found, func(a, b netip.AddrPort) int { return a.Addr().BitLen() - b.Addr().BitLen() })
 	return found, nil
+}
+
+// zoneExists reports whether an IPv6 zone is empty, an interface's number or the name of an interface that is there.
+func zoneExists(zone string) bool {
+	if strings.Trim(zone, "0123456789") == "" {
+		return true
+	}
+	_, err := net.InterfaceByName(zone)
+	return err == nil
 }
 
 // ResolveOne returns the first result of [Resolve].

@@ -37,7 +37,7 @@ func TestSendToReachesAPeerOfEitherFamily(t *testing.T) {
 }
 
 func TestResolveKeepsTheZone(t *testing.T) {
-	const text = "[fe80::1%eth7]:5029"
+	const text = "[fe80::1%7]:5029"
 	if got, err := ResolveOne(t.Context(), text); err != nil || got.String() != text {
 		t.Errorf("got %v, %v", got, err)
 	}

@@ -27,12 +27,26 @@ func TestAMissingNetworkIsNotBadUsage(t *testing.T) {
 		"get --telnet HOST:5500 /sim",
 		"get --http HOST:5500 /sim",
 	}
-	for _, host := range []string{"192.0.2.1", "rig.invalid"} {
+	for _, host := range []string{"192.0.2.1", "rig.invalid", "[fe80::1%eth7]"} {
 		for _, command := range commands {
 			command = strings.ReplaceAll(command, "HOST", host)
 			p := rig.Run(t, "", strings.Fields(command)...)
-			if status := p.Wait(); status != 1 || !strings.Contains(p.Stderr(), host) {
+			if status := p.Wait(); status != 1 || !strings.Contains(p.Stderr(), strings.Trim(host, "[]")) {
 				t.Errorf("%s: status %d: %s", command, status, p.Stderr())
+			}
+		}
+	}
+}
+
+func TestASessionRunsOnWhileItRetries(t *testing.T) {
+	for _, flags := range []string{
+		"--ntp HOST --sync-wait-sec 0.1",
+		"--generic socket,out,10,HOST,5500,tcp,timestamp",
+	} {
+		for _, host := range []string{"192.0.2.1", "rig.invalid"} {
+			command := "run --frames 5 " + strings.ReplaceAll(flags, "HOST", host)
+			if p := rig.Run(t, "", strings.Fields(command)...); p.Wait() != 0 {
+				t.Errorf("%s: status %d: %s", command, p.Wait(), p.Stderr())
 			}
 		}
 	}
