@@ -177,7 +177,9 @@ func TestSwappingALinkedDirectory(t *testing.T) {
 	for _, speed := range []string{"2", "3"} {
 		check(t, os.Mkdir(filepath.Join(dir, speed), 0o700))
 		save(t, filepath.Join(dir, speed, "c.json"), `{"sim": {"speed-up": `+speed+`}}`)
-		if err := os.Symlink(speed, filepath.Join(dir, "to"+speed)); err != nil {
+		link := filepath.Join(dir, "to"+speed)
+		_ = os.Symlink(speed, link) // Wine reports success without making a link, so the link is read back.
+		if _, err := os.Readlink(link); err != nil {
 			t.Skip(err)
 		}
 	}
