@@ -11,7 +11,8 @@ type Mode uint8
 
 const (
 	// Balanced sleeps, then spins for as long as recent wake-ups were late,
-	// within a CPU budget. It stops for a while if spinning keeps losing it the core.
+	// within a CPU budget. On Linux it sleeps in short naps while those prove more
+	// punctual. It only sleeps for a while if spinning keeps losing it the core.
 	Balanced Mode = iota
 	// Eco only sleeps.
 	Eco

@@ -16,10 +16,10 @@ const (
 
 	// The runtime preempts a goroutine that has not yielded for 10 ms, even one
 	// that sleeps in the kernel, and then polls for some milliseconds. Shorter
-	// naps with yields between them halve the CPU time, and keep both away from
+	// sleeps with yields between them halve the CPU time, and keep both away from
 	// the deadline.
-	longestNap = 8500 * time.Microsecond
-	yieldEvery = 9500 * time.Microsecond
+	longestStretch = 8500 * time.Microsecond
+	yieldEvery     = 9500 * time.Microsecond
 	// yieldRoom is the least time before a deadline at which a yield is safe.
 	yieldRoom = 400 * time.Microsecond
 )
@@ -34,10 +34,12 @@ type Waiter struct {
 	scripted steadyclock.Sleeper
 	timer    timer
 	margin   margin
+	choice   napChoice
 	yielded  steadyclock.Mono
 	reached  steadyclock.Instant // the last deadline
 	// The balanced mode sleeps until wake, if the deadline is planned.
 	planned, wake steadyclock.Instant
+	naps          bool // whether it sleeps in naps
 }
 
 // NewWaiter returns a [Balanced] waiter. If the clock's host is a
@@ -78,7 +80,7 @@ func (w *Waiter) Toward(deadline steadyclock.Instant) steadyclock.Reading {
 		w.yield(now, left, left)
 		now = w.spin(deadline)
 	case w.Mode == Eco:
-		now = w.nap(now, deadline, 0)
+		now = w.sleep(now, deadline, 0, false)
 	default:
 		now = w.balance(now, deadline)
 	}
@@ -92,36 +94,60 @@ func (w *Waiter) Toward(deadline steadyclock.Instant) steadyclock.Reading {
 
 func (w *Waiter) balance(now steadyclock.Reading, deadline steadyclock.Instant) steadyclock.Reading {
 	if w.planned != deadline {
-		w.planned, w.wake = deadline, deadline.Add(-w.margin.plan(deadline.Sub(w.reached).Abs()))
+		w.plan(deadline)
 	}
+	var overrun time.Duration
 	if now.Steady >= w.wake {
 		now = w.spin(deadline)
-		w.margin.finished(now.Steady.Sub(deadline))
+		overrun = now.Steady.Sub(deadline)
+	} else {
+		now = w.sleep(now, w.wake, deadline.Sub(w.wake), w.naps)
+		if now.Steady >= w.wake && !w.naps {
+			w.margin.woke(now.Steady.Sub(w.wake))
+		}
+	}
+	if now.Steady < deadline {
 		return now
 	}
-	if now = w.nap(now, w.wake, deadline.Sub(w.wake)); now.Steady >= w.wake {
-		w.margin.woke(now.Steady.Sub(w.wake))
-	}
-	if now.Steady >= deadline {
-		w.margin.finished(0)
+	w.margin.finished(overrun)
+	if w.wake < deadline { // A wait that was not meant to spin is late either way.
+		w.choice.record(w.naps, now.Steady.Sub(deadline))
 	}
 	return now
 }
 
-// nap sleeps for part or all of the time until wake, after which the caller will spin for so long.
-func (w *Waiter) nap(now steadyclock.Reading, wake steadyclock.Instant, spin time.Duration) steadyclock.Reading {
+// plan decides how the balanced mode waits for deadline.
+func (w *Waiter) plan(deadline steadyclock.Instant) {
+	margin := w.margin.plan(deadline.Sub(w.reached).Abs())
+	w.naps = canNap && margin > 0 && w.choice.naps()
+	if w.naps {
+		margin = min(margin, napMargin)
+	}
+	w.planned, w.wake = deadline, deadline.Add(-margin)
+}
+
+// sleep sleeps for part or all of the time until wake, after which the caller will spin for so long.
+// If inNaps is set, it takes the last 20 ms in naps.
+func (w *Waiter) sleep(
+	now steadyclock.Reading, wake steadyclock.Instant, spin time.Duration, inNaps bool,
+) steadyclock.Reading {
 	left := wake.Sub(now.Steady)
 	if left > 2*longestSleep {
 		// So far ahead the runtime's coarse timer will do, and costs least.
 		time.Sleep(longestSleep - 2*time.Millisecond)
 		return w.clock.Read()
 	}
-	length := left / (left/longestNap + 1)
-	w.yield(now, length+min(spin, yieldEvery-longestNap), left)
+	length := left / (left/longestStretch + 1)
+	w.yield(now, length+min(spin, yieldEvery-longestStretch), left)
 	// In this order, a delay between the two readings shortens the sleep.
 	mark := w.timer.mark()
-	if rest := now.Steady.Add(length).Sub(w.clock.Now()); rest > 0 {
-		w.timer.sleep(mark, min(rest, length))
+	rest := min(now.Steady.Add(length).Sub(w.clock.Now()), length)
+	switch {
+	case rest <= 0:
+	case inNaps && left <= longestSleep:
+		nap(&w.timer, mark, rest)
+	default:
+		w.timer.sleep(mark, rest)
 	}
 	return w.clock.Read()
 }

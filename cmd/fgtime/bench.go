@@ -52,11 +52,11 @@ func benchCommand() *cobra.Command {
 func printLateness(out io.Writer, results []bench.Result) error {
 	base := results[max(0, slices.IndexFunc(results, func(r bench.Result) bool { return r.Name == bench.Nanosleep }))]
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "lateness in µs\tp50\tp90\tp99\tmax\tCPU %\tp50 ratio\tp90 ratio\tp99 ratio\t")
+	fmt.Fprintln(table, "lateness in µs\tp50\tp90\tp99\tmax\t% over 50\tCPU %\tp50 ratio\tp90 ratio\tp99 ratio\t")
 	ratio := func(x, base float64) float64 { return x / max(base, 0.001) }
 	for _, r := range results {
-		fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.1f\t%.0f\t%.1f\t%.4f\t%.4f\t%.4f\t\n",
-			r.Name, r.P50, r.P90, r.P99, r.Max, r.CPU, ratio(r.P50, base.P50),
+		fmt.Fprintf(table, "%s\t%.2f\t%.2f\t%.1f\t%.0f\t%.1f\t%.1f\t%.4f\t%.4f\t%.4f\t\n",
+			r.Name, r.P50, r.P90, r.P99, r.Max, r.Over50, r.CPU, ratio(r.P50, base.P50),
 			ratio(r.P90, base.P90), ratio(r.P99, base.P99))
 	}
 	fmt.Fprintf(table, "Ratios are to %s, over %d wake-ups each.\n", base.Name, base.Wakes)

@@ -53,31 +53,6 @@ func (s *sample) add(b *testing.B, trace string, skip int64) {
 
 func (s *sample) percentile(p int) float64 { return s.late[len(s.late)*p/100] }
 
-// BenchmarkEightSessions runs eight sessions on the same ticks, for b.N interleaved rounds of each mode.
-func BenchmarkEightSessions(b *testing.B) {
-	samples := map[string]*sample{"eco": {}, "balanced": {}}
-	for range b.N {
-		for mode, s := range samples {
-			dir := b.TempDir()
-			var sessions []*rig.Process
-			for i := range 8 {
-				sessions = append(sessions, rig.Start(b, "run", "--wait", mode, "--throttle-hz", "120", "--duration", "5s", "--out", filepath.Join(dir, strconv.Itoa(i))))
-			}
-			for _, p := range sessions {
-				p.Wait()
-			}
-			for i := range sessions {
-				s.add(b, filepath.Join(dir, strconv.Itoa(i)), 120)
-			}
-		}
-	}
-	for _, p := range []int{50, 90, 99} {
-		eco := samples["eco"].percentile(p)
-		b.ReportMetric(eco, fmt.Sprintf("eco-p%d-µs", p))
-		b.ReportMetric(samples["balanced"].percentile(p)/eco, fmt.Sprintf("balanced-p%d/eco", p))
-	}
-}
-
 // sink returns a UDP port whose datagrams the kernel takes and, once its buffer is full, drops.
 func sink(b *testing.B) string {
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")

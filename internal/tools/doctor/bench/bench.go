@@ -57,7 +57,8 @@ func Manager(rate steadyclock.Rate, mode throttle.Mode) (Way, error) {
 		_, err := tm.Next(ctx)
 		for ; n > 0 && err == nil; n-- {
 			var f timemanager.Frame
-			if f, err = tm.Next(ctx); err == nil {
+			f, err = tm.Next(ctx)
+			if err == nil {
 				woke(f.Late)
 			}
 		}
@@ -72,6 +73,8 @@ type Result struct {
 	P90   float64 `json:"p90_us"`
 	P99   float64 `json:"p99_us"`
 	Max   float64 `json:"max_us"`
+	// Over50 is the percentage of wake-ups that were more than 50 µs late.
+	Over50 float64 `json:"over_50_us_percent"`
 	// CPU is the whole process's, in percent of a core.
 	CPU float64 `json:"cpu_percent"`
 }
@@ -81,6 +84,7 @@ type Result struct {
 func Compare(ctx context.Context, ways []Way, rounds, n int) []Result {
 	type tally struct {
 		late      *hdr.Histogram
+		over50    int64
 		cpu, real time.Duration
 	}
 	tallies := make([]tally, len(ways))
@@ -94,6 +98,9 @@ func Compare(ctx context.Context, ways []Way, rounds, n int) []Result {
 			cpu, start := cpuTime(), time.Now()
 			ways[i].Wait(ctx, n, func(late time.Duration) {
 				_ = t.late.RecordValue(int64(max(0, min(late, time.Hour)))) // It is in range.
+				if late > 50*time.Microsecond {
+					t.over50++
+				}
 			})
 			t.cpu += cpuTime() - cpu
 			t.real += time.Since(start)
@@ -102,7 +109,12 @@ func Compare(ctx context.Context, ways []Way, rounds, n int) []Result {
 	results := make([]Result, len(ways))
 	for i, t := range tallies {
 		at := func(percentile float64) float64 { return float64(t.late.ValueAtPercentile(percentile)) / 1e3 }
-		results[i] = Result{ways[i].Name, t.late.TotalCount(), at(50), at(90), at(99), at(100), 100 * float64(t.cpu) / float64(max(1, t.real))}
+		wakes := t.late.TotalCount()
+		results[i] = Result{
+			Name: ways[i].Name, Wakes: wakes, P50: at(50), P90: at(90), P99: at(99), Max: at(100),
+			Over50: 100 * float64(t.over50) / float64(max(1, wakes)),
+			CPU:    100 * float64(t.cpu) / float64(max(1, t.real)),
+		}
 	}
 	return results
 }
