@@ -12,6 +12,7 @@ sim:
     group:
       address: 7946           # this member's own; a bare port is loopback, 0.0.0.0:7946 the network
       # join: ["10.0.0.1:7946", "10.0.0.2:7946"]  # any members; list them all to start in any order
+      # discover: true        # or find them on the local networks; then set address to 0.0.0.0:0
       # key-file: rig.key     # from `fgtime keygen rig.key`; needed beyond loopback
       # name: left-screen     # by default the host's name and the port
       preferred: false        # true makes this member the time reference, in place of the oldest

@@ -133,6 +133,7 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	env.TM.Govern(st.govern)
 	env.TM.Every(steadyclock.Rate{}, st.frame)
 	env.OnPoll(func() { f.status.poll(env, st) })
+	env.OnVerdict(st.assess)
 	env.Defer(func() error {
 		stall := units.FromSeconds(f.endSec.Get())
 		f.status.sayEnding(env, st)

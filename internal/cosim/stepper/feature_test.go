@@ -54,3 +54,21 @@ func TestARunningStepperRefusesWhatWouldBreakIt(t *testing.T) {
 		want(t, "the error", fmt.Sprint(err), reason)
 	}
 }
+
+func TestAProgramThatIsMissingOrFarBehindCountsInTheVerdict(t *testing.T) {
+	b := newBench(t)
+	model, _ := b.join(Role{Name: "model", Reserved: true}), b.join(Role{Name: "pilot"})
+	findings := func() []string {
+		var f feature.Findings
+		b.Judge(&f)
+		return f.Minor
+	}
+	b.frames(30)
+	wantAll(t, "the findings", findings(), "model is not there to be stepped")
+	model.Arrive(true)
+	for range 61 {
+		b.Frame()
+		settle(model)
+	}
+	wantAll(t, "the findings", findings(), "pilot is 1.5 s behind sim time")
+}

@@ -72,6 +72,19 @@ func (st *Stepper) survey() (reports []report, step int64) {
 	return reports, st.cursor
 }
 
+// assess counts a program that is missing, or over a second behind, against the verdict.
+func (st *Stepper) assess(f *feature.Findings) {
+	reports, _ := st.survey()
+	for _, r := range reports {
+		name, behind := r.participant.role.Name, st.rate.Seconds(r.backlog)
+		if r.state == "absent" {
+			f.Degraded("%s is not there to be stepped", name)
+		} else if r.state == "behind" && behind > 1 {
+			f.Degraded("%s is %.1f s behind sim time", name, behind)
+		}
+	}
+}
+
 func (s *status) poll(env *feature.Env, st *Stepper) {
 	reports, step := st.survey()
 	s.step.Publish(step)

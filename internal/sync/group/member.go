@@ -127,9 +127,8 @@ func Listen(cfg Config) (*Member, error) {
 	}
 	seal := sealOf(cfg.Key, info.ID)
 	// The reference's clock is the group's time by definition, so it claims no error.
-	t.serve(&ntp.Server{Clock: cfg.Clock, Seal: &seal, Quality: func() ntp.Quality {
-		return ntp.Quality{Stratum: cmp.Or(ntp.QualityOf(cfg.Engine.Status()).Stratum, ntp.LocalStratum)}
-	}}, m.meet)
+	quality := func() ntp.Quality { return ntp.MemberQualityOf(cfg.Engine.Status()) }
+	t.serve(&ntp.Server{Clock: cfg.Clock, Seal: &seal, Quality: quality}, m.meet)
 	m.running.Go(m.run)
 	for range streamers {
 		m.running.Go(m.stream)
