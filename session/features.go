@@ -1,6 +1,8 @@
 package session
 
 import (
+	"slices"
+
 	"github.com/fgtime/fgtime/internal/core/autosave"
 	"github.com/fgtime/fgtime/internal/core/clockpage"
 	"github.com/fgtime/fgtime/internal/core/reload"
@@ -23,15 +25,17 @@ func (s *Session) declareFeatures() feature.Phases {
 	s.reloader = reload.Declare(tree)
 	lock := phaselock.Declare(tree)
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share)
-	multiplayIn, multiplayOut := multiplayer.Declare(tree)
+	multiplayRule, multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	stepped := stepper.Declare(tree, s.conductor)
 	stepped.Record(s.records)
 	loadFMUs, startFMUs := fmu.Declare(tree, stepped)
 	s.web = web.Declare(tree, s.monitor)
 	state := autosave.Declare(tree, s.conductor)
+	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)
 	return feature.Phases{
+		Rules: []feature.Rule{syncRule, multiplayRule, func() error { return stepped.Rule(tree, s.company()) }},
 		Check: []feature.Start{lock.Reset, stepped.Reset, wiring.Identify, genericCheck, s.records.Check, loadFMUs},
-		Clock: []feature.Start{wiring.Declare(tree, s.conductor, s.monitor)},
+		Clock: []feature.Start{syncStart},
 		Input: []feature.Start{
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
 			genericIn, multiplayIn, state,
@@ -47,5 +51,18 @@ func (s *Session) declareFeatures() feature.Phases {
 			stepped.Reset, s.records.Check, s.conductor.Start, s.monitor.Start, s.reloader.Start, s.web.Mount, state,
 			s.records.Start, stepped.Start,
 		},
+	}
+}
+
+// company says, before any feature has started, what the stepper will have to do with.
+func (s *Session) company() stepper.Company {
+	given := func(paths ...string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return s.tree.Get(path).String() != "" })
+	}
+	joiners := given(stepper.Root + "address")
+	return stepper.Company{
+		Programs: joiners || given("/sim/time/jsbsim/address", "/sim/time/fmu/file"),
+		Joiners:  joiners,
+		Group:    given(wiring.GroupAddress, wiring.GroupJoin) || s.tree.Get(wiring.GroupPath+"/discover").Bool(),
 	}
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -41,9 +42,12 @@ func (s *Session) Now() Time { return Time(s.source().Now()) }
 // at the cost of the session's wait mode. It makes no frame and does not wait for the
 // session's loop, except on a scripted clock, which only that loop moves.
 //
-// Its error is that of ctx, or [context.Canceled] once the session has ended.
+// Its error is that of ctx, or [ErrEnded] once the session has ended.
 func (s *Session) WaitFrame(ctx context.Context) (Time, error) {
 	t, err := s.source().WaitFrame(ctx)
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w: %w", ErrEnded, err)
+	}
 	return Time(t), err
 }
 

@@ -56,7 +56,7 @@ func TestGoroutinesWaitForFramesWithoutTheLoop(t *testing.T) {
 	}
 	waiters.Wait()
 	s.Close()
-	if _, err := s.WaitFrame(t.Context()); !errors.Is(err, context.Canceled) {
+	if _, err := s.WaitFrame(t.Context()); !errors.Is(err, session.ErrEnded) {
 		t.Errorf("after the end: %v", err)
 	}
 }

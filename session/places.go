@@ -19,7 +19,7 @@ func (e placedError) Error() string { return e.text }
 func (e placedError) Unwrap() error { return e.cause }
 
 // locate adds to err the config lines or variables that are to blame. Features word their
-// refusals for the command line, naming a setting by its flag or quoting its value.
+// refusals for the command line, naming a setting by its flag or path, or quoting its value.
 func (s *Session) locate(err error) error {
 	if _, placed := errors.AsType[placedError](err); placed || err == nil || s.loaded == nil {
 		return err
@@ -33,7 +33,8 @@ func (s *Session) locate(err error) error {
 			continue
 		}
 		quoted := spec.Type == props.String && wholeWord(w.Value.String()).MatchString(err.Error())
-		if quoted {
+		// A path later in the text is advice, as in "...; /sim/speed-up is shared".
+		if quoted || strings.HasPrefix(err.Error(), w.Path+" ") || strings.HasPrefix(err.Error(), w.Path+":") {
 			byValue = append(byValue, place)
 		}
 		if flag := wholeWord("--" + spec.Flag); spec.Flag != "" && flag.MatchString(text) {

@@ -9,6 +9,9 @@ import (
 // wait, until ctx ends. What it starts lives until the [Env] is closed.
 type Start func(ctx context.Context, env *Env) error
 
+// A Rule refuses settings that do not go together. It opens nothing, so a config can be checked without a run.
+type Rule func() error
+
 // Phases sorts features by what they do. The phases start in the order of these
 // fields, and on each frame their hooks run in that order too.
 type Phases struct {
@@ -24,8 +27,8 @@ type Phases struct {
 	// last, because a failed start would use up the one connection that JSBSim accepts.
 	Govern []Start
 
-	// Rules refuse settings that do not go together. They open nothing, and run before any Start.
-	Rules []func() error
+	// Rules run before any Start on a real clock.
+	Rules []Rule
 	// Scripted is all that starts on a scripted clock, in order.
 	Scripted []Start
 }

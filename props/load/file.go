@@ -95,6 +95,9 @@ func explain(err error, file string, text []byte) error {
 		return fmt.Errorf("%s: this is a file of fgfs options, not a config: write --model-hz=240 as "+
 			`"sim: {model-hz: 240}", and --prop:/PATH=VALUE as "PATH: VALUE"`, at(file, lineAfter(found)))
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		return fmt.Errorf("%w (the file starts with a Markdown fence: remove the lines with ```)", err)
+	}
 	// A no-break space comes with text from a web page, and cannot be seen.
 	if before, _, found := bytes.Cut(text, []byte("\u00a0")); found {
 		return fmt.Errorf("%w (line %d has a no-break space)", err, lineAfter(before))

@@ -230,7 +230,11 @@ func (r *Reloader) apply(next version) (restart []string, err error) {
 	if len(p.kept) > 0 {
 		log.Info().Msg("gone from the config, but kept for lack of a default: " + brief(p.kept))
 	}
-	log.Info().Str("file", brief(next.config.Files)).Str("changed", brief(p.describe())).Msg("config reloaded")
+	event := log.Info()
+	if len(next.config.Files) > 0 {
+		event.Str("file", brief(next.config.Files))
+	}
+	event.Str("changed", brief(p.describe())).Msg("config reloaded")
 
 	next.keys = p.inForce
 	r.applied = next

@@ -164,31 +164,61 @@ func (f *Feature) openOutputs(env *feature.Env, st *Stepper) (err error) {
 	return feature.BadInput(err)
 }
 
+// Company is who else a session's settings give the stepper.
+type Company struct {
+	// Programs can be stepped, Joiners are programs that join by themselves, and a Group shares sim time.
+	Programs, Joiners, Group bool
+}
+
+// Rule is a [feature.Rule] for a session with that company.
+func (f *Feature) Rule(tree *props.Tree, with Company) error {
+	if f.waitFor.Get() > 0 && !with.Joiners {
+		return errors.New("--wait-for needs --participants, or nobody could join")
+	}
+	if err := f.checkPace(props.Pending{}, with); err != nil || !f.needed(with) {
+		return err
+	}
+	return checkPolicy(tree.Get(clockprops.Policy))
+}
+
+func (f *Feature) company() Company {
+	return Company{Programs: f.programs.Load(), Joiners: f.joiners.Load(), Group: f.sim.Shared()}
+}
+
+// needed reports whether the session needs a Stepper.
+func (f *Feature) needed(with Company) bool {
+	hasEnd := f.steps.Get() > 0 || f.simSec.Get() > 0
+	return hasEnd || with.Programs || with.Group || f.recordsSteps() || len(f.connections.Get()) > 0
+}
+
 // Start comes after that of every feature that calls Open.
 func (f *Feature) Start(_ context.Context, env *feature.Env) error {
-	if err := f.check(props.Pending{}); err != nil {
+	if err := f.Rule(env.Tree, f.company()); err != nil {
 		return feature.BadInput(err)
 	}
-	if f.waitFor.Get() > 0 && !f.joiners.Load() {
-		return feature.BadInput(errors.New("--wait-for needs --participants, or nobody could join"))
-	}
 	env.Tree.Guard(f.check, f.late.Node, f.fast.Node)
-	hasEnd := f.steps.Get() > 0 || f.simSec.Get() > 0
-	if !hasEnd && !f.sim.Shared() && !f.recordsSteps() && len(f.connections.Get()) == 0 {
+	if !f.needed(f.company()) {
 		return nil
 	}
 	_, err := f.open(env)
 	return err
 }
 
-func (f *Feature) check(p props.Pending) error {
-	fast := p.Value(f.fast.Node).Bool()
+func (f *Feature) checkPace(p props.Pending, with Company) error {
 	switch {
 	case f.steps.Get() > 0 && f.simSec.Get() > 0:
 		return errors.New("give --steps or --sim-sec, not both")
-	case fast && !f.programs.Load() && !f.sim.Shared():
+	case p.Value(f.fast.Node).Bool() && !with.Programs && !with.Group:
 		return errors.New("--fast needs --fmu, --jsbsim or --participants, whose answers set the pace")
-	case fast:
+	}
+	return nil
+}
+
+func (f *Feature) check(p props.Pending) error {
+	switch err := f.checkPace(p, f.company()); {
+	case err != nil:
+		return err
+	case p.Value(f.fast.Node).Bool():
 		return f.sim.CanHold("--fast")
 	case Late(p.Value(f.late.Node).String()) == Hold:
 		return f.sim.CanHold("--late hold")
@@ -207,15 +237,22 @@ func (f *Feature) limit(rate steadyclock.Rate) int64 {
 
 const stepFlags = "--fmu, --jsbsim, --participants, --connect, --out-steps, --steps and --sim-sec"
 
+func checkPolicy(policy props.Value) error {
+	if policy.String() == "grid" {
+		return nil
+	}
+	return fmt.Errorf("%s count steps of one tick each, which only the grid policy gives: the policy is %s",
+		stepFlags, policy)
+}
+
 // fixStep refuses, now and later, any setting under which a step is not one tick
 // of the present grid.
 func fixStep(env *feature.Env) error {
 	policy, hz := clockprops.Node(env.Tree, clockprops.Policy), clockprops.Node(env.Tree, clockprops.ModelHz)
 	rate := hz.Value().Float()
 	check := func(p props.Pending) error {
-		if name := p.Value(policy).String(); name != "grid" {
-			return fmt.Errorf("%s count steps of one tick each, which only the grid policy gives: the policy is %s",
-				stepFlags, name)
+		if err := checkPolicy(p.Value(policy)); err != nil {
+			return err
 		}
 		if p.Value(hz).Float() != rate {
 			return errors.New("the model rate cannot change: " + stepFlags + " rely on the length of a step")

@@ -24,9 +24,7 @@ import (
 // enter joins a group, or prepares to found one.
 func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool, err error) {
 	env := f.env
-	if err := f.guardSimTime(); err != nil {
-		return false, feature.BadInput(err)
-	}
+	f.guardSimTime()
 	cfg, err := f.groupConfig(ctx, sources)
 	if err != nil {
 		return false, errors.Join(ctx.Err(), feature.BadInput(err))
@@ -92,9 +90,8 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	if f.discover.Get() {
 		cfg.Discovery = discovery.Opening
 	}
-	if cfg.Key.IsZero() && (!cfg.Loopback() || f.discover.Get()) {
-		return cfg, errors.New("--discover, or a group beyond loopback, needs a shared key: run 'fgtime keygen rig.key', " +
-			"copy the file to every machine, and add --key-file rig.key")
+	if cfg.Key.IsZero() && !cfg.Loopback() {
+		return cfg, errNeedsKey("a group beyond loopback")
 	}
 	for _, err := range cfg.Skipped {
 		env.Log.Warn().Err(err).Msg("left out an address")
@@ -117,29 +114,6 @@ func (f *service) local() group.Local {
 		local.Cap = max(int64(capped), int64(local.Stride)+1)
 	}
 	return local
-}
-
-// guardSimTime refuses, now and later, what would take sim time off the group's.
-func (f *service) guardSimTime() error {
-	for _, rule := range []struct{ path, only, reason string }{
-		{clockprops.Policy, "grid", "only the grid policy gives every member the same sim time"},
-		{clockprops.Timescale, "1", "it would speed up this member alone; " + clockprops.SpeedUp + " is shared"},
-		{clockprops.StopTime, "false", "it would hold this member alone; " + clockprops.Freeze + " is shared"},
-		{clockprops.Menu, "false", "it would hold this member alone; " + clockprops.Freeze + " is shared"},
-	} {
-		n := clockprops.Node(f.env.Tree, rule.path)
-		check := func(p props.Pending) error {
-			if p.Value(n).String() != rule.only {
-				return fmt.Errorf("must be %s in a group: %s", rule.only, rule.reason)
-			}
-			return nil
-		}
-		if err := check(props.Pending{}); err != nil {
-			return fmt.Errorf("%s %w", rule.path, err)
-		}
-		f.env.Tree.Guard(check, n)
-	}
-	return nil
 }
 
 func (f *service) guardRate() {

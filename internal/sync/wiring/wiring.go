@@ -40,10 +40,10 @@ type service struct {
 }
 
 // Declare declares network time. The clocks must be declared already.
-func Declare(tree *props.Tree, sim *conductor.Conductor, monitor *health.Monitor) feature.Start {
+func Declare(tree *props.Tree, sim *conductor.Conductor, monitor *health.Monitor) (feature.Rule, feature.Start) {
 	f := &service{sim: sim, monitor: monitor, settings: declareSettings(tree), outputs: declareOutputs(tree)}
 	tree.OnWrite(func() { f.rateGiven.Store(true) }, clockprops.Node(tree, clockprops.ModelHz))
-	return f.start
+	return func() error { return f.checkSettings(tree) }, f.start
 }
 
 func (f *service) start(ctx context.Context, env *feature.Env) error {
@@ -52,10 +52,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	if err != nil {
 		return feature.BadInput(err)
 	}
-	grouped := f.address.Get() != "" || len(f.join.Get()) > 0 || f.discover.Get()
-	if !grouped && f.waitMembers.Get() > 1 {
-		return feature.BadInput(errors.New("--wait-members needs a group: add --group, --join or --discover"))
-	}
+	grouped := f.grouped()
 	f.member = nil
 	f.sim.Share(nil)
 	if grouped || len(sources) > 0 {

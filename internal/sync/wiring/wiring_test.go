@@ -26,8 +26,11 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func declare(tree *props.Tree) feature.Start {
 	sim, monitor := conductor.Declare(tree), health.Declare(tree)
-	wire := wiring.Declare(tree, sim, monitor)
+	rule, wire := wiring.Declare(tree, sim, monitor)
 	return func(ctx context.Context, env *feature.Env) error {
+		if err := rule(); err != nil {
+			return feature.BadInput(err)
+		}
 		if err := wire(ctx, env); err != nil {
 			return err
 		}

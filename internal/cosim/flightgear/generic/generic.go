@@ -4,6 +4,7 @@ package generic
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
@@ -94,7 +95,7 @@ func (g *service) load(env *feature.Env) error {
 		o, _ := parseOption(text) // The tree has checked it.
 		def, err := Load(o.definition, g.fgRoot.Get(), append([]string{env.Sources.File}, env.Sources.Files...)...)
 		if err != nil {
-			return err
+			return fmt.Errorf("--generic %s: %w", text, err)
 		}
 		l, err := def.layout(o.out)
 		if err != nil {

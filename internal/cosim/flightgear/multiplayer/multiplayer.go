@@ -35,7 +35,7 @@ type service struct {
 
 // Declare declares the multiplayer links and the table of other aircraft. Inputs and
 // outputs have separate start functions, so that each frame can serve all inputs before any output.
-func Declare(tree *props.Tree) (in, out feature.Start) {
+func Declare(tree *props.Tree) (rule feature.Rule, in, out feature.Start) {
 	m := &service{
 		links: props.DeclareList(tree, props.Spec{
 			Path: root + "link[N]", Flag: "multiplay",
@@ -58,7 +58,7 @@ func Declare(tree *props.Tree) (in, out feature.Start) {
 		follower: declareFollower(tree),
 		traffic:  declareTraffic(tree),
 	}
-	return m.startIn, m.startOut
+	return m.checkFollow, m.startIn, m.startOut
 }
 
 func checkCallsign(v props.Value) (props.Value, error) {
@@ -110,18 +110,28 @@ func (m *service) options(out bool) (options []option) {
 	return options
 }
 
+// checkFollow is the feature's [feature.Rule].
+func (m *service) checkFollow() error {
+	if len(m.options(false)) > 0 {
+		return nil
+	}
+	return m.refuseFollow(props.Pending{})
+}
+
+// refuseFollow is the guard of a session that has no input.
+func (m *service) refuseFollow(p props.Pending) error {
+	if p.Value(m.follower.callsign.Node).String() != "" {
+		return errors.New("--follow-callsign needs --multiplay in,HZ,HOST,PORT")
+	}
+	return nil
+}
+
 func (m *service) startIn(_ context.Context, env *feature.Env) error {
 	m.listeners = nil
 	options := m.options(false)
 	if len(options) == 0 {
-		refuse := func(p props.Pending) error {
-			if p.Value(m.follower.callsign.Node).String() != "" {
-				return errors.New("following a callsign needs --multiplay in,HZ,HOST,PORT")
-			}
-			return nil
-		}
-		env.Tree.Guard(refuse, m.follower.callsign.Node)
-		return feature.BadInput(refuse(props.Pending{}))
+		env.Tree.Guard(m.refuseFollow, m.follower.callsign.Node)
+		return feature.BadInput(m.checkFollow())
 	}
 	m.traffic.start(env, m.maxPeers.Get())
 	for _, o := range options {

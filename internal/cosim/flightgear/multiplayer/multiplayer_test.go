@@ -22,7 +22,7 @@ import (
 )
 
 func both(tree *props.Tree) feature.Start {
-	in, out := Declare(tree)
+	_, in, out := Declare(tree)
 	return func(ctx context.Context, env *feature.Env) error { return errors.Join(in(ctx, env), out(ctx, env)) }
 }
 
