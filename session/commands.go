@@ -48,5 +48,6 @@ func (s *Session) command(text string) error {
 	if s.env == nil {
 		return fmt.Errorf("%s: the session has not started", text)
 	}
-	return s.env.Writer.Apply(props.Write{Path: conductor.CommandPath, Value: props.Of(text)})
+	// A hook may give a command while a client's write holds the Writer, so this goes straight to the tree.
+	return s.tree.Set(conductor.CommandPath, props.Of(text))
 }

@@ -24,6 +24,7 @@ func TestARefusalNamesTheConfigsLine(t *testing.T) {
 		{"stepped/fast: true", "test.yaml:2: /sim/time/stepped/fast needs", true},
 		{"stepped/end-after-steps: 1\n stepped/end-after-sec: 1", "test.yaml:2 and test.yaml:3: give /sim/time/", true},
 		{"fmu/file: a.fmu\n policy/name: fixed", "test.yaml:2 and test.yaml:3: /sim/time/fmu/file, ", true},
+		{"jsbsim/set: a=/b", "test.yaml:2: /sim/time/jsbsim/set, ", true},
 		{"multiplay/follow: LEAD", "test.yaml:2: /sim/time/multiplay/follow needs --multiplay", true},
 		{"group/address: 0\n game/timescale: 2", "test.yaml:3: /sim/time/game/timescale must be 1", true},
 		{"group/wait-members: 2", "test.yaml:2: /sim/time/group/wait-members needs a group", true},

@@ -293,3 +293,22 @@ func TestAddrTellsThePortThatZeroGave(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAHookMayCommandTheSessionDuringAClientsWrite(t *testing.T) {
+	s := loaded(t, "")
+	level := props.Declare[float64](s.Tree(), props.Spec{Path: "/level", Access: props.Live})
+	s.Tree().OnWrite(func() {
+		if err := errors.Join(s.SetSpeed(level.Get()), s.Tree().Set("/seen", props.Of(true))); err != nil {
+			t.Error(err)
+		}
+	}, level.Node)
+	must(t, s.Start(t.Context(), onScript()))
+	server := httptest.NewServer(s.Handler())
+	defer server.Close()
+	request(t, "POST", server.URL+"/json/level", "")
+	next(t, s)
+	if f := next(t, s); f.SimSteps != 4 {
+		t.Errorf("%d steps in a frame of 2 ticks", f.SimSteps)
+	}
+	shows(t, s, "/seen=true")
+}

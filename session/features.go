@@ -31,9 +31,12 @@ func (s *Session) declareFeatures() feature.Phases {
 	loadFMUs, startFMUs := fmu.Declare(tree, stepped)
 	s.web = web.Declare(tree, s.monitor)
 	state := autosave.Declare(tree, s.conductor)
+	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
 	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)
 	return feature.Phases{
-		Rules: []feature.Rule{syncRule, multiplayRule, func() error { return stepped.Rule(tree, s.company()) }},
+		Rules: []feature.Rule{
+			syncRule, multiplayRule, jsbsimRule, func() error { return stepped.Rule(tree, s.company()) },
+		},
 		Check: []feature.Start{lock.Reset, stepped.Reset, wiring.Identify, genericCheck, s.records.Check, loadFMUs},
 		Clock: []feature.Start{syncStart},
 		Input: []feature.Start{
@@ -44,7 +47,7 @@ func (s *Session) declareFeatures() feature.Phases {
 			genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree, s.conductor),
 		},
 		Govern: []feature.Start{
-			startFMUs, participants.Declare(tree, stepped), jsbsim.Declare(tree, stepped), stepped.Start,
+			startFMUs, participants.Declare(tree, stepped), jsbsimStart, stepped.Start,
 		},
 
 		Scripted: []feature.Start{

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/fgtime/fgtime/timemanager"
@@ -31,19 +32,39 @@ type loop struct {
 // before [Session.Start]. Only one goroutine at a time may take frames.
 //
 // If the settings ask for a CPU or a real-time priority, the loop's body has them too, and is
-// locked to its thread. [iter.Pull] does not survive that: use [Session.Next].
+// locked to its thread. Under [iter.Pull] they apply only to the wait, as in [Session.Next].
 func (s *Session) Frames(ctx context.Context) iter.Seq[timemanager.Frame] {
 	if s.env == nil {
 		panic("session: Frames before Start, or after a Start that failed")
 	}
 	return func(yield func(timemanager.Frame) bool) {
-		defer s.realtime.Enter()()
+		next := s.Next
+		if !underPull() {
+			next = s.next
+			defer s.realtime.Enter()()
+		}
 		defer s.finishWork()
 		for {
-			f, err := s.next(ctx)
+			f, err := next(ctx)
 			if err != nil || !yield(f) {
 				return
 			}
+		}
+	}
+}
+
+// underPull reports whether the caller is a coroutine of [iter.Pull] or [iter.Pull2]. The
+// runtime ends the process if one of those yields after locking its thread.
+func underPull() bool {
+	var callers [64]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
+	for {
+		frame, more := frames.Next()
+		if frame.Function == "runtime.corostart" {
+			return true
+		}
+		if !more {
+			return false
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/fgtime/fgtime/session"
 )
 
-func TestNextWithAPinnedCPULeavesItsCallerFree(t *testing.T) {
+func TestAPinnedCPULeavesTheCallersOfPullAndNextFree(t *testing.T) {
 	var before, after unix.CPUSet
 	must(t, unix.SchedGetaffinity(0, &before))
 	cpu := 0
@@ -26,20 +26,14 @@ func TestNextWithAPinnedCPULeavesItsCallerFree(t *testing.T) {
 	}
 	s := started(t, fmt.Sprint("sim/time/process/cpu: ", cpu), session.Options{})
 	// The runtime ends the process if a coroutine yields with its thread still locked.
-	pull, stop := iter.Pull(func(yield func(int64) bool) {
-		for range 2 {
-			if !yield(next(t, s).Number) {
-				return
-			}
-		}
-	})
+	pull, stop := iter.Pull(s.Frames(t.Context()))
 	defer stop()
 	pull()
 	second, _ := pull()
 	third := next(t, s).Number
 	must(t, unix.SchedGetaffinity(0, &after))
-	if second != 1 || third != 2 || after != before {
-		t.Errorf("frames %d and %d, and %d CPUs of %d", second, third, after.Count(), before.Count())
+	if second.Number != 1 || third != 2 || after != before {
+		t.Errorf("frames %d and %d, and %d CPUs of %d", second.Number, third, after.Count(), before.Count())
 	}
 }
 

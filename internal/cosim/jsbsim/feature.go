@@ -29,7 +29,7 @@ type service struct {
 }
 
 // Declare declares the link to JSBSim.
-func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
+func Declare(tree *props.Tree, shared *stepper.Feature) (feature.Rule, feature.Start) {
 	f := &service{
 		shared: shared,
 		address: props.Declare[string](tree, props.Spec{
@@ -55,16 +55,20 @@ func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 			Path: root + "first-step", Meaning: "The model step that was its first",
 		}),
 	}
-	return f.start
+	return f.checkSettings, f.start
+}
+
+func (f *service) checkSettings() error {
+	if f.address.Get() == "" && len(f.set.Get())+len(f.get.Get())+len(f.command.Get()) > 0 {
+		return errors.New("--jsbsim-set, --jsbsim-get and --jsbsim-command need --jsbsim")
+	}
+	return nil
 }
 
 func (f *service) start(ctx context.Context, env *feature.Env) error {
 	address := f.address.Get()
 	if address == "" {
-		if len(f.set.Get())+len(f.get.Get())+len(f.command.Get()) > 0 {
-			return feature.BadInput(errors.New("--jsbsim-set, --jsbsim-get and --jsbsim-command need --jsbsim"))
-		}
-		return nil
+		return feature.BadInput(f.checkSettings())
 	}
 	d := &driver{
 		env: env, address: address, command: splitCommand(f.command.Get()),

@@ -39,7 +39,7 @@ func open(t *testing.T, address string, settings ...string) (*session, error) {
 	settings = append([]string{root + "address=" + address, stepper.Root + "end-wait-sec=60"}, settings...)
 	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 		shared := stepper.Declare(tree, sim)
-		connect := Declare(tree, shared)
+		_, connect := Declare(tree, shared)
 		return func(ctx context.Context, env *feature.Env) error {
 			if err := connect(ctx, env); err != nil {
 				return err
