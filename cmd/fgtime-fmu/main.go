@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,30 +23,30 @@ import (
 func init() { runtime.LockOSThread() }
 
 func main() {
-	conn, err := inheritedPipes(os.Args[1:])
+	requests, replies, err := inheritedPipes(os.Args[1:])
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "fgtime-fmu is a helper that fgtime starts. To step an FMU: fgtime run --fmu FILE")
 		os.Exit(2)
 	}
 	// Ctrl-C and service managers signal every process, but the FMU must finish the steps that are due.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	setup, err := readSetup(conn)
+	setup, err := readSetup(requests)
 	if err != nil {
-		_ = fail(conn, err) // There is nobody else to tell.
+		_ = fail(replies, err) // There is nobody else to tell.
 		os.Exit(1)
 	}
 	go endWithParent(setup.Folder)
-	if err := serve(conn, setup); err != nil {
-		if fail(conn, err) != nil {
+	if err := serve(requests, replies, setup); err != nil {
+		if fail(replies, err) != nil {
 			select {} // fgtime has gone, and endWithParent is about to exit.
 		}
 		os.Exit(1)
 	}
 }
 
-func fail(conn *wire.Conn, err error) error {
+func fail(replies io.Writer, err error) error {
 	flushPrinted()
-	return conn.Send(append([]byte{byte(wire.Failed)}, err.Error()...))
+	return wire.NewWriter(replies).Send(append([]byte{byte(wire.Failed)}, err.Error()...))
 }
 
 // endWithParent cleans up and exits if fgtime is killed, even while the FMU is stuck in a step.
@@ -57,20 +58,20 @@ func endWithParent(folder string) {
 }
 
 // inheritedPipes opens the pipes of the protocol. The standard streams are the FMU's to print on.
-func inheritedPipes(args []string) (*wire.Conn, error) {
+func inheritedPipes(args []string) (requests *wire.Reader, replies io.Writer, err error) {
 	if len(args) != 2 {
-		return nil, os.ErrInvalid
+		return nil, nil, os.ErrInvalid
 	}
 	in, errIn := strconv.ParseUint(args[0], 10, 64)
 	out, errOut := strconv.ParseUint(args[1], 10, 64)
 	if err := errors.Join(errIn, errOut); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return wire.NewConn(adopt(uintptr(in)), adopt(uintptr(out))), nil
+	return wire.NewReader(adopt(uintptr(in))), adopt(uintptr(out)), nil
 }
 
-func readSetup(conn *wire.Conn) (*wire.Setup, error) {
-	message, err := conn.Receive()
+func readSetup(requests *wire.Reader) (*wire.Setup, error) {
+	message, err := requests.Receive()
 	if err != nil {
 		return nil, err
 	}
@@ -81,21 +82,27 @@ func readSetup(conn *wire.Conn) (*wire.Setup, error) {
 	return &setup, nil
 }
 
-func serve(conn *wire.Conn, setup *wire.Setup) error {
-	m, err := load(setup)
+func serve(requests *wire.Reader, replies io.Writer, setup *wire.Setup) error {
+	spool, err := wire.NewSpool(replies, setup.Folder)
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	m, err := load(setup, wire.NewWriter(spool))
 	if err != nil {
 		return err
 	}
 	var request wire.Request
 	for request.Op != wire.End {
-		message, err := conn.Receive()
+		message, err := requests.Receive()
 		if err != nil {
 			return err
 		}
 		if err := request.Parse(message); err != nil {
 			return err
 		}
-		if err := m.do(&request, conn); err != nil {
+		failure := m.do(&request)
+		if err := cmp.Or(spool.Flush(), failure); err != nil {
 			return err
 		}
 		flushPrinted()

@@ -23,18 +23,19 @@ type model struct {
 	*library
 	standard standard
 	setup    *wire.Setup
+	replies  *wire.Writer
 	// These read the three parts of the setup's variables.
 	watched, changing, others []*block
 	setters                   map[int]*block
 	reply                     []byte
 }
 
-func load(setup *wire.Setup) (*model, error) {
+func load(setup *wire.Setup, replies *wire.Writer) (*model, error) {
 	lib, err := openLibrary(setup.Library)
 	if err != nil {
 		return nil, err
 	}
-	m := &model{library: lib, setup: setup, setters: map[int]*block{}}
+	m := &model{library: lib, setup: setup, replies: replies, setters: map[int]*block{}}
 	if setup.FMI == 2 {
 		m.standard = &fmi2{library: lib, setup: setup}
 	} else {
@@ -58,19 +59,19 @@ func (m *model) getters(variables []wire.Variable) []*block {
 	return blocks
 }
 
-func (m *model) do(r *wire.Request, conn *wire.Conn) error {
+func (m *model) do(r *wire.Request) error {
 	switch r.Op {
 	case wire.Start:
-		return m.start(r, conn)
+		return m.start(r)
 	case wire.Step:
-		return m.step(r, conn)
+		return m.step(r)
 	case wire.End:
 		return m.standard.end()
 	}
 	return errors.New("an unknown request")
 }
 
-func (m *model) start(r *wire.Request, conn *wire.Conn) error {
+func (m *model) start(r *wire.Request) error {
 	sets := map[wire.Phase][]wire.Set{}
 	for _, set := range r.Sets {
 		phase := m.setup.Variables[set.Variable].Phase
@@ -80,10 +81,10 @@ func (m *model) start(r *wire.Request, conn *wire.Conn) error {
 	if err := m.standard.start(r.Times[0], len(sets[wire.Configuring]) > 0, set); err != nil {
 		return err
 	}
-	return m.answer(conn, wire.OK, m.watched, m.changing, m.others)
+	return m.answer(wire.OK, m.watched, m.changing, m.others)
 }
 
-func (m *model) step(r *wire.Request, conn *wire.Conn) error {
+func (m *model) step(r *wire.Request) error {
 	if err := m.set(r.Sets); err != nil {
 		return err
 	}
@@ -93,11 +94,11 @@ func (m *model) step(r *wire.Request, conn *wire.Conn) error {
 		case err != nil:
 			return err
 		case ended:
-			return m.answer(conn, wire.Ended, m.watched, m.changing)
+			return m.answer(wire.Ended, m.watched, m.changing)
 		case i == len(r.Times)-1:
-			return m.answer(conn, wire.OK, m.watched, m.changing)
+			return m.answer(wire.OK, m.watched, m.changing)
 		}
-		if err := m.answer(conn, wire.OK, m.watched); err != nil {
+		if err := m.answer(wire.OK, m.watched); err != nil {
 			return err
 		}
 	}
@@ -120,7 +121,7 @@ func (m *model) set(sets []wire.Set) error {
 	return nil
 }
 
-func (m *model) answer(conn *wire.Conn, status wire.Status, parts ...[]*block) (err error) {
+func (m *model) answer(status wire.Status, parts ...[]*block) (err error) {
 	m.reply = append(m.reply[:0], byte(status))
 	for _, part := range parts {
 		for _, getter := range part {
@@ -130,5 +131,5 @@ func (m *model) answer(conn *wire.Conn, status wire.Status, parts ...[]*block) (
 			}
 		}
 	}
-	return conn.Send(m.reply)
+	return m.replies.Send(m.reply)
 }

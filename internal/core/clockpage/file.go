@@ -44,7 +44,7 @@ func (f *File) open() error {
 		err = checkPage(content)
 	}
 	if err == nil {
-		f.page, err = mapFile(file)
+		f.page, err = files.Map(file, pageSize)
 	}
 	if err != nil {
 		file.Close()
@@ -101,7 +101,7 @@ func (f *File) Close() error {
 	if f.file == nil {
 		return nil
 	}
-	err := errors.Join(unmap(f.page), f.file.Close())
+	err := errors.Join(files.Unmap(f.page), f.file.Close())
 	f.file, f.page = nil, nil
 	return err
 }

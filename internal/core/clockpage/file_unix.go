@@ -24,9 +24,3 @@ func openExclusively(path string) (*os.File, error) {
 	}
 	return file, nil
 }
-
-func mapFile(file *os.File) (page, error) {
-	return unix.Mmap(int(file.Fd()), 0, pageSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-}
-
-func unmap(p page) error { return unix.Munmap(p) }

@@ -3,7 +3,6 @@ package clockpage
 import (
 	"errors"
 	"os"
-	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -24,18 +23,3 @@ func openExclusively(path string) (*os.File, error) {
 	}
 	return os.NewFile(uintptr(handle), path), nil
 }
-
-func mapFile(file *os.File) (page, error) {
-	mapping, err := windows.CreateFileMapping(windows.Handle(file.Fd()), nil, windows.PAGE_READWRITE, 0, pageSize, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer windows.CloseHandle(mapping) //nolint:errcheck // The view keeps the mapping alive.
-	address, err := windows.MapViewOfFile(mapping, windows.FILE_MAP_WRITE, 0, 0, pageSize)
-	if err != nil {
-		return nil, err
-	}
-	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), pageSize), nil
-}
-
-func unmap(p page) error { return windows.UnmapViewOfFile(uintptr(unsafe.Pointer(&p[0]))) }

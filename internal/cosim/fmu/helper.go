@@ -37,10 +37,11 @@ func findHelper() (string, error) {
 
 // A helper is a running fgtime-fmu. It serves one run of one FMU.
 type helper struct {
-	conn    *wire.Conn
-	pipes   [2]*os.File
-	message []byte
-	kill    context.CancelFunc
+	requests *wire.Writer
+	replies  *wire.Reader
+	pipes    [2]*os.File
+	message  []byte
+	kill     context.CancelFunc
 	// exited is closed once the process has ended and its log is read. exit then says how it ended.
 	exited chan struct{}
 	exit   error
@@ -58,7 +59,10 @@ func startHelper(ctx context.Context, program string, setup *wire.Setup, log zer
 		return nil, errors.Join(err, requests.Close())
 	}
 	defer theirReplies.Close()
-	h := &helper{conn: wire.NewConn(replies, requests), pipes: [2]*os.File{requests, replies}}
+	h := &helper{
+		requests: wire.NewWriter(requests), replies: wire.NewReader(wire.Rescue(replies, setup.Folder)),
+		pipes: [2]*os.File{requests, replies},
+	}
 	ctx, h.kill = context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, program)
 	if err := inherit(cmd, theirRequests, theirReplies); err != nil {
@@ -68,7 +72,7 @@ func startHelper(ctx context.Context, program string, setup *wire.Setup, log zer
 		return nil, errors.Join(err, requests.Close(), replies.Close())
 	}
 	message, _ := json.Marshal(setup) // Only a tolerance that is no number could fail, and the helper then says so.
-	_ = h.conn.Send(message)          // If the helper has gone, the first reply says how.
+	_ = h.requests.Send(message)      // If the helper has gone, the first reply says how.
 	return h, nil
 }
 
@@ -124,7 +128,7 @@ func relayLog(printed io.Reader, log zerolog.Logger) {
 
 func (h *helper) send(r *wire.Request) {
 	h.message = r.Append(h.message[:0])
-	_ = h.conn.Send(h.message) // If the helper has gone, the reply says how.
+	_ = h.requests.Send(h.message) // If the helper has gone, the reply says how.
 }
 
 // A crash is the end of a helper that gave no reason.
@@ -134,7 +138,7 @@ func (c crash) Error() string { return "it crashed (" + c.how + ")" }
 
 // receive returns the next reply's values, and whether the FMU asks to end the simulation.
 func (h *helper) receive() (values []byte, ended bool, err error) {
-	reply, err := h.conn.Receive()
+	reply, err := h.replies.Receive()
 	if err != nil || len(reply) == 0 {
 		h.await()
 		return nil, false, h.crash()

@@ -164,28 +164,34 @@ func CutText(buf []byte) (text, rest []byte, err error) {
 	return buf[4:end], buf[end:], nil
 }
 
-// A Conn is one end of the two pipes.
-type Conn struct {
-	in             *bufio.Reader
-	out            io.Writer
-	received, sent []byte
+// A Writer writes messages.
+type Writer struct {
+	out io.Writer
+	buf []byte
 }
 
-// NewConn returns a Conn that reads from in and writes to out.
-func NewConn(in io.Reader, out io.Writer) *Conn {
-	return &Conn{in: bufio.NewReaderSize(in, 64<<10), out: out}
-}
+// NewWriter returns a Writer that gives out each message in one write.
+func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
 
-// Send writes a message at once, so that a crash in the next step cannot lose it.
-func (c *Conn) Send(message []byte) error {
-	c.sent = AppendText(c.sent[:0], message)
-	_, err := c.out.Write(c.sent)
+// Send writes a message.
+func (w *Writer) Send(message []byte) error {
+	w.buf = AppendText(w.buf[:0], message)
+	_, err := w.out.Write(w.buf)
 	return err
 }
 
+// A Reader reads messages.
+type Reader struct {
+	in  *bufio.Reader
+	buf []byte
+}
+
+// NewReader returns a Reader that may read ahead in its input.
+func NewReader(in io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(in, 64<<10)} }
+
 // Receive returns the next message, which is valid until the next call.
-func (c *Conn) Receive() ([]byte, error) {
-	head, err := c.in.Peek(4)
+func (r *Reader) Receive() ([]byte, error) {
+	head, err := r.in.Peek(4)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +199,7 @@ func (c *Conn) Receive() ([]byte, error) {
 	if size > maxMessage {
 		return nil, fmt.Errorf("a message is over the limit of %d bytes", maxMessage)
 	}
-	c.received = slices.Grow(c.received[:0], 4+int(size))[:4+size]
-	_, err = io.ReadFull(c.in, c.received)
-	return c.received[4:], err
+	r.buf = slices.Grow(r.buf[:0], 4+int(size))[:4+size]
+	_, err = io.ReadFull(r.in, r.buf)
+	return r.buf[4:], err
 }

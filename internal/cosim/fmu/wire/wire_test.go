@@ -2,11 +2,15 @@ package wire_test
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"reflect"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
+	"github.com/fgtime/fgtime/internal/testkit/proptest"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -40,18 +44,43 @@ func TestEveryKindCarriesItsExtremes(t *testing.T) {
 
 func TestARequestCrossesThePipe(t *testing.T) {
 	var pipe bytes.Buffer
-	conn := wire.NewConn(&pipe, &pipe)
 	sent := wire.Request{
 		Op: wire.Step, Dt: 0.1, Times: []float64{0, 0.1}, Sets: []wire.Set{{Variable: 70_000, Values: []byte{1, 2}}},
 	}
-	if err := conn.Send(sent.Append(nil)); err != nil {
+	if err := wire.NewWriter(&pipe).Send(sent.Append(nil)); err != nil {
 		t.Fatal(err)
 	}
-	message, err := conn.Receive()
+	message, err := wire.NewReader(&pipe).Receive()
 	var got wire.Request
 	if err != nil || got.Parse(message) != nil || !reflect.DeepEqual(got, sent) {
 		t.Errorf("got %+v, %v", got, err)
 	}
+}
+
+func TestNoReplyIsLostOrRepeatedWhenTheHelperDies(t *testing.T) {
+	folder := t.TempDir()
+	proptest.Check(t, func(t *rapid.T) {
+		var pipe, written bytes.Buffer
+		spool, err := wire.NewSpool(&pipe, folder)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, size := range rapid.SliceOf(rapid.IntRange(0, 5000)).Draw(t, "sizes") {
+			_, err = io.MultiWriter(spool, &written).Write(bytes.Repeat([]byte{byte(i)}, size))
+			if err == nil && size%7 == 0 {
+				err = spool.Flush()
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := spool.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := io.ReadAll(wire.Rescue(&pipe, folder)); err != nil || !bytes.Equal(got, written.Bytes()) {
+			t.Fatalf("got %d bytes of %d, %v", len(got), written.Len(), err)
+		}
+	})
 }
 
 func TestALogEntryIsFoundAfterAnUnfinishedLine(t *testing.T) {
