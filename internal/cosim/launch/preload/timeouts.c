@@ -13,6 +13,12 @@
 /* A deadline this late, in seconds, means "never", and would overflow in nanoseconds. */
 #define NEVER INT64_C(7000000000)
 
+/* Reports whether a time is valid, and is not "never". */
+static int is_finite(const struct timespec *t)
+{
+	return t && fgtime_within_(t->tv_sec, 0, NEVER) && fgtime_within_(t->tv_nsec, 0, FGTIME_BILLION_ - 1);
+}
+
 /* A wait for a deadline of the rig's. */
 struct wait {
 	clockid_t clock;
@@ -27,8 +33,7 @@ static const struct timespec *begin(struct wait *w, clockid_t clock, const struc
 	w->clock = clock;
 	w->deadline = deadline;
 	w->left = 0;
-	if (!deadline || !is_rig_clock(clock) || !fgtime_within_(deadline->tv_sec, 0, NEVER) ||
-	    !fgtime_within_(deadline->tv_nsec, 0, FGTIME_BILLION_ - 1))
+	if (!is_finite(deadline) || !is_rig_clock(clock))
 		return deadline;
 	int64_t left = to_ns(deadline) - rig_now(clock);
 	w->left = fgtime_max_(0, left);
@@ -154,14 +159,40 @@ EXPORT ssize_t mq_timedreceive(mqd_t queue, char *message, size_t size, unsigned
 }
 
 FIND(clock_nanosleep)
-EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *deadline, struct timespec *rest)
+static int sleep_until(clockid_t clock, const struct timespec *deadline)
 {
+	WAIT(clock, REAL(clock_nanosleep)(clock, TIMER_ABSTIME, at, NULL), result == 0)
+}
+
+/* A relative sleep lasts its length on the rig's clock too, because C++'s sleep_until is made of one. */
+static int sleep_for(const struct timespec *length, struct timespec *rest)
+{
+	int64_t end = rig_now(CLOCK_MONOTONIC) + to_ns(length);
+	struct timespec deadline = to_timespec(end);
+	int result = sleep_until(CLOCK_MONOTONIC, &deadline);
+	if (result == EINTR && rest)
+		*rest = to_timespec(fgtime_max_(0, end - rig_now(CLOCK_MONOTONIC)));
+	return result;
+}
+
+EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *when, struct timespec *rest)
+{
+	if ((clock != CLOCK_MONOTONIC && clock != CLOCK_REALTIME) || !is_rig_clock(clock) || !is_finite(when))
+		return REAL(clock_nanosleep)(clock, flags, when, rest);
 	if (!(flags & TIMER_ABSTIME))
-		return REAL(clock_nanosleep)(clock, flags, deadline, rest);
-	if (clock == CLOCK_MONOTONIC && is_rig_clock(clock) && fgtime_within_(deadline->tv_sec, 0, NEVER) &&
-	    sleep_to_frame(to_ns(deadline)))
+		return sleep_for(when, rest);
+	if (clock == CLOCK_MONOTONIC && sleep_to_frame(to_ns(when)))
 		return 0;
-	WAIT(clock, REAL(clock_nanosleep)(clock, flags, at, rest), result == 0)
+	return sleep_until(clock, when);
+}
+
+EXPORT int nanosleep(const struct timespec *length, struct timespec *rest)
+{
+	int result = clock_nanosleep(CLOCK_MONOTONIC, 0, length, rest);
+	if (result == 0)
+		return 0;
+	errno = result;
+	return -1;
 }
 
 /* Returns a timer's setting on the host's clock. A timer on a clock that is not replaced, such as CLOCK_BOOTTIME,

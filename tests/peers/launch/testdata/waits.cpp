@@ -110,6 +110,16 @@ static void check_posix(clockid_t clock)
 
 static void check_wall_only()
 {
+	check("an interrupted nanosleep", [] {
+		timespec rest = {100, 0};
+		pthread_t sleeper = pthread_self();
+		signal(SIGUSR1, [](int) {});
+		std::jthread waker([&](std::stop_token woken) {
+			while (usleep(60000), !woken.stop_requested())
+				pthread_kill(sleeper, SIGUSR1);
+		});
+		return nanosleep(&rest, &rest) < 0 && errno == EINTR && rest.tv_sec > 50 && rest.tv_sec < 100;
+	});
 	check("sem_timedwait", [] {
 		sem_t sem;
 		sem_init(&sem, 0, 0);
