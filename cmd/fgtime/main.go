@@ -34,9 +34,12 @@ func main() {
 // execute runs a command line and returns the exit status.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:           "fgtime",
-		Short:         "fgtime keeps simulators on one time grid",
-		Example:       "  fgtime run\n  fgtime run --http 8080 --out trace.jsonl\n  fgtime rates 120",
+		Use:   "fgtime",
+		Short: "fgtime runs a rig of simulators on one clock and one sim time",
+		Example: `  fgtime keygen rig.key                                         # once; copy it to every machine
+  fgtime run --discover --key-file rig.key --http 8080 -- fgfs  # on each machine
+  fgtime status 8080
+  fgtime resume --http 8080 --at +10s --until 60`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -46,13 +49,14 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addLogFlags(root)
-	addCommands(root, "Running:", runCommand(), simulateCommand(), lockstepCommand(), demoCommand())
-	addCommands(root, "Conducting a rig:", conductCommands()...)
+	addCommands(root, "Running a rig:", runCommand(), statusCommand(), keygenCommand())
+	addCommands(root, "Conducting it:", conductCommands()...)
 	addCommands(root, "Inspecting:",
-		getCommand(), setCommand(), lsCommand(), watchCommand(), statusCommand(), reportCommand())
+		getCommand(), setCommand(), lsCommand(), watchCommand(), reportCommand())
 	addCommands(root, "Setting up:",
-		configCommand(), propsCommand(), ratesCommand(), protocolCommand(), fmuCommand(), keygenCommand())
+		configCommand(), propsCommand(), ratesCommand(), protocolCommand(), fmuCommand())
 	addCommands(root, "Measuring this machine:", doctorCommand(), benchCommand(), checkCommand())
+	addCommands(root, "Game loops:", simulateCommand(), lockstepCommand(), demoCommand())
 	root.AddCommand(versionCommand())
 	// Whatever cobra refuses before a command runs is bad usage.
 	ran := false

@@ -25,8 +25,9 @@ func runCommand() *cobra.Command {
 			"A program after -- is started once the clock is ready, with the clock page in FGTIME_PAGE. On Linux its\n" +
 			"wall and monotonic clocks are the rig's. The session ends with the program, and exits with its status.\n\n" +
 			"A flag beats a FGTIME_* variable, which beats the config file. 'fgtime props' lists every setting.",
-		Example: "  fgtime run --model-hz 240 --throttle-hz 80 --out trace.jsonl\n  fgtime run --http 8080 --telnet 5401\n" +
-			"  fgtime run --join 10.0.0.1:7946 --key-file rig.key -- fgfs --aircraft=c172p",
+		Example: "  fgtime run --discover --key-file rig.key --http 8080 -- fgfs --aircraft=c172p\n" +
+			"  fgtime run --join 10.0.0.1:7946 --key-file rig.key --jsbsim 15137 --late hold\n" +
+			"  fgtime run --model-hz 240 --throttle-hz 80 --out trace.jsonl",
 		Args: commandAfterDash,
 	}
 	s := session.New()

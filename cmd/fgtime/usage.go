@@ -15,6 +15,7 @@ const (
 	generalFlags = "Flags"
 	clockFlags   = "Clocks"
 	outputFlags  = "Outputs and servers"
+	rigFlags     = "The rig"
 	syncFlags    = "Network time"
 	peerFlags    = "Co-simulators"
 	threadFlags  = "Real time"
@@ -29,7 +30,9 @@ func sectionOf(path string) string {
 		return clockFlags
 	case folder == "record", folder == "state", folder == "clock-page", folder == "telnet", folder == "http":
 		return outputFlags
-	case folder == "sync", folder == "group", folder == "rehearsal":
+	case folder == "group":
+		return rigFlags
+	case folder == "sync", folder == "rehearsal":
 		return syncFlags
 	case folder == "process":
 		return threadFlags
@@ -40,7 +43,7 @@ func sectionOf(path string) string {
 // usageBySection is the usage of a command with too many flags for one list.
 func usageBySection(cmd *cobra.Command) error {
 	text := fmt.Sprintf("Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
-	for _, heading := range []string{generalFlags, clockFlags, outputFlags, syncFlags, peerFlags, threadFlags} {
+	for _, heading := range []string{rigFlags, peerFlags, clockFlags, outputFlags, syncFlags, threadFlags, generalFlags} {
 		var section pflag.FlagSet
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			if append(flag.Annotations[sectionKey], generalFlags)[0] == heading {

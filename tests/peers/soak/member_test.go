@@ -30,12 +30,12 @@ var grid = steadyclock.Grid{Rate: steadyclock.Hz(120)}
 type ledger struct{ frames, stamps, lost atomic.Int64 }
 
 type record struct {
-	Frame  int64
-	Tick   steadyclock.Tick
-	Grid   steadyclock.Instant `json:"grid_ns"`
-	Sim    float64             `json:"sim_sec"`
-	Steady float64             `json:"steady_sec"`
-	MP     float64             `json:"mp_sec"`
+	Frame, Run int64
+	Tick       steadyclock.Tick
+	Grid       steadyclock.Instant `json:"grid_ns"`
+	Sim        float64             `json:"sim_sec"`
+	Steady     float64             `json:"steady_sec"`
+	MP         float64             `json:"mp_sec"`
 }
 
 // A member is one place in the group, which outlives its processes.
@@ -44,7 +44,7 @@ type member struct {
 	w           *world
 	index       int
 	groupPort   string
-	http        string
+	http, page  string
 	feed        *feed
 	participant *rig.Process
 	read        sync.WaitGroup
@@ -59,6 +59,7 @@ func port(base, index int) string { return strconv.Itoa(base + index%3) }
 
 func newMember(w *world, index int) *member {
 	m := &member{w: w, index: index, groupPort: port(7000, index), http: "127.0.0.1:" + port(8000, index)}
+	m.page = filepath.Join(w.t.TempDir(), "clock")
 	m.feed = &feed{w: w, port: port(5500, index)}
 	m.feed.listen()
 	w.t.Cleanup(func() { m.feed.Close() })
@@ -74,6 +75,7 @@ func (m *member) start() {
 		"--group", m.groupPort, "--join", "7000", "--join", "7001", "--join", "7002", fmt.Sprint("--prefer-reference=", m.index == 1),
 		"--clock-error-ms", fmt.Sprint(250*m.index), "--clock-error-ppm", fmt.Sprint(100*(m.index-1)),
 		"--generic", "socket,out,120,127.0.0.1,"+m.feed.port+",tcp,timestamp", "--participants", port(6000, m.index),
+		"--late", []string{"go", "hold", "hold"}[m.index], "--clock-page", m.page,
 		"--callsign", fmt.Sprint("M", m.index), "--multiplay", "in,10,127.0.0.1,"+port(5000, m.index), "--multiplay", "out,10,127.0.0.1,"+port(5000, m.index+1))
 	reader, writer, err := os.Pipe()
 	if err != nil {
@@ -105,7 +107,8 @@ func (m *member) check(records io.ReadCloser) {
 		last := m.last
 		m.last, m.recent[uint8(r.Tick)] = r, r
 		m.mu.Unlock()
-		if err != nil || r.Frame != last.Frame+1 || r.Tick <= last.Tick || r.Sim < last.Sim || r.Steady < last.Steady || r.MP < last.MP || r.Grid != grid.Instant(r.Tick) {
+		wentBack := r.Run < last.Run || r.Run == last.Run && r.Sim < last.Sim || r.Steady < last.Steady || r.MP < last.MP
+		if err != nil || r.Frame != last.Frame+1 || r.Tick <= last.Tick || wentBack || r.Grid != grid.Instant(r.Tick) {
 			m.w.t.Errorf("member %d went from %+v to %s (%v)", m.index, last, lines.Bytes(), err)
 		}
 	}

@@ -44,7 +44,7 @@ func TestSoak(t *testing.T) {
 	for _, m := range w.members {
 		m.start()
 	}
-	faults := []func(){w.stop, w.kill, w.restart, w.cut, w.fillDisk, w.dropFeed, w.killParticipant, w.steer}
+	faults := []func(){w.stop, w.kill, w.restart, w.cut, w.fillDisk, w.dropFeed, w.killParticipant, w.steer, w.conduct, w.race}
 	round := func() {
 		for _, i := range w.random.Perm(len(faults)) {
 			faults[i]()
@@ -153,12 +153,38 @@ func (w *world) killParticipant() {
 	m.startParticipant()
 }
 
+// command sends a command to any member.
+func (w *world) command(line string) {
+	if p := rig.Run(w.t, "", append(strings.Fields(line), "--timeout", "100s", "--http", w.any().http)...); p.Wait() != 0 {
+		w.t.Errorf("%s: %s", line, p.Stderr())
+	}
+}
+
 func (w *world) steer() {
 	for _, write := range []string{"/sim/freeze/clock=true", fmt.Sprint("/sim/speed-up=", 0.5*float64(1+w.random.IntN(4))), "/sim/freeze/clock=false"} {
-		if p := rig.Run(w.t, "", "set", "--http", w.any().http, write); p.Wait() != 0 {
-			w.t.Errorf("set %s: %s", write, p.Stderr())
-		}
+		w.command("set " + write)
 		w.linger(time.Second)
+	}
+}
+
+func (w *world) conduct() {
+	for _, line := range []string{"pause", "reset --to 10", "date 1969-07-20T20:17:00Z", "step 60", "resume --at +1s --until 12"} {
+		w.command(line)
+	}
+	for _, m := range w.members {
+		rig.Eventually(w.t, "the planned pause", func() bool { return m.newest().Sim == 12 })
+	}
+	w.command("resume")
+}
+
+// race runs the rig flat out for a while.
+func (w *world) race() {
+	m := w.any()
+	for _, fast := range []string{"true", "false"} {
+		if p := rig.Run(w.t, "", "set", "--http", m.http, "/sim/time/stepped/fast", fast); p.Wait() != 0 {
+			w.t.Errorf("fast=%s: %s", fast, p.Stderr())
+		}
+		w.linger(3 * time.Second)
 	}
 }
 
@@ -178,6 +204,7 @@ func (w *world) awaitAgreement() {
 		}
 		tick := min(w.members[0].newest().Tick, w.members[1].newest().Tick, w.members[2].newest().Tick)
 		a, b, c := w.members[0].at(tick), w.members[1].at(tick), w.members[2].at(tick)
-		return tick > since && a.Tick == tick && b.Tick == tick && c.Tick == tick && a.Sim == b.Sim && b.Sim == c.Sim
+		return tick > since && a.Tick == tick && b.Tick == tick && c.Tick == tick && a.Sim == b.Sim && b.Sim == c.Sim &&
+			a.Run == b.Run && b.Run == c.Run
 	})
 }
