@@ -6,6 +6,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/autosave"
 	"github.com/fgtime/fgtime/internal/core/clockpage"
 	"github.com/fgtime/fgtime/internal/core/reload"
+	"github.com/fgtime/fgtime/internal/cosim/flightgear/follow"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/multiplayer"
 	"github.com/fgtime/fgtime/internal/cosim/fmu"
@@ -45,6 +46,7 @@ func (s *Session) declareFeatures() feature.Phases {
 		},
 		Output: []feature.Start{
 			genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree, s.conductor),
+			follow.Declare(tree, s.conductor),
 		},
 		Govern: []feature.Start{
 			startFMUs, participants.Declare(tree, stepped), jsbsimStart, stepped.Start,

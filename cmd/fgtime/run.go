@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/cosim/flightgear/follow"
 	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/session"
 	"github.com/fgtime/fgtime/throttle"
@@ -52,7 +53,15 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			isFlightGear, err := follow.Expect(s.Tree(), args, program.Preloaded())
+			if err != nil {
+				return errors.Join(err, program.Close())
+			}
 			err = onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
+				if isFlightGear {
+					program.Args = append(program.Args, follow.Options(s.Tree())...)
+					program.Env = append(program.Env, "FGTIME_FRAME_SLEEP=0") // It wakes on the rig's frame ticks.
+				}
 				return withProgram(ctx, cmd, program, console.log, len(s.ConfigFiles()) > 0, func(ctx context.Context) {
 					run(ctx, s, console.log, *frames, *duration)
 				})

@@ -16,6 +16,9 @@ import (
 // complainEvery spaces the log lines of a link that keeps losing records or flapping.
 const complainEvery = 10 * time.Second
 
+// LinksPath is the table of links. A feature may declare further columns there: see [Env.LinkIndex].
+const LinksPath = "/sim/time/links/link"
+
 // Links is the table of a session's links.
 type Links struct {
 	table *props.Table[linkRow]
@@ -39,7 +42,7 @@ type linkRow struct {
 
 // DeclareLinks declares the table.
 func DeclareLinks(tree *props.Tree) *Links {
-	return &Links{table: props.DeclareTable(tree, "/sim/time/links/link",
+	return &Links{table: props.DeclareTable(tree, LinksPath,
 		props.Show("kind", "", "What the link carries", func(r *linkRow) string { return r.kind }),
 		props.Show("name", "", "Its peer, address or file", func(r *linkRow) string { return r.name }),
 		props.Show("state", "", "up; waiting for its peer; or down after a fault", func(r *linkRow) string { return string(r.state) }),
@@ -64,6 +67,14 @@ func (e *Env) Link(kind, name string) *outlet.Health {
 	}
 	l.rows[index], r.row = r, l.table.Row(index, r)
 	return r.health
+}
+
+// LinkIndex returns the index of a link's row.
+func (e *Env) LinkIndex(health *outlet.Health) int {
+	l := e.links
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.IndexFunc(l.rows, func(r *linkRow) bool { return r != nil && r.health == health })
 }
 
 // Unlink takes out the row of a link that is gone for good.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -35,17 +36,28 @@ type FGFS struct {
 // flightgear, xvfb, dbus and libgl1-mesa-dri.
 func FlightGear(t testing.TB, args ...string) *FGFS {
 	t.Helper()
+	port := FreePort(t, "tcp")
+	line := FlightGearLine(t, nil, append([]string{TelnetOption(port)}, args...)...)
+	return AwaitFlightGear(t, StartCommand(t, exec.Command(line[0], line[1:]...)), port)
+}
+
+// TelnetOption has FlightGear poll a telnet port in every frame.
+func TelnetOption(port string) string { return "--telnet=socket,bi,120,127.0.0.1," + port + ",tcp" }
+
+// FlightGearLine starts a display for the program of [FlightGear], and returns its command line, which opens no port.
+// machine is the command that enters the network namespace where it will run, or nil for the test's own.
+func FlightGearLine(t testing.TB, machine []string, args ...string) []string {
+	t.Helper()
 	requireLoopbackOnly(t)
 	// Abstract sockets belong to the network namespace, so other tests cannot clash with these.
-	display := startAndReadLine(t, "Xvfb", "-displayfd", "1", "-screen", "0", "64x64x24", "-nolisten", "tcp", "-nolisten", "unix")
-	bus := startAndReadLine(t, "dbus-daemon", "--session", "--nofork", "--print-address", "--address=unix:abstract=fgfs-"+display)
+	display := startAndReadLine(t, machine, "Xvfb -displayfd 1 -screen 0 64x64x24 -nolisten tcp -nolisten unix")
+	bus := startAndReadLine(t, machine, "dbus-daemon --session --nofork --print-address --address=unix:abstract=fgfs-"+display)
 	home := flightGearHome(t)
 
-	port := FreePort(t, "tcp")
 	line := []string{
 		"--aircraft=ufo", "--geometry=64x64", "--timeofday=noon", "--ignore-autosave",
 		"--prop:bool:/sim/ai/scenarios-enabled=false", "--prop:bool:/sim/menubar/visibility=false",
-		"--prop:double:/sim/frame-rate-throttle-hz=60", "--telnet=socket,bi,120,127.0.0.1," + port + ",tcp",
+		"--prop:double:/sim/frame-rate-throttle-hz=60",
 	}
 	for off := range strings.FieldsSeq("terrasync real-weather-fetch ai-traffic sound splash-screen clouds clouds3d hud panel " +
 		"save-on-exit random-objects random-vegetation random-buildings") {
@@ -61,14 +73,20 @@ func FlightGear(t testing.TB, args ...string) *FGFS {
 	if err != nil {
 		program = "/usr/games/fgfs" // Not on root's PATH.
 	}
-	cmd := dependent(program, line...)
-	cmd.Env = append(os.Environ(), "DISPLAY=:"+display, "DBUS_SESSION_BUS_ADDRESS="+bus,
-		"HOME="+home, "FG_HOME="+home, "LIBGL_ALWAYS_SOFTWARE=1", "LP_NUM_THREADS=0")
-	fg := &FGFS{Process: StartCommand(t, cmd), Telnet: "127.0.0.1:" + port}
+	return append([]string{
+		"env", "DISPLAY=:" + display, "DBUS_SESSION_BUS_ADDRESS=" + bus, "HOME=" + home, "FG_HOME=" + home,
+		"LIBGL_ALWAYS_SOFTWARE=1", "LP_NUM_THREADS=0", program,
+	}, line...)
+}
+
+// AwaitFlightGear waits until the clocks run in the FlightGear that p is, or has launched.
+func AwaitFlightGear(t testing.TB, p *Process, telnetPort string) *FGFS {
+	t.Helper()
+	fg := &FGFS{Process: p, Telnet: "127.0.0.1:" + telnetPort}
 	fg.connect()
 	Eventually(t, "FlightGear's scenery", func() bool { return fg.Get("/sim/sceneryloaded") == "true" })
 	Eventually(t, "FlightGear's clock", func() bool { return fg.Float("/sim/time/elapsed-sec") > 0 })
-	keepNavigationCache(t, home)
+	keepNavigationCache(t, fg.Get("/sim/fg-home"))
 	return fg
 }
 
@@ -177,21 +195,15 @@ func requireLoopbackOnly(t testing.TB) {
 	}
 }
 
-// dependent returns a command that dies with the test process, even if that panics.
-func dependent(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	dieWithParent(cmd)
-	return cmd
-}
-
 // startAndReadLine starts a server that prints where it listens.
-func startAndReadLine(t testing.TB, program string, args ...string) (line string) {
+func startAndReadLine(t testing.TB, machine []string, command string) (line string) {
 	t.Helper()
-	p := StartCommand(t, dependent(program, args...))
-	Eventually(t, program, func() (done bool) {
+	args := slices.Concat(machine, strings.Fields(command))
+	p := StartCommand(t, exec.Command(args[0], args[1:]...))
+	Eventually(t, command, func() (done bool) {
 		exited := p.Exited()
 		if line, _, done = strings.Cut(p.Stdout(), "\n"); !done && exited {
-			t.Fatalf("%s ended at once", program)
+			t.Fatalf("%s ended at once", command)
 		}
 		return done
 	})

@@ -1,0 +1,60 @@
+// Package follow makes an unmodified FlightGear follow the rig's pause, speed-up, single steps, date and MP clock.
+//
+// FlightGear's sim time cannot be written: it grows by speed-up times each frame's length. So a link reads
+// samples of FlightGear's clocks, and sends orders that set its freeze and its speed-up. Where the two sim times
+// differ, one frame at another speed-up makes good the difference. A launched FlightGear is reached through
+// generic channels on loopback, and any other through its telnet server.
+package follow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/props"
+)
+
+const root = "/sim/time/flightgear/"
+
+type service struct {
+	sim             *conductor.Conductor
+	addresses       props.List
+	launch, options props.Handle[string]
+	table           *props.Table[figures]
+}
+
+// Declare declares the links to FlightGear.
+func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+	s := &service{
+		sim: sim,
+		addresses: props.DeclareList(tree, props.Spec{
+			Path: root + "telnet[N]", Parse: feature.ParseDestination, Flag: "flightgear", Metavar: "HOST:PORT",
+			Meaning: "Make the FlightGear with that telnet port follow this session",
+		}),
+		launch: props.Declare[string](tree, props.Spec{
+			Path: launchPath, Access: props.Startup, Default: "none", Choices: []string{"none", onRigClocks, onHostClocks},
+			Meaning: "The clocks of a launched FlightGear; `fgtime run -- fgfs` sets this",
+		}),
+		options: props.Declare[string](tree, props.Spec{
+			Path: optionsPath, Meaning: "What is added to a launched FlightGear's command line, an option to a line",
+		}),
+		table: declareFigures(tree),
+	}
+	return s.start
+}
+
+func (s *service) start(_ context.Context, env *feature.Env) error {
+	addresses := s.addresses.Get()
+	for i, address := range addresses {
+		if slices.Contains(addresses[:i], address) {
+			return feature.BadInput(fmt.Errorf("--flightgear %s is given twice", address))
+		}
+		s.startTelnet(env, address)
+	}
+	if clocks := s.launch.Get(); clocks != "none" {
+		return s.startLaunched(env, clocks == onRigClocks)
+	}
+	return nil
+}
