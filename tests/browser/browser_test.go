@@ -41,7 +41,7 @@ func openTab(t *testing.T, url string) *tab {
 		t.Fatal(err)
 	}
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.UserDataDir(profile), chromedp.WSURLReadTimeout(rig.Patience)}
-	for name := range strings.FieldsSeq("headless hide-scrollbars disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync") {
+	for name := range strings.FieldsSeq("headless hide-scrollbars disable-gpu disable-quic no-proxy-server no-first-run disable-background-networking disable-component-update disable-sync") {
 		options = append(options, chromedp.Flag(name, true))
 	}
 	if os.Geteuid() == 0 {
@@ -139,8 +139,13 @@ func (b *tab) tabTo(selector string) {
 func (b *tab) enter(selector, text string) {
 	b.t.Helper()
 	b.tabTo(selector)
-	b.do(chromedp.KeyEvent("a", chromedp.KeyModifiers(kb.ModifierCtrl)))
+	b.selectAll()
 	b.press(text + kb.Enter)
+}
+
+func (b *tab) selectAll() {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent("a", chromedp.KeyModifiers(kb.ModifierCtrl)))
 }
 
 func (b *tab) prefer(scheme string) {

@@ -93,7 +93,7 @@ func TestPropertyBrowserEdits(t *testing.T) {
 
 	b.eval(`location.hash = "/sim/time/grid"`)
 	b.tabTo(row("/sim/time/grid/wait", "select"))
-	b.press("e")
+	b.press("e" + kb.Enter)
 	s.Await("/sim/time/grid/wait", `"eco"`)
 	b.expect(`$('[data-path="/sim/time/grid/tick"] input')`, "null")
 
@@ -108,7 +108,7 @@ func TestLostConnectionShowsAndHeals(t *testing.T) {
 	b := openDashboard(t, s)
 	lost := func() {
 		b.awaitText("#lost", "lost")
-		b.expect(`[$("#verdict-word").innerText, $("#pause").matches(":disabled")]`, "No connection,true")
+		b.expect(`[$("#verdict-word").innerText, $("#controls").ariaDisabled]`, "No connection,true")
 	}
 
 	s.Signal(syscall.SIGSTOP)
@@ -120,24 +120,7 @@ func TestLostConnectionShowsAndHeals(t *testing.T) {
 	s.Wait()
 	lost()
 	webrig.Start(t, port, "--model-hz", "240")
-	b.await(`$("#lost").hidden && $('[data-path="/sim/model-hz"] input')?.value == "240" && $("#pause").matches(":enabled")`)
-}
-
-func TestBeyondLoopbackNeedsTheToken(t *testing.T) {
-	b := openDashboard(t, webrig.Start(t, "0.0.0.0:0"))
-	b.awaitText("#access", "Read-only")
-	b.awaitText("#properties", "model-hz")
-	b.expect(`$$("#controls :enabled, #properties input").length`, "0")
-
-	const token = "a-token-for-this-test"
-	s := webrig.Start(t, "0.0.0.0:0", "--http-token-file", rig.File(t, "token", token))
-	b.do(chromedp.Navigate(s.URL))
-	b.awaitText("#access", "token")
-	b.enter("#token", "wrong")
-	b.awaitText("#token-error", "not the session's token")
-	b.enter("#token", token)
-	b.enter("#speed-up", "4")
-	s.Await("/sim/speed-up", "4")
+	b.await(`$("#lost").hidden && $('[data-path="/sim/model-hz"] input')?.value == "240" && !$("#controls").ariaDisabled`)
 }
 
 func TestAPageFromAnotherOriginWritesNothing(t *testing.T) {
@@ -186,6 +169,8 @@ func TestAParticipantThatHoldsSimTimeIsShown(t *testing.T) {
 	fmt.Fprintln(conn, "join 1 name=autopilot period=2")
 	b.awaitText("#participants", "autopilot")
 	b.awaitText("#participants", "holding")
+	b.awaitText("#plans", "Waiting for autopilot")
+	b.awaitText("#paused", "Held")
 	b.expect(`$$("#participants td").filter((e) => /^$|–|NaN|undefined/.test(e.textContent)).map((e) => e.outerHTML)`, "")
 	b.photograph("participants")
 	conn.Close()
@@ -222,6 +207,8 @@ func TestARigShowsOnEveryScreen(t *testing.T) {
 		if screen == "phone" {
 			b.becomePhone()
 			b.expect(`[innerWidth, document.documentElement.scrollWidth]`, "360,360")
+			b.expect(`$$(".rows, .rows td, #identity").filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.outerHTML)`, "")
+			b.awaitText("#identity", "left-screen 127.0.0.1:8080")
 			b.expect(`$$("button, input").filter((e) => e.checkVisibility() && e.offsetHeight < 44).map((e) => e.outerHTML)`, "")
 		}
 		for _, scheme := range []string{"dark", "light"} {

@@ -3,34 +3,64 @@
 package browser
 
 import (
-	"os"
-	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
 
 	"github.com/fgtime/fgtime/tests/rig"
 )
 
-func TestEveryPlotOfAReportIsDrawn(t *testing.T) {
-	long := rig.File(t, "long.jsonl", rig.Run(t, strings.Repeat("5\n30\n1\n", 1000), "simulate", "-", "--start", "2030-01-01T00:00:00Z").Stdout())
-	short := rig.File(t, "short.jsonl", rig.Run(t, "1\n", "simulate", "-", "--start", "2030-01-01T00:00:00Z").Stdout())
+// openReport shows the check of two sessions, of which the second doubles its speed.
+func openReport(t *testing.T) *tab {
+	simulate := func(name, script string) string {
+		return rig.File(t, name, rig.Run(t, script, "simulate", "-", "--start", "2030-01-01T00:00:00Z").Stdout())
+	}
+	long, short := simulate("long.jsonl", strings.Repeat("5\n30\n1\n", 1000)), simulate("short.jsonl", "speed 2\n1\n")
 	page := filepath.Join(t.TempDir(), "report.html")
-	if rig.Run(t, "", "report", long, short, "--html", page).Wait() != 0 {
-		t.Fatal("the report failed")
+	if p := rig.Run(t, "", "report", "--check", long, short, "--html", page); p.Wait() != 1 {
+		t.Fatalf("the report ended with %d", p.Wait())
 	}
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--enable-logging=stderr", "--dump-dom",
+	return openTab(t, "file://"+page)
+}
+
+func TestAReportShowsItsVerdictAndEveryPlot(t *testing.T) {
+	b := openReport(t)
+	b.awaitText("section:first-of-type", "Check failed")
+	b.await(`$$("canvas").length == 7`) // Three for each trace, and one for the skew.
+	b.expect(`$$("figure button").filter((e) => e.checkVisibility()).length`, "0")
+	b.photograph("report")
+}
+
+func TestAReportZoomsByTouch(t *testing.T) {
+	b := openReport(t)
+	b.do(chromedp.EmulateViewport(360, 760, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	b.await(`$("canvas").clientWidth < 360`)
+	b.expect(`document.documentElement.scrollWidth`, "360")
+	b.eval(`$("figure").scrollIntoView()`)
+	const picture = `$("canvas").toDataURL()`
+	b.eval(`window.whole = ` + picture)
+
+	y, err := strconv.ParseFloat(b.eval(`$(".u-over").getBoundingClientRect().top + 50`), 64)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
+	for _, touch := range []input.DispatchTouchEventParams{
+		{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: 150, Y: y}}},
+		{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: 180, Y: y}}},
+		{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: 200, Y: y}}},
+		{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
+	} {
+		if _, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, touch); err != nil {
+			t.Fatal(err)
+		}
 	}
-	browser := rig.StartCommand(t, exec.Command("chromium", append(args, "file://"+page)...))
-	if status := browser.Wait(); status != 0 || strings.Contains(browser.Stderr(), ":CONSOLE") {
-		t.Fatalf("status %d, or the page logged an error", status)
-	}
-	if drawn := strings.Count(browser.Stdout(), "<canvas"); drawn != 7 {
-		t.Errorf("%d plots, want three for each trace and one for the skew", drawn)
-	}
+	b.awaitText("figure", "Zoom out")
+	b.await(picture + ` != whole`)
+	b.photograph("report-phone")
+	b.do(chromedp.Click("figure button:not([hidden])"))
+	b.await(picture + ` == whole && $("figure button").hidden`)
 }

@@ -120,8 +120,10 @@ func TestAnUntouchedTraceGetsNoWarning(t *testing.T) {
 	for _, hz := range []string{"100", "1000"} {
 		traces["live at "+hz] = rig.Run(t, "", "run", "--model-hz", hz, "--frames", "5", "--out", "-").Stdout()
 	}
-	for _, script := range []string{"2\n3000\n2\n", "5\n/sim/time/frame-time-offset-ms=3\n5\n/sim/model-hz=50\n5\n", "0\n"} {
-		for _, flag := range []string{"--config=darkmod-uncapped", "--model-hz=100", "--model-hz=1", "--throttle-hz=0"} {
+	const regrid = "5\n/sim/time/frame-time-offset-ms=3\n5\n/sim/model-hz=50\n5\n"
+	flags := []string{"--config=darkmod-uncapped", "--model-hz=100", "--model-hz=1", "--throttle-hz=0"}
+	for _, script := range []string{"2\n3000\n2\n", regrid, "0\n"} {
+		for _, flag := range flags {
 			traces[flag+" on "+script] = simulateScript(t, script, flag)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // maxRows is how many properties the dashboard lists at once.
 const maxRows = 500
 
-// A listing is a node's children, or what a search found.
+// A listing is a node's children, a leaf itself, or what a search found.
 type listing struct {
 	Total int   `json:"total"`
 	Rows  []row `json:"rows"`
@@ -41,7 +41,11 @@ func (s *server) listProperties(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		found = n.Snapshot(1).Children
+		at := n.Snapshot(1)
+		found = at.Children
+		if len(found) == 0 && at.Value.Type() != props.None {
+			found = []props.Snapshot{at}
+		}
 		slices.SortFunc(found, func(a, b props.Snapshot) int {
 			return cmp.Or(min(b.NumChildren, 1)-min(a.NumChildren, 1),
 				cmp.Compare(a.Node.Name(), b.Node.Name()), a.Node.Index()-b.Node.Index())

@@ -1,10 +1,12 @@
 package web
 
 import (
+	"cmp"
 	"embed"
 	"io"
 	"io/fs"
 	"net/http"
+	"os"
 	"path"
 	"strconv"
 	"time"
@@ -52,7 +54,9 @@ func (s *server) addDashboard() {
 type state struct {
 	health.Verdict
 	// Session changes with a restart.
-	Session string           `json:"session"`
+	Session string `json:"session"`
+	// Member is the session's name in its group, or else its host's.
+	Member  string           `json:"member"`
 	Writes  writePolicy      `json:"writes"`
 	Values  map[string]value `json:"values"`
 	NowUS   int64            `json:"now"`
@@ -80,7 +84,9 @@ func (s *server) sendState(w http.ResponseWriter, r *http.Request, id string) er
 	if r.URL.Query().Get("session") != id {
 		after = 0
 	}
+	host, _ := os.Hostname() // Without one, the page still shows the address.
 	st := state{
+		Member:  cmp.Or(s.env.Standing().Member, host),
 		Verdict: s.monitor.Verdict(), Session: id, Writes: s.guard.policy(),
 		Values: map[string]value{}, NowUS: s.monitor.Uptime().Microseconds(), Samples: []sample{},
 	}

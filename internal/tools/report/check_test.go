@@ -56,7 +56,9 @@ func inState(n int64, state string, bound time.Duration) func(*run) {
 }
 
 func resetAt(n int64) func(*run) {
-	return from(n, func(f *timemanager.Frame, _ *feature.Standing) { f.Run, f.Sim = 1, timemanager.SimTime(f.Number-n)/60 })
+	return from(n, func(f *timemanager.Frame, _ *feature.Standing) {
+		f.Run, f.Sim = 1, timemanager.SimTime(f.Number-n)/60
+	})
 }
 
 // jumpBackAt sets the clock back by two seconds, and lets sim time go on.
@@ -98,9 +100,11 @@ func TestVerdicts(t *testing.T) {
 			"host had 1.666666667 s, and l had 1.683333333 s"},
 		"while the first is away": {[]string{inRig("host", 0, during(0, 50)), left, inRig("rr", us, double)},
 			"sim@100*500", "l had"},
-		"one reset":     {[]string{inRig("host", 0, resetAt(70)), inRig("l", us, resetAt(70))}, "", ""},
-		"a late reset":  {[]string{inRig("host", 0, resetAt(70)), inRig("l", us, resetAt(71))}, "sim@70*530", "of run 1"},
-		"a wide bound":  {[]string{host, inRig("l", us, inState(200, "holdover", 1001*us))}, "skew@200*400", "1.001 ms"},
+		"one reset": {[]string{inRig("host", 0, resetAt(70)), inRig("l", us, resetAt(70))}, "", ""},
+		"a late reset": {[]string{inRig("host", 0, resetAt(70)), inRig("l", us, resetAt(71))}, "sim@70*530",
+			"of run 1"},
+		"a wide bound": {[]string{host, inRig("l", us, inState(200, "holdover", 1001*us))}, "skew@200*400",
+			"1.001 ms"},
 		"bounds add up": {[]string{host, left, inRig("rr", 901*us)}, "skew@0*600", "l and rr may have been"},
 		"no source": {[]string{inRig("host", 0, free), inRig("l", 0, free)}, "unbounded@0*600",
 			"the clock of host was free"},
@@ -108,7 +112,8 @@ func TestVerdicts(t *testing.T) {
 		"one machine, apart": {[]string{inRig("a", 0, free), inRig("b", 0, free, drifted(2000*us))}, "skew@0*600",
 			"were 2 ms apart"},
 		"a bound that lies": {[]string{inRig("a", 0), inRig("b", us,
-			from(9, func(f *timemanager.Frame, _ *feature.Standing) { f.Drift = 5000 * us }))}, "skew@9*591", "were 5 ms"},
+			from(9, func(f *timemanager.Frame, _ *feature.Standing) { f.Drift = 5000 * us }))},
+			"skew@9*591", "were 5 ms"},
 		"a new reference": {[]string{inRig("host", 0, inState(130, "locked", us)),
 			inRig("l", us, inState(100, "reference", 0))}, "", ""},
 		"a split": {[]string{host, inRig("l", us, inState(100, "reference", 0))}, "unbounded@220*380",

@@ -119,7 +119,8 @@ func (t *Trace) runFacts() (facts []fact) {
 		return nil
 	}
 	for _, run := range t.Runs[:min(len(t.Runs), most)] {
-		text := fmt.Sprintf("%s s to %s s in %s", decimal(run.FromSec, 7), decimal(run.ToSec, 7), count(run.Frames, "frame"))
+		text := fmt.Sprintf("%s s to %s s in %s",
+			decimal(run.FromSec, 7), decimal(run.ToSec, 7), count(run.Frames, "frame"))
 		if run.Tick != nil {
 			text += fmt.Sprint(", from tick ", *run.Tick)
 		}

@@ -159,7 +159,8 @@ func (r *rig) noteMembers(traces []*Trace) {
 		for i, c := range m.traces {
 			t := traces[c.index]
 			if m.namesake {
-				t.warn("another trace has the name %s at the same time, so they count as two members", printable(m.name))
+				t.warn("another trace has the name %s at the same time, so they count as two members",
+					printable(m.name))
 			}
 			if i == 0 {
 				continue

@@ -53,7 +53,8 @@ func (m *runMeter) begin(rec *trace.Record) {
 	m.count++
 	m.run = rec.Get(trace.Run)
 	if m.count <= maxRuns {
-		m.runs = append(m.runs, Run{Run: m.run, Tick: tickOf(rec), FromSec: time.Duration(rec.Get(trace.Sim)).Seconds()})
+		from := time.Duration(rec.Get(trace.Sim))
+		m.runs = append(m.runs, Run{Run: m.run, Tick: tickOf(rec), FromSec: from.Seconds()})
 	}
 }
 
@@ -127,7 +128,8 @@ func simTolerance(a, b *sample) (tolerance time.Duration) {
 
 func simDifference(a, b *sample) string {
 	describe := func(s *sample) string {
-		text := fmt.Sprintf("%s had %s s", s.from.member.label(), decimal(time.Duration(s.Get(trace.Sim)).Seconds(), 15))
+		sim := time.Duration(s.Get(trace.Sim))
+		text := fmt.Sprintf("%s had %s s", s.from.member.label(), decimal(sim.Seconds(), 15))
 		if !sameRun(a, b) {
 			text += fmt.Sprint(" of run ", s.Get(trace.Run))
 		}

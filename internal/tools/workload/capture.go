@@ -50,7 +50,9 @@ func parseHeader(line string) *capture {
 		c.header = slices.Clone(c.Split(line))
 		c.Columns = sheet.Filled(c.header)
 		find := func(name string) int {
-			return slices.IndexFunc(c.header, func(cell string) bool { return strings.Join(sheet.Words(cell), "") == name })
+			return slices.IndexFunc(c.header, func(cell string) bool {
+				return strings.Join(sheet.Words(cell), "") == name
+			})
 		}
 		c.fps, c.elapsed = find("fps"), find("elapsed")
 		c.app, c.process, c.chain = find("application"), find("processid"), find("swapchainaddress")

@@ -1,4 +1,4 @@
-// The property browser. Its folder is the address's fragment, so Back and bookmarks work.
+// The property browser. Its folder, or its one property, is the address's fragment, so Back and bookmarks work.
 import * as api from "./api.js";
 import { mayWrite } from "./controls.js";
 import { $, make, setText } from "./dom.js";
@@ -48,6 +48,11 @@ function describe(row) {
   return [row.meaning ?? row.type, ...notes].filter(Boolean).join(" · ");
 }
 
+// The Set button goes away with the edit. Focusing a field would bring a phone's keyboard back.
+function keepFocus(set, control) {
+  if (set.matches(":focus-visible")) control.focus();
+}
+
 function makeItem(row, label, editable) {
   const name = row.children > 0 ? make("a", { href: "#" + row.path }, label + "/") : make("span", {}, label);
   name.className = "name";
@@ -58,10 +63,14 @@ function makeItem(row, label, editable) {
   element.dataset.path = row.path;
   let show = (text) => setText(control, text);
   if (editable) {
-    const message = make("p", { className: "error", role: "alert" });
-    element.append(message);
     control.ariaLabel = row.path;
-    show = editor(control, message, row.path, checkFor(row)).show;
+    const field = editor(control, element, row.path, checkFor(row));
+    show = field.show;
+    if (row.type !== "bool") {
+      const set = make("button", { type: "button", className: "set primary", ariaLabel: "Set " + row.path }, "Set");
+      set.addEventListener("click", () => field.write().then(() => keepFocus(set, control)));
+      control.after(set);
+    }
   }
   return { element, about, show };
 }

@@ -1,32 +1,61 @@
+// The commands, the settings and the token.
 import * as api from "./api.js";
-import { $, $$, make, setText } from "./dom.js";
+import { $, $$, setText } from "./dom.js";
 import { editor } from "./editor.js";
+import { clearOutcome, clearOutcomes, makeOutcome, showFailure } from "./outcome.js";
 
-const settings = $$("[data-set]").map((form) => {
-  const input = form.querySelector("input");
-  const message = make("p", { className: "error", id: input.id + "-error", role: "alert" });
-  form.append(message);
-  input.setAttribute("aria-describedby", message.id);
-  const { show, write } = editor(input, message, form.dataset.set);
+function onSubmit(form, action) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    write();
+    action();
   });
+}
+
+function describe(form, message) {
+  const inputs = $$("input", form);
+  message.id = (inputs[0] ?? form).id + "-error";
+  for (const input of inputs) input.setAttribute("aria-describedby", message.id);
+}
+
+const settings = $$("[data-set]").map((form) => {
+  const { show, write, message } = editor(form.querySelector("input"), form, form.dataset.set);
+  describe(form, message);
+  onSubmit(form, write);
   return { path: form.dataset.set, show };
 });
 
 let frozen = false;
 
-function attempt(action, message) {
-  return action.then(() => setText(message, ""), (error) => setText(message, error.message));
+// A command is the form's verb, then each field that is filled in, after its flag.
+function commandOf(form) {
+  const words = [form.dataset.command ?? (frozen ? "resume" : "pause")];
+  for (const input of $$("input", form)) {
+    if (input.value.trim() !== "") words.push(input.dataset.flag ?? "", input.value.trim());
+  }
+  return words.filter(Boolean).join(" ");
 }
 
-$("#pause").addEventListener("click", () => attempt(api.pause(!frozen), $("#transport .error")));
-$("#step").addEventListener("click", () => attempt(api.set("/sim/time/single-step", 1), $("#transport .error")));
-$("#unlock").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  await attempt(api.unlock($("#token").value.trim()), $("#token-error"));
-  if (!api.hasToken()) return;
+for (const form of $$("#transport, [data-command]")) {
+  const message = makeOutcome();
+  form.append(message);
+  describe(form, message);
+  onSubmit(form, () => {
+    const text = commandOf(form);
+    // The refusal of one command is often cured by another, so none outlives the next.
+    $$(":is(#transport, [data-command]) .error").forEach(clearOutcome);
+    api.command(text).catch((error) => showFailure(message, error, `“${text}”`));
+  });
+}
+
+onSubmit($("#unlock"), async () => {
+  try {
+    await api.unlock($("#token").value.trim());
+  } catch (error) {
+    setText($("#token-error"), error.message);
+    return;
+  }
+  setText($("#token-error"), "");
+  clearOutcomes("token");
   $("#token").value = "";
   showAccess("token");
   $("#pause").focus();
@@ -34,22 +63,24 @@ $("#unlock").addEventListener("submit", async (event) => {
 
 export const mayWrite = () => !$("#controls").disabled;
 
-export function lockControls() {
-  $("#controls").disabled = true;
+// Disabling the controls would take the focus from them, so they only say that they are off.
+export function showControlsOffline(offline) {
+  for (const element of $$("#controls, #properties")) element.ariaDisabled = offline ? "true" : null;
 }
 
 function showAccess(writes) {
   const locked = writes === "token" && !api.hasToken();
+  const inUse = document.activeElement.matches("#controls *, #properties :is(input, select, button)");
   $("#unlock").hidden = !locked;
   $("#controls").disabled = locked || writes === "none";
+  if (locked && inUse) $("#token").focus();
   const readOnly = "Read-only: the session listens beyond loopback and has no token (--http-token-file).";
   setText($("#access"), writes === "none" ? readOnly : locked ? "Changes need the session's token." : "");
 }
 
 export function showControls({ values, writes }, askedAt) {
   showAccess(writes);
-  frozen = values["/sim/freeze/clock"];
+  frozen = values["/sim/freeze/clock"] || values["/sim/freeze/master"];
   setText($("#pause"), frozen ? "Resume" : "Pause");
-  $("#step").disabled = !frozen;
   for (const { path, show } of settings) show(String(values[path]), askedAt);
 }

@@ -1,55 +1,70 @@
 import * as api from "./api.js";
-import { setText } from "./dom.js";
+import { make, setText } from "./dom.js";
+import { clearOutcome, makeOutcome, showFailure } from "./outcome.js";
 
-// Ties a control to a property. It follows the session until the user types;
-// Enter then writes, and Escape goes back. check may throw to refuse a text.
-export function editor(control, message, path, check = () => {}) {
+// Ties a control to a property, and adds its notes to holder. The control follows the session until the
+// user changes it. A checkbox then writes at once. Any other control waits for Enter or a call of write, since
+// arrow keys change a menu at every choice that they pass; Escape goes back. check may throw to refuse a text.
+export function editor(control, holder, path, check = () => {}) {
   const key = control.type === "checkbox" ? "checked" : "value";
+  const message = makeOutcome();
+  const pending = make("p", { className: "pending", hidden: true });
+  holder.append(pending, message);
   let current = "";
   let writtenAt = 0;
-  const edited = (on) => control.toggleAttribute("data-edited", on);
-  const complain = (text) => {
-    setText(message, text.replace(path + ": ", ""));
-    control.setAttribute("aria-invalid", text !== "");
-  };
+
+  const isEdited = () => holder.hasAttribute("data-edited");
+  function setEdited(on) {
+    holder.toggleAttribute("data-edited", on);
+    pending.hidden = !on || key === "checked";
+    show(current);
+  }
+  function clear() {
+    clearOutcome(message);
+    control.ariaInvalid = "false";
+  }
 
   // askedAt keeps a reply from before a write from flashing the old value.
   function show(text, askedAt = Infinity) {
     if (askedAt < writtenAt) return;
     current = text;
+    setText(pending, `Not applied. The session has ${text === "" ? "no text" : text}.`);
     const value = key === "checked" ? text === "true" : text;
-    if (!control.hasAttribute("data-edited") && control[key] !== value) control[key] = value;
+    if (!isEdited() && control[key] !== value) control[key] = value;
   }
 
   async function write() {
     const value = control[key];
+    clear();
     try {
       check(value);
       await api.set(path, value);
       writtenAt = performance.now();
-      complain("");
-      edited(control[key] !== value);
+      current = String(value);
+      setEdited(control[key] !== value);
     } catch (error) {
-      complain(error.message);
-      if (control.type !== "text") edited(false);
+      showFailure(message, error, `the write of ${value}`);
+      control.ariaInvalid = String(message.dataset.cause === "refused");
+      // After an unknown outcome only the session can say what the value is.
+      if (key === "checked" || (error.unanswered && control[key] === value)) setEdited(false);
     }
   }
 
-  control.addEventListener("input", () => edited(true));
-  if (control.type === "text") {
-    Object.assign(control, { autocomplete: "off", spellcheck: false, enterKeyHint: "done" });
-    control.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && !event.isComposing) {
-        event.preventDefault();
-        write();
-      } else if (event.key === "Escape") {
-        edited(false);
-        complain("");
-        show(current);
-      }
-    });
-  } else {
+  control.addEventListener("input", () => setEdited(true));
+  if (key === "checked") {
     control.addEventListener("change", write);
+    return { show, write, message };
   }
-  return { show, write };
+  if (control.type === "text") Object.assign(control, { autocomplete: "off", spellcheck: false, enterKeyHint: "done" });
+  control.addEventListener("keydown", (event) => {
+    // On a menu that is unchanged, Enter keeps its usual meaning.
+    if (event.key === "Enter" && !event.isComposing && (control.type === "text" || isEdited())) {
+      event.preventDefault();
+      write();
+    } else if (event.key === "Escape") {
+      clear();
+      setEdited(false);
+    }
+  });
+  return { show, write, message };
 }

@@ -2,16 +2,16 @@
 
 const minus = (text) => text.replace("-", "−");
 const digits = (x, n) => minus(String(Number(x.toPrecision(n))));
-const signed = (x, text) => (x > 0 ? "+" : "") + text;
+const signed = (x, text) => (x > 0 && parseFloat(text) !== 0 ? "+" : "") + text;
 
-// Three digits, in the unit that suits.
+// Three digits in the unit that suits, and from a second on all the milliseconds.
 export function duration(us) {
   const size = Math.abs(us);
   if (size < 0.005) return "0 µs";
   if (size < 1) return digits(us, 2) + " µs";
   if (size < 999.5) return digits(us, 3) + " µs";
   if (size < 999500) return digits(us / 1e3, 3) + " ms";
-  return digits(us / 1e6, size < 1e9 ? 3 : 10) + " s";
+  return minus(String(Math.round(us / 1e3) / 1e3)) + " s";
 }
 
 function clock(seconds) {
@@ -31,6 +31,7 @@ export const numbers = {
   ms: (ms) => duration(ms * 1e3),
   signedMs: (ms) => signed(ms, duration(ms * 1e3)),
   signedSec: (sec) => signed(sec, sec ? duration(sec * 1e6) : "0 s"),
+  exactSec: (sec) => signed(sec, digits(sec, 15) + " s"),
   ppm: (ppm) => (Math.abs(ppm) < 0.005 ? "0" : signed(ppm, minus(ppm.toFixed(2)))) + " ppm",
   degrees: (x) => minus(x.toFixed(5)) + "°",
   feet: (x) => numbers.count(Math.round(x) + 0) + " ft",
@@ -38,11 +39,14 @@ export const numbers = {
 
 export const words = {
   role: (reference) => (reference ? "reference" : "follower"),
+  day: (date) => date.split("T")[0] || "–",
+  time: (date) => date.split("T")[1] ?? "–",
   yesNo: (on) => (on ? "yes" : "no"),
 };
 
 export const tones = {
-  up: "good", locked: "good", heard: "good", "in-step": "good",
+  up: "good", locked: "good", heard: "good", "in-step": "good", reference: "good", "on-grid": "good",
   waiting: "warn", acquiring: "warn", slewing: "warn", holdover: "warn", holding: "warn", behind: "warn", absent: "warn",
-  down: "bad", "too-far": "bad", silent: "bad",
+  degraded: "warn",
+  down: "bad", "too-far": "bad", silent: "bad", lost: "bad", "off-grid": "bad", stalled: "bad",
 };

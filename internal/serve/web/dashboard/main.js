@@ -1,7 +1,8 @@
 import * as api from "./api.js";
 import { refreshBrowser } from "./browser.js";
-import { lockControls, showControls } from "./controls.js";
+import { showControls, showControlsOffline } from "./controls.js";
 import { $, setText, stored } from "./dom.js";
+import { ageOutcomes } from "./outcome.js";
 import { drawPlots, newestSample, showPlots } from "./plots.js";
 import { showReadings, showVerdict } from "./readings.js";
 
@@ -31,6 +32,8 @@ function showConnection(live) {
   $("#connection").dataset.tone = live ? "good" : "bad";
   setText($("#connection"), live ? "Live" : "Reconnecting");
   $("#lost").hidden = live;
+  api.setConnected(live);
+  showControlsOffline(!live);
 }
 
 // Each refresh is a request of its own, so reconnecting is only asking again.
@@ -42,15 +45,18 @@ async function follow() {
     showConnection(!state.error);
     if (state.error) {
       showVerdict("lost", [state.error.message]);
-      lockControls();
       await sleep(retryEvery);
       continue;
     }
+    ageOutcomes();
+    setText($("#member"), state.member);
     showReadings(state);
     showControls(state, askedAt);
     showPlots(state, state.session !== session);
+    const first = session === "";
     session = state.session;
     await Promise.all([document.hidden || refreshBrowser(), sleep(refreshEvery)]);
+    if (first && location.hash.startsWith("#/")) $("#browser").scrollIntoView();
   }
 }
 

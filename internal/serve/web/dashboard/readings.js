@@ -16,11 +16,13 @@ export function showVerdict(level, reasons) {
   $("#verdict").dataset.tone = tone;
   setText($("#verdict-word"), text);
   fill($("#reasons"), reasons.length, () => make("li")).forEach((item, i) => setText(item, reasons[i]));
-  document.title = `${text} · fgtime ${location.host}`;
+  document.title = `${text} · ${$("#member").textContent || "fgtime"} ${location.host}`;
 }
 
 function show(element, as, value) {
-  if (as === "state") {
+  if (value === "") {
+    element.replaceChildren();
+  } else if (as === "state") {
     if (typeof value === "boolean") value = value ? "heard" : "silent";
     const [pill] = fill(element, 1, () => make("span", { className: "pill" }));
     pill.dataset.tone = tones[value] ?? "";
@@ -40,13 +42,27 @@ function rowsOf(table, values) {
   return [...rows].sort(([a], [b]) => a - b).map(([, prefix]) => prefix);
 }
 
+// On a narrow screen a row is a card, and each cell shows its column's name.
+function makeCell(head) {
+  const cell = make("td", { className: head.className });
+  cell.dataset.label = head.textContent;
+  return cell;
+}
+
 function showTable(region, values) {
   const heads = $$("th", region);
   const rows = rowsOf(region.dataset.rows, values);
-  const makeRow = () => make("tr", {}, ...heads.map((head) => make("td", { className: head.className })));
+  const makeRow = () => make("tr", {}, ...heads.map(makeCell));
   region.hidden = rows.length === 0;
   fill(region.querySelector("tbody"), rows.length, makeRow).forEach((row, i) => {
-    heads.forEach(({ dataset }, column) => show(row.cells[column], dataset.as, values[rows[i] + dataset.field]));
+    // What a member last reported no longer holds once it has gone.
+    const gone = ["left", "lost"].includes(values[rows[i] + "state"]);
+    heads.forEach(({ dataset }, column) => {
+      let value = gone && !("kept" in dataset) ? "" : values[rows[i] + dataset.field];
+      // A reference needs no source, so "free" would read as a fault.
+      if (dataset.field === "state" && value === "free" && values[rows[i] + "reference"]) value = "reference";
+      show(row.cells[column], dataset.as, value);
+    });
   });
 }
 
@@ -57,13 +73,28 @@ function gridSummary(values) {
   return `${pace} on a ${numbers.hertz(model)} grid` + (policy === "grid" ? "" : `, under the ${policy} policy`);
 }
 
+// showPlans says what holds sim time, and what is planned for it.
+function showPlans(values) {
+  const holder = values["/sim/time/stepped/waiting-for"];
+  const resumeAt = values["/sim/time/control/resume-at"];
+  const pauseAt = values["/sim/time/control/pause-at-sec"];
+  $("#paused").hidden = !values["/sim/time/grid/paused"] && !holder;
+  setText($("#paused"), holder && !values["/sim/freeze/clock"] ? "Held" : "Paused");
+  const plans = [
+    holder && `Waiting for ${holder}.`,
+    resumeAt && `Resumes at ${resumeAt.replace("T", " ").replace("Z", " UTC")}.`,
+    pauseAt > 0 && `Pauses at ${Number(pauseAt.toFixed(6))} s.`,
+  ];
+  setText($("#plans"), plans.filter(Boolean).join(" "));
+}
+
 for (const head of $$("th[data-as]")) head.classList.toggle("number", head.dataset.as in numbers);
 
 export function showReadings({ verdict, reasons, values }) {
   showVerdict(verdict, reasons.length > 0 ? reasons : [gridSummary(values)]);
   for (const element of $$("[data-show]")) show(element, element.dataset.as, values[element.dataset.show]);
   for (const region of $$("[data-rows]")) showTable(region, values);
-  $("#paused").hidden = !values["/sim/time/grid/paused"];
+  showPlans(values);
   const broken = values["/sim/time/reload/error"];
   setText($("#reload-error"), broken ? `The config file is not applied: ${broken}` : "");
 

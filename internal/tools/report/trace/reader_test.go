@@ -33,8 +33,9 @@ func written(format record.Format, frames int64) string {
 }
 
 func wanted(frames int64) (records []Record) {
+	const all = 1<<numColumns - 1
 	for n := range frames {
-		records = append(records, Record{Sync: "locked", Member: "=a", has: 1<<numColumns - 1, values: [numColumns]int64{
+		records = append(records, Record{Sync: "locked", Member: "=a", has: all, values: [numColumns]int64{
 			Frame: n, Tick: 215782326932, Grid: 1798186057768666667,
 			Host: 1798186057768666804, Late: 1127, Remainder: 127,
 			Steps: 3, Dt: 25e6, Sim: 1025e6, Steady: 29257768666667, Drift: -10, Paused: 1, LostSteps: 7,
