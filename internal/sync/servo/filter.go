@@ -17,6 +17,8 @@ const (
 	outliersToReset = 3
 	// unknownFrequency is assumed to hold the error of a frequency not yet measured.
 	unknownFrequency = 500 * ppm
+	// fastestHostSlew is the most by which Linux lets a time daemon change its clock's rate.
+	fastestHostSlew = 0.1
 )
 
 // An estimate is what is known of a source's time, from a moment on.
@@ -39,6 +41,9 @@ type interval struct{ from, to steadyclock.Instant }
 
 func (a interval) overlaps(b interval) bool { return a.from <= b.to && b.from <= a.to }
 
+// distance returns the gap between two intervals, which is not positive if they overlap.
+func (a interval) distance(b interval) time.Duration { return max(a.from.Sub(b.to), b.from.Sub(a.to)) }
+
 func (a interval) join(b interval) interval            { return interval{min(a.from, b.from), max(a.to, b.to)} }
 func (a interval) length() time.Duration               { return a.to.Sub(a.from) }
 func (a interval) contains(t steadyclock.Instant) bool { return a.from <= t && t <= a.to }
@@ -57,13 +62,16 @@ func (e *estimate) intervalAt(now steadyclock.Mono, c errorBound) interval {
 // A filter turns one source's samples into an estimate.
 type filter struct {
 	wander   float64 // how far the frequency may stray from what was measured
-	expected float64 // the frequency before any sample
+	expected float64 // the frequency where the samples leave it open
 	samples  []Sample
 	outliers []Sample
 	estimate estimate
 	// suspected is when the source last seemed to have stepped. Older samples may be
 	// from before a step, so the bound on true time leaves them out.
 	suspected steadyclock.Mono
+	// runaway is how fast the source may be leaving the estimate, after a sample has
+	// contradicted it. A source whose host is being slewed goes on leaving it between samples.
+	runaway float64
 
 	envelope envelope
 	trips    []time.Duration
@@ -77,8 +85,11 @@ func (f *filter) add(s Sample) {
 	if f.ready() && f.suggestsStep(s) {
 		f.suspected = max(f.suspected, s.Sent)
 	}
-	expected := f.estimate.intervalAt(s.Sent, f.estimate.own)
-	if len(f.samples) >= outliersToReset && !expected.overlaps(s.intervalAt(s.Sent, 0)) {
+	miss := f.estimate.intervalAt(s.Sent, f.estimate.own).distance(s.intervalAt(s.Sent, 0))
+	if f.ready() {
+		f.trackRunaway(s, miss)
+	}
+	if len(f.samples) >= outliersToReset && miss > 0 {
 		f.outliers = insert(f.outliers, s)
 		if len(f.outliers) < outliersToReset {
 			return
@@ -92,6 +103,20 @@ func (f *filter) add(s Sample) {
 	}
 	f.outliers = f.outliers[:0]
 	f.refit()
+}
+
+// trackRunaway takes a sample, and by how much it missed the estimate.
+func (f *filter) trackRunaway(s Sample, miss time.Duration) {
+	switch {
+	case miss > 0:
+		most, age := miss+s.intervalAt(s.Sent, 0).length(), s.Sent.Sub(f.estimate.at).Abs()
+		const margin = 2 // The source may have begun to leave only partway through that age.
+		f.runaway = min(margin*float64(most)/float64(age), fastestHostSlew)
+	case len(f.outliers) > 0:
+		f.runaway = 0 // The outliers were wild replies.
+	default:
+		f.runaway /= 2
+	}
 }
 
 // suggestsStep reports whether, by the estimate, a packet was clearly quicker than any
@@ -125,11 +150,12 @@ func (s Sample) intervalAt(now steadyclock.Mono, slack time.Duration) interval {
 
 // truthAt returns where true time must be, if the source is honest.
 func (f *filter) truthAt(now steadyclock.Mono) interval {
-	truth := f.estimate.intervalAt(now, f.estimate.truth)
+	truth, newest := f.estimate.intervalAt(now, f.estimate.truth), f.estimate.at
 	for _, s := range f.outliers {
-		truth = truth.join(s.intervalAt(now, s.Distance))
+		truth, newest = truth.join(s.intervalAt(now, s.Distance)), max(newest, s.Sent)
 	}
-	return truth
+	strayed := time.Duration(float64(now.Sub(newest).Abs()) * f.runaway)
+	return interval{truth.from.Add(-strayed), truth.to.Add(strayed)}
 }
 
 // refit fits the newest 1, 2, 4 ... samples, and keeps the longest run that agrees
@@ -147,6 +173,9 @@ func (f *filter) refit() {
 			outward = f.envelope.outwardShare()
 		}
 		l := f.envelope.fit(jitter, outward, f.expected)
+		if l.width < 0 && math.Abs(l.widest) > maxFrequency-ppm { // The source is too fast for any fit.
+			f.runaway = max(f.runaway, unknownFrequency)
+		}
 		if run != nil && (l.width < 0 || l.offset < from || l.offset > to) {
 			break
 		}
@@ -167,6 +196,9 @@ func (f *filter) refit() {
 		leastDelay: time.Duration(best.width / 2),
 		own:        f.errorBound(run, best, false), truth: f.errorBound(trusted, best, true),
 	}
+	// An expectation that the samples rule out would mislead the fits of short runs.
+	own := f.estimate.own
+	f.expected = max(best.slope-own.belowGrowth, min(f.expected, best.slope+own.aboveGrowth))
 }
 
 // delays returns the least round trip and the usual excess over it, in nanoseconds.
@@ -191,8 +223,10 @@ func (f *filter) delays() (quickest, jitter float64) {
 func (f *filter) errorBound(run []Sample, l line, distance bool) errorBound {
 	c := &f.envelope
 	c.build(run, distance)
-	slowest := min(l.slope, edge(c.width, 0, l.widest, min(l.slope, f.expected)-unknownFrequency)) - f.wander
-	fastest := max(l.slope, edge(c.width, 0, l.widest, max(l.slope, f.expected)+unknownFrequency)) + f.wander
+	// A step of the source can pass for a steep slope, so the search does not rest on l alone.
+	least, most := min(0, l.slope, f.expected)-unknownFrequency, max(0, l.slope, f.expected)+unknownFrequency
+	slowest := min(l.slope, edge(c.width, 0, l.widest, least)) - f.wander
+	fastest := max(l.slope, edge(c.width, 0, l.widest, most)) + f.wander
 	return errorBound{
 		below: max(0, l.offset-c.bottom(slowest)), belowGrowth: l.slope - slowest,
 		above: max(0, c.top(fastest)-l.offset), aboveGrowth: fastest - l.slope,

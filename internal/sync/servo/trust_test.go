@@ -86,6 +86,25 @@ func TestBoundWidensAtOnceWhenTheServerSteps(t *testing.T) {
 	})
 }
 
+// A free reference goes along with its host's time daemon, and says nothing of it.
+func TestBoundKeepsUpWithASourceThatIsBeingSlewed(t *testing.T) {
+	for seed := range uint64(5) {
+		for _, ppm := range []time.Duration{500, 2000, -3000, 5000, 83333} {
+			srv := serverOver(lan)
+			c := newClient(seed, GroupPace(), srv)
+			c.Run(10 * time.Second)
+			c.Every(ms, func() { srv.wrong += ppm })
+			c.Run(2 * GroupPace().Usual)
+			c.Every(20*ms, func() {
+				if status := c.servo.Status(); (c.error() - srv.wrong).Abs() > status.ErrorBound {
+					t.Fatalf("at %d ppm the clock is %v from the source: %+v", ppm, c.error()-srv.wrong, status)
+				}
+			})
+			c.Run(10 * time.Second)
+		}
+	}
+}
+
 func TestBoundHoldsWhenQueuesAppearOneWay(t *testing.T) {
 	for seed := range uint64(40) {
 		quick := simnet.Path{Least: µs, Uniform: µs, Queue: µs, Loss: 0.3}

@@ -3,6 +3,7 @@
 package sync_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -46,6 +48,8 @@ func errorsSince(since time.Time, sessions ...*syncrig.Session) (errs []time.Dur
 type field struct {
 	sessions []*syncrig.Session
 	chronies []*chrony
+	// The errors that have been read from each kind.
+	ours, theirs []time.Duration
 }
 
 // enter adds one of each. A poll of 0 leaves both at their defaults, and 1 is once a second.
@@ -55,21 +59,20 @@ func (f *field) enter(b *testing.B, port string, poll int) {
 		server += " minpoll 0 maxpoll 0"
 	}
 	f.chronies = append(f.chronies, chronyClient(b, nil, server))
-	f.sessions = append(f.sessions, syncrig.Start(b, syncrig.Wrong("--ntp", port, "--ntp-poll-sec", strconv.Itoa(poll), "--throttle-hz", "10")...))
+	args := syncrig.Wrong("--ntp", port, "--ntp-poll-sec", strconv.Itoa(poll), "--throttle-hz", "4")
+	f.sessions = append(f.sessions, syncrig.Start(b, args...))
 }
 
-// report compares the errors of the two, read once a second for that many.
-func (f *field) report(b *testing.B, label string, seconds int) {
-	var ours, theirs []time.Duration
-	for i := range seconds {
-		if i > 0 {
-			time.Sleep(time.Second)
-		}
-		for i, s := range f.sessions {
-			frames := s.Frames()
-			ours, theirs = append(ours, frames[len(frames)-1].Error()), append(theirs, f.chronies[i].offset())
-		}
+// read notes the present error of every clock.
+func (f *field) read() {
+	for i, s := range f.sessions {
+		frames := s.Frames()
+		f.ours, f.theirs = append(f.ours, frames[len(frames)-1].Error()), append(f.theirs, f.chronies[i].offset())
 	}
+}
+
+func (f *field) report(b *testing.B, label string) {
+	ours, theirs := f.ours, f.theirs
 	b.ReportMetric(percentile(ours, 0.5), label+"median-µs")
 	b.ReportMetric(percentile(ours, 1), label+"worst-µs")
 	b.ReportMetric(percentile(theirs, 0.5), label+"chrony-median-µs")
@@ -84,19 +87,20 @@ func BenchmarkDefaultPollingAfter20s(b *testing.B) {
 		f.enter(b, "123", 0)
 	}
 	time.Sleep(20 * time.Second)
-	f.report(b, "", 1)
+	f.read()
+	f.report(b, "")
 }
 
 // relay passes questions to the local NTP port and back, each way after 10 ± 5 ms
 // unless the packet is lost. It returns its own port.
-func relay(b *testing.B, loss float64) string {
+func relay(b *testing.B, sleep func(time.Duration), loss float64) string {
 	front, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { front.Close() })
 	survives := func() bool {
-		time.Sleep(5*time.Millisecond + rand.N(10*time.Millisecond))
+		sleep(5*time.Millisecond + rand.N(10*time.Millisecond))
 		return rand.Float64() >= loss
 	}
 	pass := func(packet []byte, from netip.AddrPort) {
@@ -126,18 +130,37 @@ func relay(b *testing.B, loss float64) string {
 	return strconv.Itoa(front.LocalAddr().(*net.UDPAddr).Port)
 }
 
+// sleepExactly wakes within about 0.1 ms, where time.Sleep adds up to 1 ms.
+func sleepExactly(d time.Duration) {
+	left := syscall.NsecToTimespec(int64(d))
+	for errors.Is(syscall.Nanosleep(&left, &left), syscall.EINTR) {
+		continue
+	}
+}
+
+// The quickest packets matter most to fgtime, so it is measured both with a sharp least delay and with a blurred one.
 func BenchmarkJitterAfter60s(b *testing.B) {
 	startChrony(b, nil, 0, 0, chronyServer)
-	var clean, lossy field
-	for range 21 {
-		clean.enter(b, relay(b, 0), 1)
+	var sharp, blurred, lossy field
+	started := time.Now()
+	for i := range 32 {
+		sharp.enter(b, relay(b, sleepExactly, 0), 1)
+		blurred.enter(b, relay(b, time.Sleep, 0), 1)
+		if i%4 == 0 {
+			lossy.enter(b, relay(b, time.Sleep, 0.2), 1)
+		}
 	}
-	for range 5 {
-		lossy.enter(b, relay(b, 0.2), 1)
+	// The readings are of clocks that are a minute old on average.
+	time.Sleep(53*time.Second - time.Since(started)/2)
+	for range 10 {
+		time.Sleep(time.Second)
+		sharp.read()
+		blurred.read()
+		lossy.read()
 	}
-	time.Sleep(57 * time.Second)
-	clean.report(b, "", 5)
-	lossy.report(b, "lossy-", 1)
+	sharp.report(b, "")
+	blurred.report(b, "blurred-")
+	lossy.report(b, "lossy-")
 	locked := 0.0
 	for _, s := range lossy.sessions {
 		if s.Do("get", "/sim/time/sync/state") == "locked" {
@@ -152,14 +175,15 @@ func BenchmarkHoldoverFor60s(b *testing.B) {
 	server, reference := startChrony(b, nil, 0, 0, chronyServer), syncrig.Start(b, "--group", "0")
 	member := syncrig.Start(b, syncrig.Wrong("--join", reference.Address("group"))...)
 	var f field
-	for range 5 {
+	for range 15 {
 		f.enter(b, "123", 1)
 	}
 	time.Sleep(20 * time.Second)
 	kill(server.Process)
 	kill(reference.Process)
 	time.Sleep(time.Minute)
-	f.report(b, "", 1)
+	f.read()
+	f.report(b, "")
 	b.ReportMetric(percentile(errorsSince(time.Now().Add(-time.Second), member), 0.5), "group-µs")
 }
 
