@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -63,5 +64,12 @@ func TestARestartedMemberKeepsItsTracesAndPassesTheCheck(t *testing.T) {
 	}
 	if p := rig.Run(t, "", append([]string{"report", "--check", "--max-skew", "1ns"}, traces...)...); p.Wait() != 1 {
 		t.Errorf("a limit of 1 ns gives status %d", p.Wait())
+	}
+}
+
+func TestAFoundersFirstRecordNamesItAsTheReference(t *testing.T) {
+	record := rig.Run(t, "", "run", "--group", "0", "--frames", "1", "--out", "-").Stdout()
+	if !regexp.MustCompile(`"sync_state":"reference","member":".*:[1-9]\d*"`).MatchString(record) {
+		t.Error(record)
 	}
 }

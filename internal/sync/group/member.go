@@ -177,6 +177,13 @@ func (m *Member) Address() netip.AddrPort {
 	return m.node.info.Address
 }
 
+// Name returns the name by which the others know this member.
+func (m *Member) Name() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.node.info.Name
+}
+
 // Status returns the present state.
 func (m *Member) Status() Status {
 	m.mu.Lock()

@@ -31,17 +31,12 @@ func machineNumber() int64 {
 	return 1 + int64(crc32.ChecksumIEEE(append(boot, host...))%999_999_999)
 }
 
-// publishStanding gives frame records the clock's state. members is empty outside a group.
-func publishStanding(env *feature.Env, clock servo.Status, members []group.Row) {
+// publishStanding gives frame records the clock's state, and whether the session is its group's reference.
+func publishStanding(env *feature.Env, clock servo.Status, reference bool) {
 	env.UpdateStanding(func(s *feature.Standing) {
 		s.Sync, s.ErrorBound = clock.State.String(), clock.ErrorBound
-		for _, m := range members {
-			if m.Self {
-				s.Member = m.Name
-			}
-			if m.Self && m.Reference {
-				s.Sync = feature.SyncReference
-			}
+		if reference {
+			s.Sync = feature.SyncReference
 		}
 	})
 }

@@ -80,7 +80,8 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	f.allowResync()
 	r := &reporter{log: env.Log, jumped: env.Clock.Read().Jumped}
 	if grouped {
-		publishStanding(env, f.engine.Status(), f.member.Status().Members) // Outputs are named after the member.
+		env.UpdateStanding(func(s *feature.Standing) { s.Member = f.member.Name() })
+		publishStanding(env, f.engine.Status(), founder)
 	}
 	env.OnPoll(func() { f.publish(r) })
 	return nil
@@ -117,7 +118,7 @@ func (f *service) publish(r *reporter) {
 	f.outputs.sources.Publish(status.Sources)
 	r.clock(status, f.env.Clock.Read().Jumped)
 	if f.member == nil {
-		publishStanding(f.env, status, nil)
+		publishStanding(f.env, status, false)
 		return
 	}
 	verdict := f.monitor.Shown()
@@ -125,7 +126,10 @@ func (f *service) publish(r *reporter) {
 		Verdict: string(verdict.Level), Reason: strings.Join(verdict.Reasons, "; "), Links: f.env.LinkSummary(),
 	})
 	g := f.member.Status()
-	publishStanding(f.env, status, g.Members)
+	// A founder lists no members before frame 0.
+	if len(g.Members) > 0 {
+		publishStanding(f.env, status, g.Members[0].Self)
+	}
 	f.outputs.members.Publish(g.Members)
 	f.outputs.group.Publish(&g)
 	r.group(g, f.member.Warnings())
