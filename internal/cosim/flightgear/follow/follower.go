@@ -194,7 +194,8 @@ func (f *follower) wanted() (want controls, mayCorrect bool) {
 	if frame.Paused == f.wishPaused {
 		f.wishUntil = 0
 	}
-	speed := min(f.rig.speed(), maxSpeed)
+	// FlightGear keeps a speed until its next poll, and in that time must not go further than the rig just has.
+	speed := min(f.rig.lowestSpeed(f.timing.poll), maxSpeed)
 	switch {
 	case frame.Instant < f.wishUntil:
 		return controls{clock: f.wishPaused, master: f.wishPaused, speed: speed}, false
@@ -235,7 +236,8 @@ func (f *follower) next() (o order, due bool) {
 	}
 	calendar.write(&o)
 	o.set(serialPath, float64(serial))
-	f.serial, f.told, f.known, f.calendar = serial, want, true, calendar
+	f.serial, f.told, f.calendar = serial, want, calendar
+	f.known = !f.deaf // A lost order must not later look like a press of the pause key.
 	return o, true
 }
 

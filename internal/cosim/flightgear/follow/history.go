@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"slices"
 	"sort"
 	"time"
 
@@ -23,6 +24,7 @@ type history struct {
 type point struct {
 	at       steadyclock.Instant
 	distance float64
+	speed    float64 // from then on
 }
 
 func (h *history) add(f *timemanager.Frame) {
@@ -36,7 +38,11 @@ func (h *history) add(f *timemanager.Frame) {
 		h.points = h.points[1:]
 	}
 	h.newest = *f
-	h.points = append(h.points, point{f.Instant, h.beforeRun + float64(f.Sim)})
+	p := point{at: f.Instant, distance: h.beforeRun + float64(f.Sim)}
+	if !f.Paused {
+		p.speed = f.Speed.Float()
+	}
+	h.points = append(h.points, p)
 }
 
 // distance interpolates between frames, and goes on at the present speed after the newest.
@@ -56,10 +62,22 @@ func (h *history) distance(at steadyclock.Instant) float64 {
 
 // speed is 0 whenever sim time stands, as it also does unpaused while it waits for a participant.
 func (h *history) speed() float64 {
-	if f := &h.newest; f.Paused || f.SimDt == 0 && f.Steps > 0 {
+	if h.newest.SimDt == 0 && h.newest.Steps > 0 {
 		return 0
 	}
-	return h.newest.Speed.Float()
+	return h.points[len(h.points)-1].speed
+}
+
+// lowestSpeed returns the lowest speed over that many seconds up to the newest frame.
+func (h *history) lowestSpeed(seconds float64) float64 {
+	lowest := h.speed()
+	for _, p := range slices.Backward(h.points) {
+		if h.newest.Instant.Sub(p.at).Seconds() > seconds+h.step()/2 {
+			break
+		}
+		lowest = min(lowest, p.speed)
+	}
+	return lowest
 }
 
 // step and frame are the lengths of the rig's, in seconds.
