@@ -23,13 +23,16 @@ func setCommand() *cobra.Command {
 		Use:   "set PATH VALUE | PATH=VALUE...",
 		Short: "Change properties of a running session or FlightGear",
 		Long: "Change properties of a running session or FlightGear, and print what they hold then.\n\n" +
-			"Over HTTP several changes land in one frame, or none does. Over telnet they go one by one, up to the first refusal.",
-		Example: "  fgtime set --telnet 5401 /sim/speed-up 2\n  fgtime set --http 8080 /sim/model-hz=240 /sim/frame-rate-throttle-hz=80",
+			"Over HTTP several changes land in one frame, or none does. " +
+			"Over telnet they go one by one, up to the first refusal.",
+		Example: "  fgtime set --telnet 5401 /sim/speed-up 2\n" +
+			"  fgtime set --http 8080 /sim/model-hz=240 /sim/frame-rate-throttle-hz=80",
 		// The parser would take a negative value for a flag.
 		DisableFlagParsing: true,
 	}
 	target := addTargetFlags(cmd)
-	create := cmd.Flags().Bool("create", false, "make a property that does not exist: a bool, a double or a string, by the look of its value")
+	create := cmd.Flags().Bool("create", false,
+		"make a property that does not exist: a bool, a double or a string, by the look of its value")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := cmd.Flags().Parse(attachNegatives(args)); err != nil {
 			return usagef("%w; a value that starts with - goes as PATH=VALUE", err)
@@ -54,7 +57,8 @@ var negativeNumber = regexp.MustCompile(`^-\.?\d`)
 func attachNegatives(args []string) []string {
 	var joined []string
 	for i, arg := range args {
-		if i > 0 && negativeNumber.MatchString(arg) && args[i-1] != "--" && !strings.Contains(joined[len(joined)-1], "=") {
+		if i > 0 && negativeNumber.MatchString(arg) && args[i-1] != "--" &&
+			!strings.Contains(joined[len(joined)-1], "=") {
 			joined[len(joined)-1] += "=" + arg
 		} else {
 			joined = append(joined, arg)
@@ -110,7 +114,8 @@ func setProperties(ctx context.Context, c propclient.Client, writes []props.Writ
 
 // readBack prints what the properties hold, and fails for each write that the server dropped in silence.
 func readBack(
-	ctx context.Context, c propclient.Client, ours *props.Tree, writes []props.Write, before []props.Value, out io.Writer,
+	ctx context.Context, c propclient.Client, ours *props.Tree, writes []props.Write, before []props.Value,
+	out io.Writer,
 ) error {
 	// fgtime refuses aloud, and some of its settings reset themselves.
 	_, err := c.Get(ctx, "/sim/time/grid", 0)
@@ -131,7 +136,8 @@ func readBack(
 		resetsItself := isFgtime && setting || w.Path == "/sim/time/compute-clock-drift"
 		if !resetsItself && !stuck(before[i], w.Value, n.Value) {
 			ignored = append(ignored,
-				fmt.Errorf("%s did not change to %.80s: it is write-protected, or the server sets it itself", w.Path, w.Value))
+				fmt.Errorf("%s did not change to %.80s: it is write-protected, or the server sets it itself", w.Path,
+					w.Value))
 		}
 	}
 	return errors.Join(ignored...)
@@ -142,7 +148,8 @@ func awaitFrame(ctx context.Context, c propclient.Client) {
 	const clock = "/sim/time/steady-clock-sec"
 	first, err := c.Get(ctx, clock, 0)
 	now := first
-	for deadline := time.Now().Add(time.Second); err == nil && now.Value == first.Value && time.Now().Before(deadline); {
+	deadline := time.Now().Add(time.Second)
+	for err == nil && now.Value == first.Value && time.Now().Before(deadline) {
 		time.Sleep(5 * time.Millisecond)
 		now, err = c.Get(ctx, clock, 0) // The caller's next read reports a failure.
 	}

@@ -51,7 +51,8 @@ func FlightGearLine(t testing.TB, machine []string, args ...string) []string {
 	requireLoopbackOnly(t)
 	// Abstract sockets belong to the network namespace, so other tests cannot clash with these.
 	display := startAndReadLine(t, machine, "Xvfb -displayfd 1 -screen 0 64x64x24 -nolisten tcp -nolisten unix")
-	bus := startAndReadLine(t, machine, "dbus-daemon --session --nofork --print-address --address=unix:abstract=fgfs-"+display)
+	bus := startAndReadLine(t, machine,
+		"dbus-daemon --session --nofork --print-address --address=unix:abstract=fgfs-"+display)
 	home := flightGearHome(t)
 
 	line := []string{
@@ -59,8 +60,8 @@ func FlightGearLine(t testing.TB, machine []string, args ...string) []string {
 		"--prop:bool:/sim/ai/scenarios-enabled=false", "--prop:bool:/sim/menubar/visibility=false",
 		"--prop:double:/sim/frame-rate-throttle-hz=60",
 	}
-	for off := range strings.FieldsSeq("terrasync real-weather-fetch ai-traffic sound splash-screen clouds clouds3d hud panel " +
-		"save-on-exit random-objects random-vegetation random-buildings") {
+	for off := range strings.FieldsSeq("terrasync real-weather-fetch ai-traffic sound splash-screen clouds clouds3d " +
+		"hud panel save-on-exit random-objects random-vegetation random-buildings") {
 		line = append(line, "--disable-"+off)
 	}
 	for hidden := range strings.FieldsSeq("terrain models aircraft clouds") {

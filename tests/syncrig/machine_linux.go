@@ -11,7 +11,8 @@ import (
 // NewMachine returns a network namespace that lasts as long as the test, and the id of a process in it. It needs root.
 func NewMachine(t testing.TB) (Machine, string) {
 	t.Helper()
-	holder := rig.StartCommand(t, Machine(nil).Command("unshare", "--net", "sh", "-c", "echo ready >&2; exec sleep 3600"))
+	holder := rig.StartCommand(t,
+		Machine(nil).Command("unshare", "--net", "sh", "-c", "echo ready >&2; exec sleep 3600"))
 	holder.AwaitLog("ready")
 	pid := strconv.Itoa(holder.PID())
 	machine := Machine{"nsenter", "--net", "--target", pid}

@@ -84,7 +84,10 @@ func TestAServerOfAnotherKindIsNamed(t *testing.T) {
 	}
 	_, err := fakeTelnet(t, time.Millisecond, nil).Get(t.Context(), "/x", 0)
 	wantError(t, err, "no answer in 1ms")
-	_, err = fakeWeb(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") }).Get(t.Context(), "/x", 0)
+	_, err = fakeWeb(t, func(w http.ResponseWriter, _ *http.Request) {
+		_,
+			_ = io.WriteString(w, "<html>")
+	}).Get(t.Context(), "/x", 0)
 	wantError(t, err, "is not a property")
 }
 
@@ -92,7 +95,10 @@ func TestAnEndlessReplyIsCutOff(t *testing.T) {
 	_, err := readReply(strings.NewReader("42\r\n/> "), 6)
 	wantError(t, err, "over the limit")
 	endless := strings.Repeat(" ", maxReply+1)
-	_, err = fakeWeb(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, endless) }).Get(t.Context(), "/x", 0)
+	_, err = fakeWeb(t, func(w http.ResponseWriter, _ *http.Request) {
+		_,
+			_ = io.WriteString(w, endless)
+	}).Get(t.Context(), "/x", 0)
 	wantError(t, err, "over the limit")
 }
 
@@ -137,7 +143,8 @@ func TestWhatFlightGearCannotPushIsPolled(t *testing.T) {
 	var reads atomic.Int32
 	lossy := fakeWeb(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Server", "FlightGear/2020.3.16 Mongoose/5.5")
-		_ = json.NewEncoder(w).Encode(map[string]any{"path": "/x", "type": "int", "value": reads.Add(1)}) // The test sees a failure.
+		// The test sees a failure.
+		_ = json.NewEncoder(w).Encode(map[string]any{"path": "/x", "type": "int", "value": reads.Add(1)})
 	})
 	if got := firstChanges(t, lossy, 2); got[1].Value.Int() != got[0].Value.Int()+1 {
 		t.Error(got)
@@ -171,7 +178,8 @@ func FuzzReplies(f *testing.F) {
 				t.Fatal(below, err)
 			}
 		}
-		if c, ok := parsePush(text, map[string]props.Type{"/x": props.Int}); ok && c.Path != "" && c.Path+"="+c.Value.Text() != text {
+		if c, ok := parsePush(text, map[string]props.Type{"/x": props.Int}); ok && c.Path != "" &&
+			c.Path+"="+c.Value.Text() != text {
 			t.Fatalf("%q became %+v", text, c)
 		}
 	})

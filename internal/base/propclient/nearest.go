@@ -30,7 +30,8 @@ func Nearest(ctx context.Context, c Client, missing string) string {
 				best = child.Path
 				break
 			}
-			if edits := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(path.Base(child.Path))); edits < fewest {
+			edits := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(path.Base(child.Path)))
+			if edits < fewest {
 				best, fewest = child.Path, edits
 			}
 		}

@@ -43,7 +43,8 @@ func dial(t *testing.T, target propclient.Target) propclient.Client {
 func overBoth(t *testing.T, test func(*testing.T, *featuretest.Session, propclient.Client)) {
 	for _, service := range []string{"telnet", "http"} {
 		t.Run(service, func(t *testing.T) {
-			s, err := featuretest.Start(t, nil, []string{"/sim/time/" + service + "/address=0"}, telnet.Declare, declareWeb)
+			s, err := featuretest.Start(t, nil, []string{"/sim/time/" + service + "/address=0"}, telnet.Declare,
+				declareWeb)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -60,7 +61,8 @@ func overBoth(t *testing.T, test func(*testing.T, *featuretest.Session, propclie
 func TestWhatIsSetIsReadBack(t *testing.T) {
 	overBoth(t, func(t *testing.T, s *featuretest.Session, c propclient.Client) {
 		writes := []props.Write{
-			{Path: "/a", Value: props.Of(-2.5)}, {Path: "/a/on", Value: props.Of(false)}, {Path: "/a/item[2]/text", Value: props.Of("it's /> é' (int)")},
+			{Path: "/a", Value: props.Of(-2.5)}, {Path: "/a/on", Value: props.Of(false)},
+			{Path: "/a/item[2]/text", Value: props.Of("it's /> é' (int)")},
 			{Path: "/a/item/empty", Value: props.Of("")}, {Path: "/a/zero", Value: props.Of(0.0)},
 		}
 		if err := c.Set(t.Context(), writes...); err != nil {
@@ -104,7 +106,8 @@ func TestDepthAndErrors(t *testing.T) {
 		if _, refused := errors.AsType[propclient.Refusal](err); !refused {
 			t.Error(err)
 		}
-		for typed, want := range map[string]string{"/Sim/time/elapsd-sec": "/sim/time/elapsed-sec", "/a/x": "", "/nothing/like/it": ""} {
+		for typed, want := range map[string]string{"/Sim/time/elapsd-sec": "/sim/time/elapsed-sec", "/a/x": "",
+			"/nothing/like/it": ""} {
 			if got := propclient.Nearest(t.Context(), c, typed); got != want {
 				t.Errorf("nearest to %s: got %q, want %q", typed, got, want)
 			}
@@ -177,7 +180,8 @@ func declareWeb(tree *props.Tree) feature.Start {
 }
 
 func TestTelnetAndHTTPTogetherLoseNoAdjustment(t *testing.T) {
-	s, err := featuretest.Start(t, nil, []string{"/sim/time/telnet/address=0", "/sim/time/http/address=0"}, telnet.Declare, declareWeb)
+	s, err := featuretest.Start(t, nil, []string{"/sim/time/telnet/address=0", "/sim/time/http/address=0"},
+		telnet.Declare, declareWeb)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -195,7 +199,8 @@ func TestTelnetAndHTTPTogetherLoseNoAdjustment(t *testing.T) {
 	clients.Go(func() { _, _ = io.Copy(io.Discard, conn) })
 	for range byHTTP {
 		body := `{"children":[{"name":"property","value":"/x"},{"name":"step","value":1}]}`
-		reply, err := http.Post("http://"+addresses[1][1]+"/run.cgi?value=property-adjust", "application/json", strings.NewReader(body))
+		reply, err := http.Post("http://"+addresses[1][1]+"/run.cgi?value=property-adjust", "application/json",
+			strings.NewReader(body))
 		if err != nil {
 			t.Fatal(err)
 		}

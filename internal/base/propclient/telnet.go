@@ -74,7 +74,8 @@ func readReply(in io.ByteReader, limit int) (string, error) {
 		if string(reply) == "HTTP/1." {
 			return "", errors.New("this port speaks HTTP, not telnet")
 		}
-		if text, ok := bytes.CutSuffix(reply, []byte(prompt)); ok && (len(text) == 0 || bytes.HasSuffix(text, []byte("\r\n"))) {
+		if text, ok := bytes.CutSuffix(reply, []byte(prompt)); ok &&
+			(len(text) == 0 || bytes.HasSuffix(text, []byte("\r\n"))) {
 			return strings.TrimSuffix(string(text), "\r\n"), nil
 		}
 	}
@@ -107,7 +108,8 @@ func (t *telnet) Get(ctx context.Context, path string, depth int) (Node, error) 
 		var next []*Node
 		for i, n := range level {
 			// A node further down may have gone since its parent was listed.
-			if err := n.fill(replies[2*i], replies[2*i+1]); err != nil && (n == &top || !errors.Is(err, props.ErrNotFound)) {
+			if err := n.fill(replies[2*i], replies[2*i+1]); err != nil &&
+				(n == &top || !errors.Is(err, props.ErrNotFound)) {
 				return Node{}, err
 			}
 			if depth == 0 {
@@ -193,7 +195,8 @@ func (t *telnet) Set(ctx context.Context, writes ...props.Write) error {
 		case props.Float, props.Double:
 			verb = "setd"
 		}
-		if strings.ContainsAny(text, "\t\n\v\f\r\x00") || strings.Contains(text, "  ") || text != strings.Trim(text, " ") {
+		if strings.ContainsAny(text, "\t\n\v\f\r\x00") || strings.Contains(text, "  ") ||
+			text != strings.Trim(text, " ") {
 			return Refusal(path + ": telnet carries only words with one space between them; use HTTP for this value")
 		}
 		commands = append(commands, verb+" "+path+" "+text)

@@ -26,7 +26,9 @@ func (w *web) Watch(ctx context.Context, paths []string, report func(Change) err
 	}
 	limited, cancel := context.WithTimeout(ctx, w.target.Timeout)
 	defer cancel()
-	conn, _, err := websocket.Dial(limited, w.target.HTTP+"/PropertyListener", &websocket.DialOptions{HTTPClient: w.http, HTTPHeader: w.header()}) //nolint:bodyclose // The library owns the body.
+	options := &websocket.DialOptions{HTTPClient: w.http, HTTPHeader: w.header()}
+	//nolint:bodyclose // The library owns the body.
+	conn, _, err := websocket.Dial(limited, w.target.HTTP+"/PropertyListener", options)
 	if err != nil {
 		return w.target.failure(ctx, err)
 	}

@@ -61,7 +61,8 @@ func (f *fake) launch(s setup) *fake {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.setup, f.ranAway, f.gone = s, false, make(chan struct{})
-	f.values = map[string]float64{"simulation/dt": 1 / s.hz, frameProperty: s.frame, "simulation/pause": 1, "x/rate": 1, "x/sum": 0}
+	f.values = map[string]float64{"simulation/dt": 1 / s.hz, frameProperty: s.frame, "simulation/pause": 1, "x/rate": 1,
+		"x/sum": 0}
 	if s.unheld {
 		f.values["simulation/pause"] = 0
 	}

@@ -34,10 +34,12 @@ func Declare(tree *props.Tree, shared *stepper.Feature) (feature.Rule, feature.S
 		shared: shared,
 		address: props.Declare[string](tree, props.Spec{
 			Path: root + "address", Access: props.Startup, Parse: feature.ParseDestination,
-			Flag: "jsbsim", Metavar: "HOST:PORT", Meaning: "Step the JSBSim that listens there, once for each model step",
+			Flag: "jsbsim", Metavar: "HOST:PORT",
+			Meaning: "Step the JSBSim that listens there, once for each model step",
 		}),
 		command: props.Declare[string](tree, props.Spec{
-			Path: root + "command", Access: props.Startup, Parse: checkCommand, Flag: "jsbsim-command", Metavar: "COMMAND",
+			Path: root + "command", Access: props.Startup, Parse: checkCommand, Flag: "jsbsim-command",
+			Metavar: "COMMAND",
 			Meaning: "Start JSBSim with this command line, and again at each reset",
 		}),
 		set: props.DeclareList(tree, props.Spec{
@@ -119,7 +121,8 @@ func (d *driver) awaitFirstTry(ctx context.Context) error {
 		case <-deadline:
 			return nil
 		case <-poll:
-			if state, why := d.health.State(); state == outlet.Waiting && why != "" && why != ungreeted && why != starting {
+			state, why := d.health.State()
+			if state == outlet.Waiting && why != "" && why != ungreeted && why != starting {
 				return nil
 			}
 		}

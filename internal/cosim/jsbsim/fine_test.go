@@ -19,7 +19,8 @@ func printed(x float64) float64 {
 
 func TestARefinedPositionIsGoodToAMillimetre(t *testing.T) {
 	for name, c := range map[string]struct{ limit, metres float64 }{
-		"position/lat-geod-deg": {90, 111_700}, "position/long-gc-deg": {180, 111_320}, "position/h-sl-ft": {9e6, 0.3048},
+		"position/lat-geod-deg": {90, 111_700}, "position/long-gc-deg": {180, 111_320},
+		"position/h-sl-ft": {9e6, 0.3048},
 	} {
 		proptest.Check(t, func(t *rapid.T) {
 			scale := fineScales[name]

@@ -37,16 +37,17 @@ type session struct {
 func open(t *testing.T, address string, settings ...string) (*session, error) {
 	t.Helper()
 	settings = append([]string{root + "address=" + address, stepper.Root + "end-wait-sec=60"}, settings...)
-	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
-		shared := stepper.Declare(tree, sim)
-		_, connect := Declare(tree, shared)
-		return func(ctx context.Context, env *feature.Env) error {
-			if err := connect(ctx, env); err != nil {
-				return err
+	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings,
+		featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+			shared := stepper.Declare(tree, sim)
+			_, connect := Declare(tree, shared)
+			return func(ctx context.Context, env *feature.Env) error {
+				if err := connect(ctx, env); err != nil {
+					return err
+				}
+				return shared.Start(ctx, env)
 			}
-			return shared.Start(ctx, env)
-		}
-	}))
+		}))
 	return &session{Session: s, t: t}, err
 }
 
@@ -89,7 +90,8 @@ func TestItsCountEqualsOursWheneverTheRunEnds(t *testing.T) {
 			s.frames(frames)
 			s.close()
 			if got, shown := f.end(t)-1, s.Tree.Get(root+"steps").Int(); got != s.steps || shown != s.steps {
-				t.Errorf("%d frames, %s: JSBSim made %d steps, the tree shows %d, and we made %d", frames, mode, got, shown, s.steps)
+				t.Errorf("%d frames, %s: JSBSim made %d steps, the tree shows %d, and we made %d", frames, mode, got,
+					shown, s.steps)
 			}
 		}
 	}
@@ -120,7 +122,9 @@ func TestPropertiesGoBothWays(t *testing.T) {
 
 func TestAWrongSetUpIsBadInput(t *testing.T) {
 	for setting, reason := range map[string]string{
-		clockprops.ModelHz + "=120.01":                      "JSBSim's dt is 0.00833333 s (120 Hz), but ours is 0.00833264 s (120.01 Hz): start it with --simulation-rate=120.01",
+		clockprops.ModelHz + "=120.01": "JSBSim's dt is 0.00833333 s (120 Hz), " +
+			"but ours is 0.00833264 s (120.01 Hz): " +
+			"start it with --simulation-rate=120.01",
 		root + "get=x/typo":                                 "JSBSim has no property x/typo",
 		root + "set=x/typo=/a":                              "JSBSim has no property x/typo",
 		root + "get=x/sum=/a":                               "not /PATH=NAME",
@@ -250,7 +254,8 @@ func TestAStuckJSBSimFindsAHoldWhenItWakes(t *testing.T) {
 	s.await(linkRow+"sent", 3)
 	err := s.Close()
 	f.busy.Unlock()
-	if err == nil || !strings.Contains(err.Error(), "jsbsim did not finish: the session ended at step 4, and it stands at step 2") {
+	if err == nil || !strings.Contains(err.Error(),
+		"jsbsim did not finish: the session ended at step 4, and it stands at step 2") {
 		t.Errorf("got %v", err)
 	}
 	f.end(t)
@@ -292,7 +297,8 @@ func FuzzReply(f *testing.F) {
 	f.Add([]byte("a/b = -nan"))
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		x, err := parseValue(reply, "a/b")
-		if err == nil && (!strings.HasPrefix(string(reply), "a/b = ") || math.IsNaN(x) && !strings.Contains(strings.ToLower(string(reply)), "nan")) {
+		if err == nil && (!strings.HasPrefix(string(reply), "a/b = ") || math.IsNaN(x) &&
+			!strings.Contains(strings.ToLower(string(reply)), "nan")) {
 			t.Fatalf("%q gave %v", reply, x)
 		}
 	})

@@ -45,7 +45,8 @@ func TestARunningFlightGearFollowsOverTelnet(t *testing.T) {
 		t.Errorf("the verdict does not name its clock:\n%s", status)
 	}
 	fg.Kill()
-	rig.Eventually(t, "the loss to count", func() bool { return strings.Contains(s.Try("status").Stdout(), "was lost") })
+	rig.Eventually(t, "the loss to count",
+		func() bool { return strings.Contains(s.Try("status").Stdout(), "was lost") })
 }
 
 func figure(t testing.TB, s *syncrig.Session, name string) float64 {
@@ -126,7 +127,8 @@ func follows(t *testing.T, s *syncrig.Session, v *view, fg *rig.FGFS, mpWithin f
 		v.await("the date to move on", func(f frame) bool { return f.date.Sub(date) == 10*time.Second })
 		v.settled()
 		// FlightGear's wall clock is too far from 1944 for a warp, which shows for a frame when it unfreezes.
-		if i := slices.IndexFunc(v.frames[from:], func(f frame) bool { return f.date.Sub(date).Abs() > 20*time.Second }); i >= 0 && date.Year() > 2000 {
+		wrong := func(f frame) bool { return f.date.Sub(date).Abs() > 20*time.Second }
+		if i := slices.IndexFunc(v.frames[from:], wrong); i >= 0 && date.Year() > 2000 {
 			t.Errorf("a frame showed the date %v", v.frames[from+i].date)
 		}
 	}

@@ -39,7 +39,8 @@ func throughSession(b *testing.B, steps int) time.Duration {
 	p := prepare(b).launch()
 	defer p.Signal(syscall.SIGKILL)
 	s := session.New()
-	for path, value := range map[string]string{"jsbsim/address": p.address, "stepped/fast": "true", "stepped/end-after-steps": strconv.Itoa(steps)} {
+	for path, value := range map[string]string{"jsbsim/address": p.address, "stepped/fast": "true",
+		"stepped/end-after-steps": strconv.Itoa(steps)} {
 		check(b, s.Tree().Set("/sim/time/"+path, props.Untyped(value)))
 	}
 	check(b, s.Start(b.Context(), session.Options{}))

@@ -39,13 +39,15 @@ func ourSteps(t *testing.T, run *rig.Process) (steps int) {
 
 func TestItsCountEqualsOurs(t *testing.T) {
 	for _, args := range []string{
-		"--frames 30", "--frames 2", "--frames 20 --prop /sim/speed-up=37.7", "--frames 20 --fast", "--duration 300ms --late hold",
+		"--frames 30", "--frames 2", "--frames 20 --prop /sim/speed-up=37.7", "--frames 20 --fast",
+		"--duration 300ms --late hold",
 		"--steps 1001 --fast", "--sim-sec 0.25 --config jsbsim",
 	} {
 		p := recorded(t).launch()
 		run := p.fgtime(append(strings.Fields(args), "--out", "-")...)
 		steps := ourSteps(t, run)
-		if rows, frame := len(p.finalRows()), run.AwaitLog(`JSBSim is held .*frame=(\d+)`); rows != steps || frame != strconv.Itoa(steps+1) {
+		if rows, frame := len(p.finalRows()), run.AwaitLog(`JSBSim is held .*frame=(\d+)`); rows != steps ||
+			frame != strconv.Itoa(steps+1) {
 			t.Errorf("%s: we made %d steps; JSBSim wrote %d rows and is at frame %s", args, steps, rows, frame)
 		}
 	}
@@ -92,7 +94,8 @@ func TestItsTrajectoryIsThatOfAnUninterruptedRun(t *testing.T) {
 	}
 	check(t, s.Close())
 	if got := p.finalRows(); !slices.Equal(got, want) {
-		t.Errorf("%d rows that end with\n%s, want %d that end with\n%s", len(got), got[len(got)-1], len(want), want[steps-1])
+		t.Errorf("%d rows that end with\n%s, want %d that end with\n%s", len(got), got[len(got)-1], len(want),
+			want[steps-1])
 	}
 }
 
@@ -106,7 +109,8 @@ func fly(t *testing.T, address string) {
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
 		var step, tick, instant int64
 		var sim, dt, height, sink float64
-		if _, err := fmt.Sscanf(lines.Text(), "step %d %g %g %d %d %g %g", &step, &sim, &dt, &tick, &instant, &height, &sink); err == nil {
+		if _, err := fmt.Sscanf(lines.Text(), "step %d %g %g %d %d %g %g", &step, &sim, &dt, &tick, &instant, &height,
+			&sink); err == nil {
 			fmt.Fprintln(conn, "done", step, 0.5+0.004*(10_100-height)+0.015*sink)
 		}
 	}
@@ -117,7 +121,8 @@ func TestAClosedLoopGivesOneResultAtAnySpeed(t *testing.T) {
 	for _, mode := range []string{"--fast", "--late hold --prop /sim/speed-up=23"} {
 		p := recorded(t).launch()
 		run := p.fgtime(strings.Fields(mode + " --participants 0 --wait-for 1 --sim-sec 40 --out -" +
-			" --jsbsim-get /height=position/h-sl-ft --jsbsim-get /sink=velocities/v-down-fps --jsbsim-set rocket/throttle=/throttle")...)
+			" --jsbsim-get /height=position/h-sl-ft --jsbsim-get /sink=velocities/v-down-fps" +
+			" --jsbsim-set rocket/throttle=/throttle")...)
 		fly(t, run.Address("participants"))
 		steps, rows := ourSteps(t, run), p.finalRows()
 		if first == nil {
@@ -125,7 +130,8 @@ func TestAClosedLoopGivesOneResultAtAnySpeed(t *testing.T) {
 		}
 		height, err := strconv.ParseFloat(run.AwaitLog(`/height=(\S+)`), 64)
 		if err != nil || height < 10_095 || height > 10_105 || steps != 4800 || !slices.Equal(rows, first) {
-			t.Errorf("%s: %v ft after %d steps; the last row is %s, and was %s", mode, height, steps, rows[len(rows)-1], first[len(first)-1])
+			t.Errorf("%s: %v ft after %d steps; the last row is %s, and was %s", mode, height, steps, rows[len(rows)-1],
+				first[len(first)-1])
 		}
 	}
 }
@@ -210,8 +216,10 @@ func TestThePositionIsGoodToACentimetre(t *testing.T) {
 		<property>position/h-sl-ft</property></output></fdm_config>`)
 	check(t, os.WriteFile(p.root+"/aircraft/rocket/start.xml", []byte(`<initialize>
 		<latitude unit="DEG">37.6188888</latitude><longitude unit="DEG">-122.3750123</longitude>
-		<altitude unit="FT">41234.567</altitude><ubody unit="FT/SEC">900</ubody><psi unit="DEG">250</psi></initialize>`), 0o600))
-	run := p.launch().fgtime("--config", "jsbsim", "--participants", "0", "--wait-for", "1", "--fast", "--steps", fmt.Sprint(steps))
+		<altitude unit="FT">41234.567</altitude>
+		<ubody unit="FT/SEC">900</ubody><psi unit="DEG">250</psi></initialize>`), 0o600))
+	run := p.launch().fgtime("--config", "jsbsim", "--participants", "0", "--wait-for", "1", "--fast", "--steps",
+		fmt.Sprint(steps))
 	conn, err := net.Dial("tcp", run.Address("participants"))
 	check(t, err)
 	defer conn.Close()

@@ -53,7 +53,8 @@ func TestEveryRunGivesTheSameTrajectory(t *testing.T) {
 			var step, tick, instant int64
 			var sim, dt, height, sink float64
 			const format = "step %d %g %g %d %d %g %g"
-			if _, err := fmt.Sscanf(lines.Text(), format, &step, &sim, &dt, &tick, &instant, &height, &sink); err != nil {
+			if _, err := fmt.Sscanf(lines.Text(), format, &step, &sim, &dt, &tick, &instant, &height,
+				&sink); err != nil {
 				continue
 			}
 			if seen = append(seen[:step], fmt.Sprint(height, sink)); len(seen) == steps {

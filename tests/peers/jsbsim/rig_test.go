@@ -91,7 +91,8 @@ func (p *peer) launch(args ...string) *peer {
 
 func (p *peer) fgtime(args ...string) *rig.Process {
 	p.t.Helper()
-	return rig.Start(p.t, append([]string{"run", "--jsbsim", p.address, "--prop", "/sim/time/stepped/end-wait-sec=60"}, args...)...)
+	return rig.Start(p.t, append([]string{"run", "--jsbsim", p.address, "--prop", "/sim/time/stepped/end-wait-sec=60"},
+		args...)...)
 }
 
 // rows returns the trajectory so far, from time 0.

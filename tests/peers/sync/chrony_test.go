@@ -82,7 +82,7 @@ func chronyClient(t testing.TB, on syncrig.Machine, server string) *chrony {
 
 func TestSessionFollowsChrony(t *testing.T) {
 	t.Parallel()
-	machine, _ := newMachine(t)
+	machine, _ := syncrig.NewMachine(t)
 	server := startChrony(t, machine, -3*time.Second, -50, chronyServer)
 	s := machine.Start(t, syncrig.Wrong("--ntp", "127.0.0.1")...)
 	s.AwaitStatus("chrony's frequency", func(s syncrig.Status) bool {
@@ -98,7 +98,7 @@ func TestSessionFollowsChrony(t *testing.T) {
 
 func TestUnsynchronisedChronyIsRefused(t *testing.T) {
 	t.Parallel()
-	machine, _ := newMachine(t)
+	machine, _ := syncrig.NewMachine(t)
 	startChrony(t, machine, time.Second, 0, "port 123\nallow all")
 	s := machine.Start(t, "--ntp", "127.0.0.1", "--sync-wait-sec", "1")
 	s.AwaitLog("not synchronised")
@@ -107,7 +107,7 @@ func TestUnsynchronisedChronyIsRefused(t *testing.T) {
 
 func TestChronyAcceptsTheServedClock(t *testing.T) {
 	t.Parallel()
-	machine, _ := newMachine(t)
+	machine, _ := syncrig.NewMachine(t)
 	machine.Start(t, "--group", "7946", "--serve-ntp", "123", "--clock-error-ms", "-1500").Next()
 	machine.Start(t, syncrig.Wrong("--join", "7946", "--serve-ntp", "124")...).Next()
 	for _, port := range []string{"123", "124"} {
@@ -137,7 +137,7 @@ func TestEveryAddressOfAMachineServesTime(t *testing.T) {
 
 func TestChronyObeysTheRateLimit(t *testing.T) {
 	t.Parallel()
-	machine, _ := newMachine(t)
+	machine, _ := syncrig.NewMachine(t)
 	s := machine.Start(t, "--serve-ntp", "123", "--prop", "/sim/time/sync/serve-limit-hz=1")
 	s.Next()
 	chronyClient(t, machine, "127.0.0.1 minpoll -4 maxpoll -4").AwaitLog("KoD RATE")

@@ -73,7 +73,7 @@ func TestALaterMachineJoinsAndOneWhoseNetworkComesLateMerges(t *testing.T) {
 
 func TestSessionsOfOneMachineFindEachOtherWithoutANetwork(t *testing.T) {
 	t.Parallel()
-	machine, _ := newMachine(t)
+	machine, _ := syncrig.NewMachine(t)
 	key := rig.File(t, "rig.key", rig.Run(t, "", "keygen").Stdout())
 	awaitSize(2, machine.Start(t, "--discover", "--key-file", key), machine.Start(t, "--discover", "--key-file", key))
 }

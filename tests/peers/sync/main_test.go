@@ -31,16 +31,6 @@ func ip(t testing.TB, on syncrig.Machine, line string) {
 	run(t, on, strings.Fields("ip "+line)...)
 }
 
-// newMachine returns a network namespace that lasts as long as the test.
-func newMachine(t testing.TB) (syncrig.Machine, string) {
-	holder := rig.StartCommand(t, syncrig.Machine(nil).Command("unshare", "--net", "sh", "-c", "echo ready >&2; exec sleep 3600"))
-	holder.AwaitLog("ready")
-	pid := strconv.Itoa(holder.PID())
-	machine := syncrig.Machine{"nsenter", "--net", "--target", pid}
-	ip(t, machine, "link set lo up")
-	return machine, pid
-}
-
 // A lan is machines on a switch. The i-th has the address hostOf(i).
 type lan struct {
 	t        testing.TB
@@ -53,12 +43,12 @@ func hostOf(i int) string { return fmt.Sprintf("10.77.0.%d", i+1) }
 
 func newLAN(t testing.TB, n int) *lan {
 	l := &lan{t: t, key: rig.File(t, "rig.key", rig.Run(t, "", "keygen").Stdout())}
-	l.hub, _ = newMachine(t)
+	l.hub, _ = syncrig.NewMachine(t)
 	for side := range 2 {
 		ip(t, l.hub, fmt.Sprintf("link add side%d up type bridge", side))
 	}
 	for i := range n {
-		machine, pid := newMachine(t)
+		machine, pid := syncrig.NewMachine(t)
 		ip(t, l.hub, fmt.Sprintf("link add port%d up master side0 type veth peer name eth0 index 100 netns %s", i, pid))
 		ip(t, machine, "address add "+hostOf(i)+"/24 dev eth0")
 		ip(t, machine, "link set eth0 up")

@@ -26,9 +26,9 @@ type path struct {
 var chronyModes = map[string]string{"basic": "", "interleaved": "xleave"}
 
 func newPaths(b *testing.B) []*path {
-	alone, _ := newMachine(b)
-	near, _ := newMachine(b)
-	far, pid := newMachine(b)
+	alone, _ := syncrig.NewMachine(b)
+	near, _ := syncrig.NewMachine(b)
+	far, pid := syncrig.NewMachine(b)
 	ip(b, near, "link add eth0 type veth peer name eth0 netns "+pid)
 	for i, machine := range []syncrig.Machine{near, far} {
 		ip(b, machine, "address add "+hostOf(i)+"/24 dev eth0")

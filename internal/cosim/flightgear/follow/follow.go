@@ -34,7 +34,8 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 			Meaning: "Make the FlightGear with that telnet port follow this session",
 		}),
 		launch: props.Declare[string](tree, props.Spec{
-			Path: launchPath, Access: props.Startup, Default: "none", Choices: []string{"none", onRigClocks, onHostClocks},
+			Path: launchPath, Access: props.Startup, Default: "none",
+			Choices: []string{"none", onRigClocks, onHostClocks},
 			Meaning: "The clocks of a launched FlightGear; `fgtime run -- fgfs` sets this",
 		}),
 		options: props.Declare[string](tree, props.Spec{

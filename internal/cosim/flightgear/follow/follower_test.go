@@ -137,7 +137,8 @@ func TestALongLeadIsWrittenOff(t *testing.T) {
 	before := w.fg.values["elapsed"]
 	w.steps = 12
 	w.run(5)
-	if moved := w.fg.values["elapsed"] - before; math.Abs(moved-0.1) > step || !slices.Contains(w.events, leadWrittenOff) {
+	if moved := w.fg.values["elapsed"] - before; math.Abs(moved-0.1) > step ||
+		!slices.Contains(w.events, leadWrittenOff) {
 		t.Errorf("it moved %v s; events %v", moved, w.events)
 	}
 }
@@ -155,7 +156,8 @@ func TestItsPauseKeyConductsTheRigButItsSpeedUpIsUndone(t *testing.T) {
 		}
 		w.fg.pressPause()
 		w.run(20)
-		if off := w.lead() - start; math.Abs(off) > step*1.3 || !slices.Equal(w.events, []event{userResumed, userPaused}) {
+		if off := w.lead() - start; math.Abs(off) > step*1.3 ||
+			!slices.Equal(w.events, []event{userResumed, userPaused}) {
 			t.Errorf("%s is %v s ahead; events %v", name, off, w.events)
 		}
 	}

@@ -69,7 +69,7 @@ func (l *link) onFrames(ctx context.Context, frames *props.Cursor[timemanager.Fr
 	l.takeFrames(frames)
 	wait := time.Millisecond // Very short frames then share an order.
 	if l.follower.ready() {
-		// A FlightGear on our ticks looks for orders right after them. Staying clear of that decides which frame gets it.
+		// A FlightGear on our ticks reads its orders right after them. To race it would make their frame uncertain.
 		wait = max(wait, min(units.FromSeconds(l.follower.rig.frame()/4), 4*time.Millisecond))
 	}
 	l.mu.Unlock()

@@ -27,7 +27,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func start(t *testing.T, settings ...string) *featuretest.Session {
 	t.Helper()
-	s, err := featuretest.Start(t, scripted.New(midnight.Add(time.Hour).Time()), settings, featuretest.Conducted(Declare))
+	s, err := featuretest.Start(t, scripted.New(midnight.Add(time.Hour).Time()), settings,
+		featuretest.Conducted(Declare))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,7 +143,8 @@ func TestALaunchedFlightGearGetsOurGridOnLoopbackAndLeavesNoFile(t *testing.T) {
 	tick := s.Frame()
 	var offset float64
 	for _, option := range options {
-		_, _ = fmt.Sscanf(option, "--prop:double:/sim/time/frame-time-offset-ms=%g", &offset) // The others do not match.
+		// The others do not match.
+		_, _ = fmt.Sscanf(option, "--prop:double:/sim/time/frame-time-offset-ms=%g", &offset)
 		if strings.Contains(option, "socket") && !strings.Contains(option, ",127.0.0.1,") {
 			t.Errorf("%s is not on loopback", option)
 		}

@@ -148,8 +148,9 @@ func (g *flightGear) frame(now steadyclock.Instant) (arriving *sample) {
 	}
 
 	s := &sample{
-		serial: int64(v[serialPath]), loaded: v["loading"] == 0, controls: controls{frozen, v[masterPath] != 0, v[speedPath]},
-		steady: now.Add(g.wrong).Sub(midnight).Seconds(), length: dt, elapsed: v["elapsed"],
+		serial: int64(v[serialPath]), loaded: v["loading"] == 0,
+		controls: controls{frozen, v[masterPath] != 0, v[speedPath]},
+		steady:   now.Add(g.wrong).Sub(midnight).Seconds(), length: dt, elapsed: v["elapsed"],
 		arrived: now.Add(300 * time.Microsecond),
 	}
 	g.obey()

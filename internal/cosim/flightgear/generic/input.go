@@ -30,7 +30,8 @@ func newInput(env *feature.Env, c link) (*input, error) {
 		staged: make([]props.Value, len(c.chunks)),
 	}
 	in.surplus = sync.OnceFunc(func() {
-		env.Log.Warn().Str("link", c.name()).Msgf("a record has more than %d fields; the rest are ignored", len(c.chunks))
+		env.Log.Warn().Str("link", c.name()).
+			Msgf("a record has more than %d fields; the rest are ignored", len(c.chunks))
 	})
 	for i, chunk := range c.chunks {
 		if chunk.path == "" {
