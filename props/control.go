@@ -63,6 +63,7 @@ func (t *Tree) Checkpoint() (rollBack func()) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	kept, sealed := t.controls, t.sealed.Load()
+	isLater := func(c *control) bool { return c.serial >= kept }
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -73,7 +74,7 @@ func (t *Tree) Checkpoint() (rollBack func()) {
 				continue
 			}
 			next := *old
-			next.control = slices.DeleteFunc(slices.Clone(old.control), func(c *control) bool { return c.serial >= kept })
+			next.control = slices.DeleteFunc(slices.Clone(old.control), isLater)
 			n.rules.Store(&next)
 		}
 	}

@@ -59,7 +59,8 @@ func TestOnlyTheOwnerPublishesPastASettingsChecks(t *testing.T) {
 
 func TestDeclareKeepsAValueThatIsThere(t *testing.T) {
 	tree := New()
-	must(t, tree.Apply(Write{Path: "/mass", Value: Of(2)}, Write{Path: "/on", Value: Untyped("yes")}, Write{Path: "/x"}))
+	must(t, tree.Apply(Write{Path: "/mass", Value: Of(2)}, Write{Path: "/on", Value: Untyped("yes")},
+		Write{Path: "/x"}))
 	Declare[float64](tree, Spec{Path: "/mass", Access: Live, Default: "9"})
 	Declare[bool](tree, Spec{Path: "/on", Access: Startup})
 	Declare[int](tree, Spec{Path: "/x", Access: Live, Default: "7", Min: 1, Max: math.Inf(1)})

@@ -31,7 +31,8 @@ func TestARefusalNamesTheConfigsLine(t *testing.T) {
 		{"sync/poll-sec: 0.001", "test.yaml:2: /sim/time/sync/poll-sec: a poll interval", true},
 		{"record/out:\n - free\n - taken", "test.yaml:4: taken: file already exists", false},
 		{"group/address: 0\n group/key-file: lost.key", "test.yaml:3: key file lost.key", false},
-		{"generic/channel: file,out,60,-,lost", "test.yaml:2: /sim/time/generic/channel file,out,60,-,lost: no def", false},
+		{"generic/channel: file,out,60,-,lost", "test.yaml:2: /sim/time/generic/channel file,out,60,-,lost: no def",
+			false},
 	} {
 		s := loaded(t, "sim/time:\n "+c.keys)
 		_, found := s.Check()

@@ -122,7 +122,8 @@ func TestAScriptedClockNamesWhatItCannotRun(t *testing.T) {
 	}
 	must(t, s.Close())
 	ignored := s.Tree().Get("/sim/time/ignored-settings").String()
-	want := []string{"/sim/time/stepped/address", "/sim/time/stepped/wait-for", "/sim/time/sync/ntp", "/sim/time/telnet/address"}
+	want := []string{"/sim/time/stepped/address", "/sim/time/stepped/wait-for", "/sim/time/sync/ntp",
+		"/sim/time/telnet/address"}
 	if !slices.Equal(slices.Sorted(strings.SplitSeq(ignored, ", ")), want) || !strings.Contains(log.String(), ignored) {
 		t.Errorf("ignored: %s; the log: %s", ignored, &log)
 	}
@@ -150,7 +151,8 @@ func TestUpdateWritesEverySettingToTheTree(t *testing.T) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 	shows(t, s, "/sim/speed-up=2.5", "/sim/freeze/clock=true", "/sim/time/policy/name=fixed")
-	if err := tm.Update(func(c *timemanager.Config) { c.SpeedUp, c.Menu = -1, false }); err == nil || tm.Config() != want {
+	if err := tm.Update(func(c *timemanager.Config) { c.SpeedUp, c.Menu = -1, false }); err == nil ||
+		tm.Config() != want {
 		t.Errorf("a bad speed-up gives %v", err)
 	}
 }
@@ -289,7 +291,8 @@ func TestTheHandlerOfAWideServerNeedsTheTokenToWrite(t *testing.T) {
 
 func TestAddrTellsThePortThatZeroGave(t *testing.T) {
 	s := started(t, "sim/time/http/address: 0", session.Options{})
-	if got := request(t, "GET", fmt.Sprintf("http://%v/json/sim/model-hz", s.Addr("http")), ""); !strings.Contains(got, "120") {
+	got := request(t, "GET", fmt.Sprintf("http://%v/json/sim/model-hz", s.Addr("http")), "")
+	if !strings.Contains(got, "120") {
 		t.Error(got)
 	}
 }

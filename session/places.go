@@ -44,7 +44,7 @@ func (s *Session) locate(err error) error {
 			}
 		}
 	}
-	places := append(byFlag, byValue...)
+	places := slices.Concat(byFlag, byValue)
 	if len(places) == 0 {
 		return err
 	}

@@ -27,8 +27,11 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // HTTP, network time and co-simulators.
 func Example() {
 	s := session.New()
-	height := props.Declare[float64](s.Tree(), props.Spec{Path: "/ball/height-m", Unit: "m", Meaning: "Height of the ball"})
-	if err := s.Load(load.Sources{File: "ball.yaml", Text: []byte("sim: {model-hz: 200, frame-rate-throttle-hz: 100}")}); err != nil {
+	height := props.Declare[float64](s.Tree(), props.Spec{
+		Path: "/ball/height-m", Unit: "m", Meaning: "Height of the ball",
+	})
+	config := "sim: {model-hz: 200, frame-rate-throttle-hz: 100}"
+	if err := s.Load(load.Sources{File: "ball.yaml", Text: []byte(config)}); err != nil {
 		log.Fatal(err)
 	}
 	ctx := context.Background()

@@ -27,7 +27,7 @@ func (o owner) SingleStep(n int) {
 
 func (o owner) Restore(state timemanager.State) error {
 	if o.conductor.Shared() {
-		return errors.New("a group shares its sim time, so one member cannot restore it; Session.Reset moves it for all")
+		return errors.New("one member cannot restore a group's sim time; Session.Reset moves it for all")
 	}
 	return o.env.TM.Restore(state)
 }

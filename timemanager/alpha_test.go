@@ -15,7 +15,8 @@ func TestDrawnTimeMovesEvenlyAtAnySpeed(t *testing.T) {
 			f := l.after(refresh)
 			drawn := (float64(f.GameTick) + f.Alpha) * f.Step
 			if math.Abs(drawn-last-speed*refresh.Seconds()) > 1e-7 || f.Alpha < 0 || f.Alpha > 1+speed {
-				t.Fatalf("at speed %v, frame %d moves by %v s, with an alpha of %v", speed, f.Number, drawn-last, f.Alpha)
+				t.Fatalf("at speed %v, frame %d moves by %v s, with an alpha of %v", speed, f.Number, drawn-last,
+					f.Alpha)
 			}
 			last = drawn
 		}

@@ -75,7 +75,8 @@ func (c Config) Validate() error {
 	c = c.withDefaults()
 	var modifier error
 	if c.Policy.Kind == Grid && c.TimeModifier != 1 {
-		modifier = errors.New("the grid policy takes no time modifier, as its step is exactly one tick: choose another policy")
+		modifier = errors.New(
+			"the grid policy takes no time modifier, as its step is exactly one tick: choose another policy")
 	}
 	var standstill error
 	if speed := c.SpeedUp * c.Timescale; speed > 0 && SpeedOf(speed) == 0 {

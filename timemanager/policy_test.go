@@ -60,16 +60,19 @@ func TestDarkModCases(t *testing.T) {
 		"modifier 0.1":         {config{Policy: uncapped, TimeModifier: 0.1}, 4 * ms, nil, 0},
 		"capped modifier 0.03": {config{Policy: capped, TimeModifier: 0.03}, 50 * ms, []int{1}, 0},
 		"under a ms":           {config{Policy: uncapped, Timescale: 0.1}, 4 * ms, nil, 0},
-		"steps of 5 ms":        {config{Policy: policy{Kind: timemanager.Uncapped, MaxStep: 5 * ms}}, 100 * ms, times(10, 5), 50 * ms},
-		"uncapped timescale":   {config{Policy: uncapped, Timescale: 2}, 17 * ms, []int{17, 17}, 0},
+		"steps of 5 ms": {config{Policy: policy{Kind: timemanager.Uncapped, MaxStep: 5 * ms}}, 100 * ms,
+			times(10, 5), 50 * ms},
+		"uncapped timescale": {config{Policy: uncapped, Timescale: 2}, 17 * ms, []int{17, 17}, 0},
 	} {
 		f := start(t, c.cfg).after(c.elapsed)
 		sum := 0
 		for _, length := range c.want {
 			sum += length
 		}
-		if !slices.Equal(lengths(f), c.want) || f.Totals.Dropped != c.dropped || f.State().Sim != time.Duration(sum)*ms {
-			t.Errorf("%s: steps %v to %v s with %v dropped, want %v and %v", name, lengths(f), f.Sim, f.Totals.Dropped, c.want, c.dropped)
+		if !slices.Equal(lengths(f), c.want) || f.Totals.Dropped != c.dropped ||
+			f.State().Sim != time.Duration(sum)*ms {
+			t.Errorf("%s: steps %v to %v s with %v dropped, want %v and %v", name, lengths(f), f.Sim, f.Totals.Dropped,
+				c.want, c.dropped)
 		}
 	}
 }
@@ -106,7 +109,8 @@ func TestAsyncTicsKeepTheirRateThroughChanges(t *testing.T) {
 			l.set(func(c *config) { change(c, frame) })
 			f := l.after(0)
 			if at = elapse(at); math.Abs(float64(f.AsyncTic)-due) > 1.5 || f.Late > ms {
-				t.Fatalf("%s: frame %d has tic %d where %.1f are due, and is %v late", name, frame, f.AsyncTic, due, f.Late)
+				t.Fatalf("%s: frame %d has tic %d where %.1f are due, and is %v late", name, frame, f.AsyncTic, due,
+					f.Late)
 			}
 		}
 	}
@@ -133,7 +137,8 @@ func TestAStopAfterALongFrameDoesNotCountAsLateness(t *testing.T) {
 
 func TestUncappedCarriesTheFraction(t *testing.T) {
 	l := start(t, config{Policy: uncapped})
-	if got := slices.Concat(lengths(l.after(6944*us)), lengths(l.after(6944*us)), lengths(l.after(6944*us))); !slices.Equal(got, []int{6, 7, 7}) {
+	if got := slices.Concat(lengths(l.after(6944*us)), lengths(l.after(6944*us)),
+		lengths(l.after(6944*us))); !slices.Equal(got, []int{6, 7, 7}) {
 		t.Errorf("steps %v", got)
 	}
 }
@@ -145,7 +150,8 @@ func TestUncappedIsExactAfterTwentyHoursAt300Hz(t *testing.T) {
 	for range 3000 {
 		f = l.after(0)
 	}
-	if passed := time.Duration(f.GUI - before.GUI); passed != 3000*3_333_334 || f.State().Sim-before.State().Sim != 10*time.Second {
+	if passed := time.Duration(f.GUI - before.GUI); passed != 3000*3_333_334 ||
+		f.State().Sim-before.State().Sim != 10*time.Second {
 		t.Errorf("%v of game in %v", f.State().Sim-before.State().Sim, passed)
 	}
 }
@@ -219,7 +225,8 @@ func TestWhatHoldsAndScalesEachClock(t *testing.T) {
 	} {
 		c.cfg.Policy = capped
 		f := start(t, c.cfg).after(passed)
-		if got := (clocks{f.State().Sim, time.Duration(f.GUI), time.Duration(f.Play), int(f.GameTick), int(f.AsyncTic), f.StoppedSteps}); got != c.want {
+		if got := (clocks{f.State().Sim, time.Duration(f.GUI), time.Duration(f.Play), int(f.GameTick), int(f.AsyncTic),
+			f.StoppedSteps}); got != c.want {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
 	}
@@ -239,7 +246,8 @@ func TestNoBacklogBuildsWhileHeld(t *testing.T) {
 func TestNoBurstAfterALongSetUp(t *testing.T) {
 	for kind := range timemanager.Variable + 1 {
 		l := newLoop(t, noon, config{FrameRate: hz(60), Policy: policy{Kind: kind}})
-		if first, second := l.after(time.Minute), l.after(0); first.SimSteps != 0 || first.Slow || second.Sim > 0.017 || second.Slow {
+		if first, second := l.after(time.Minute), l.after(0); first.SimSteps != 0 || first.Slow || second.Sim > 0.017 ||
+			second.Slow {
 			t.Errorf("%v: %d steps, and then %v s", kind, first.SimSteps, second.Sim)
 		}
 	}
@@ -269,9 +277,12 @@ func TestLoopCallbacks(t *testing.T) {
 		works []time.Duration
 		want  string
 	}{
-		"fixed interpolates":        {config{Policy: at50}, []time.Duration{5 * ms, 10 * ms, 10 * ms}, "render(0.25) post render(0.75) post update(20) render(0.25) post"},
-		"fixed catches up":          {config{Policy: at50}, []time.Duration{60 * ms, 20 * ms}, "update(20) update(20) update(20) update(20) render(0.00) post"},
-		"variable counts time once": {config{Policy: variable}, []time.Duration{40 * ms, 10 * ms}, "update(40) update(10) render(0.00) post"},
+		"fixed interpolates": {config{Policy: at50}, []time.Duration{5 * ms, 10 * ms, 10 * ms},
+			"render(0.25) post render(0.75) post update(20) render(0.25) post"},
+		"fixed catches up": {config{Policy: at50}, []time.Duration{60 * ms, 20 * ms},
+			"update(20) update(20) update(20) update(20) render(0.00) post"},
+		"variable counts time once": {config{Policy: variable}, []time.Duration{40 * ms, 10 * ms},
+			"update(40) update(10) render(0.00) post"},
 		"a render is forced": {
 			config{Policy: policy{Kind: timemanager.Variable, MaxDrops: 2}}, slices.Repeat([]time.Duration{30 * ms}, 4),
 			"update(30) update(30) update(30) overloaded render(0.00) post update(30)",
@@ -295,13 +306,15 @@ func TestSlowFramesAreCounted(t *testing.T) {
 }
 
 func TestDroppingTimeIsRunningSlowly(t *testing.T) {
-	if f := start(t, config{Policy: fixed, FrameRate: hz(60), SpeedUp: 20}).after(0); !f.Slow || !f.Render || f.Totals.Dropped == 0 {
+	if f := start(t, config{Policy: fixed, FrameRate: hz(60), SpeedUp: 20}).after(0); !f.Slow || !f.Render ||
+		f.Totals.Dropped == 0 {
 		t.Errorf("%+v", f)
 	}
 }
 
 func TestSlowMotionDoesNotStopTheCappedLoop(t *testing.T) {
-	if f := start(t, config{Policy: capped, Timescale: 0.01}).after(0); time.Duration(f.GUI) != 250*ms || f.SimSteps != 0 {
+	if f := start(t, config{Policy: capped, Timescale: 0.01}).after(0); time.Duration(f.GUI) != 250*ms ||
+		f.SimSteps != 0 {
 		t.Errorf("%+v", f)
 	}
 }

@@ -16,15 +16,17 @@ func span(low, high time.Duration) *rapid.Generator[time.Duration] {
 	return rapid.Map(rapid.Int64Range(int64(low), int64(high)), func(n int64) time.Duration { return time.Duration(n) })
 }
 
-var works = rapid.OneOf(span(0, 20*ms), span(0, 3*time.Second), rapid.Map(span(0, 40), func(n time.Duration) time.Duration { return n * ms }))
+var works = rapid.OneOf(span(0, 20*ms), span(0, 3*time.Second),
+	rapid.Map(span(0, 40), func(n time.Duration) time.Duration { return n * ms }))
 
 func anyStart(t *rapid.T) time.Time { return noon.Add(span(0, 170*365*24*time.Hour).Draw(t, "start")) }
 
 func TestTimeIsConserved(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		cfg := config{
-			ModelRate: proptest.ModelRate().Draw(t, "model"), FrameRate: hz(rapid.Int64Range(0, 200).Draw(t, "throttle")),
-			Offset: span(-time.Second, time.Second).Draw(t, "offset"), MaxDt: span(-1, 2*time.Second).Draw(t, "cap"),
+			ModelRate: proptest.ModelRate().Draw(t, "model"),
+			FrameRate: hz(rapid.Int64Range(0, 200).Draw(t, "throttle")),
+			Offset:    span(-time.Second, time.Second).Draw(t, "offset"), MaxDt: span(-1, 2*time.Second).Draw(t, "cap"),
 			LateWindow: span(0, 5*ms).Draw(t, "window"),
 		}
 		grid := steadyclock.Grid{Rate: cfg.ModelRate, Offset: cfg.Offset}
@@ -61,7 +63,8 @@ func anyChange(t *rapid.T, c *config) {
 	case 6:
 		c.Policy.Kind, c.TimeModifier = timemanager.PolicyKind(rapid.IntRange(0, 4).Draw(t, "policy")), 1
 	case 7:
-		c.Timescale, c.Policy.Rate = rapid.Float64Range(0.01, 100).Draw(t, "timescale"), proptest.ModelRate().Draw(t, "tics")
+		c.Timescale, c.Policy.Rate = rapid.Float64Range(0.01, 100).Draw(t, "timescale"),
+			proptest.ModelRate().Draw(t, "tics")
 	case 8:
 		c.StopTime, c.Menu = rapid.Bool().Draw(t, "stop"), rapid.Bool().Draw(t, "menu")
 	case 9:
@@ -83,7 +86,8 @@ func TestNoSettingMovesAClockBackOrOffTheGrid(t *testing.T) {
 				rounded += 2e-9
 			}
 			f, c := l.after(works.Draw(t, "work")), l.Config()
-			if f.Instant < last.Instant || f.Steady < last.Steady || f.MP < last.MP || f.Sim < last.Sim || f.Steps < 0 || f.SimSteps < 0 ||
+			if f.Instant < last.Instant || f.Steady < last.Steady || f.MP < last.MP || f.Sim < last.Sim ||
+				f.Steps < 0 || f.SimSteps < 0 ||
 				f.GameTick < last.GameTick || f.AsyncTic < last.AsyncTic || f.GUI < last.GUI || f.Play < last.Play {
 				t.Fatalf("went back from\n%+v to\n%+v", last, f)
 			}
@@ -110,8 +114,10 @@ func TestNoSettingMovesAClockBackOrOffTheGrid(t *testing.T) {
 func TestPoliciesKeepTheirLimitsAndLoseNoTime(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		p := policy{
-			Kind: timemanager.PolicyKind(rapid.IntRange(1, 4).Draw(t, "policy")), Rate: hz(rapid.Int64Range(1, 500).Draw(t, "rate")),
-			Step: span(1, 50).Draw(t, "step") * ms, MaxStep: span(1, 50).Draw(t, "max step") * ms, MaxSteps: rapid.IntRange(1, 20).Draw(t, "max steps"),
+			Kind: timemanager.PolicyKind(rapid.IntRange(1, 4).Draw(t, "policy")),
+			Rate: hz(rapid.Int64Range(1, 500).Draw(t, "rate")),
+			Step: span(1, 50).Draw(t, "step") * ms, MaxStep: span(1, 50).Draw(t, "max step") * ms,
+			MaxSteps: rapid.IntRange(1, 20).Draw(t, "max steps"),
 		}
 		l := start(t, config{Policy: p})
 		period := p.Rate.Seconds(1)
@@ -129,9 +135,11 @@ func TestPoliciesKeepTheirLimitsAndLoseNoTime(t *testing.T) {
 				ok = ok && f.SimSteps > 0 && shortest == longest && math.Abs(longest-p.Step.Seconds()) < 1e-12 &&
 					f.State().Sim+f.Totals.Dropped == time.Duration(f.AsyncTic)*p.Step
 			case timemanager.Uncapped:
-				ok = ok && longest <= p.MaxStep.Seconds()+1e-12 && longest-shortest < 0.0011 && owed > -1e-9 && owed < 0.001
+				ok = ok && longest <= p.MaxStep.Seconds()+1e-12 && longest-shortest < 0.0011 && owed > -1e-9 &&
+					owed < 0.001
 			case timemanager.Fixed:
-				ok = ok && (f.SimSteps == 0 || shortest == period && longest == period) && owed > -period/2-1e-6 && owed < 1.5*period+1e-6
+				ok = ok && (f.SimSteps == 0 || shortest == period && longest == period) && owed > -period/2-1e-6 &&
+					owed < 1.5*period+1e-6
 			default:
 				ok = ok && f.SimSteps <= 1 && longest <= 1 && math.Abs(owed) < 1e-9
 			}

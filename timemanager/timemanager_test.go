@@ -57,7 +57,8 @@ func TestStallOverTheCapStaysOnTheGrid(t *testing.T) {
 
 func TestCap(t *testing.T) {
 	for maxDt, want := range map[time.Duration]int64{1: 1, time.Second / 30: 4, 30 * ms: 3, timemanager.NoCap: 1200} {
-		if f := start(t, config{MaxDt: maxDt}).after(10 * time.Second); f.Steps != want || f.Totals.LostSteps != 1200-want {
+		if f := start(t, config{MaxDt: maxDt}).after(10 * time.Second); f.Steps != want ||
+			f.Totals.LostSteps != 1200-want {
 			t.Errorf("cap %v: %d steps and %d lost, want %d", maxDt, f.Steps, f.Totals.LostSteps, want)
 		}
 	}
@@ -66,7 +67,8 @@ func TestCap(t *testing.T) {
 func TestSessionsAgreeWheneverTheyStart(t *testing.T) {
 	for delay := time.Duration(1); delay < 100*ms; delay += 3_141_592 {
 		f := newLoop(t, noon.Add(delay), config{FrameRate: hz(40)}).after(0)
-		if waited := f.Instant.Time().Sub(noon) - delay; f.Tick%3 != 0 || f.Remainder != 0 || waited < 0 || waited >= 25*ms {
+		if waited := f.Instant.Time().Sub(noon) - delay; f.Tick%3 != 0 || f.Remainder != 0 || waited < 0 ||
+			waited >= 25*ms {
 			t.Fatalf("started %v after noon: tick %d after %v", delay, f.Tick, waited)
 		}
 	}
@@ -131,7 +133,8 @@ func TestTightWindowCannotStarveTheLoop(t *testing.T) {
 
 func TestLoweringMaxSkipsEndsTheSkipping(t *testing.T) {
 	host := &meddlingHost{Host: scripted.New(noon.Add(ms))}
-	tm, _ := timemanager.New(config{Clock: steadyclock.New(steadyclock.Config{Host: host}), FrameRate: hz(60), LateWindow: 1, MaxSkips: 1000})
+	tm, _ := timemanager.New(config{Clock: steadyclock.New(steadyclock.Config{Host: host}), FrameRate: hz(60),
+		LateWindow: 1, MaxSkips: 1000})
 	sleeps := 0
 	var oversleep func()
 	oversleep = func() {
@@ -237,7 +240,8 @@ func TestJumpIsMarkedAndCausesNoBurst(t *testing.T) {
 		l := start(t, config{FrameRate: hz(60)})
 		l.clock.Jump(jump)
 		f := l.after(0)
-		if !f.Resync || f.Steps != 2 || f.Instant.Sub(l.first.Instant) != jump+16_666_667 || f.AsyncTic != 1 || l.after(0).Resync {
+		if !f.Resync || f.Steps != 2 || f.Instant.Sub(l.first.Instant) != jump+16_666_667 || f.AsyncTic != 1 ||
+			l.after(0).Resync {
 			t.Errorf("jump of %v: %+v", jump, f)
 		}
 	}
@@ -294,7 +298,8 @@ func TestHooksFireOnTheirOwnTicks(t *testing.T) {
 func TestGovernorHoldsSimTimeButNotTheClock(t *testing.T) {
 	l := start(t, config{FrameRate: hz(60)})
 	l.Govern(func(a *timemanager.Advance) { a.To = timemanager.Position{Steps: min(a.To.Steps, 3)} })
-	if a, b, c := l.after(0), l.after(0), l.after(0); a.SimSteps != 2 || b.SimSteps != 1 || c.SimSteps != 0 || c.Steps != 2 {
+	if a, b, c := l.after(0), l.after(0), l.after(0); a.SimSteps != 2 || b.SimSteps != 1 || c.SimSteps != 0 ||
+		c.Steps != 2 {
 		t.Errorf("sim steps %d, %d, %d", a.SimSteps, b.SimSteps, c.SimSteps)
 	}
 }
@@ -350,7 +355,8 @@ func TestWarmersRunOnlyJustBeforeADeadline(t *testing.T) {
 
 func TestASpeedThatWouldRoundToZeroIsRefused(t *testing.T) {
 	for c, valid := range map[config]bool{
-		{SpeedUp: 1e-10}: false, {SpeedUp: 1e-8, Timescale: 0.01}: false, {SpeedUp: 1e-9}: true, {SpeedUp: 1e-10, Timescale: 10}: true,
+		{SpeedUp: 1e-10}: false, {SpeedUp: 1e-8, Timescale: 0.01}: false, {SpeedUp: 1e-9}: true,
+		{SpeedUp: 1e-10, Timescale: 10}: true,
 	} {
 		if err := c.Validate(); (err == nil) != valid {
 			t.Errorf("%g times %g: %v", c.SpeedUp, c.Timescale, err)

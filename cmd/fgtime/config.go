@@ -39,7 +39,8 @@ func configCommand() *cobra.Command {
 		}
 		text, ok := configs.Text(args[0])
 		if !ok {
-			return usagef("%.80q is not one of %s; to check a file, give --check", args[0], strings.Join(configs.Names(), ", "))
+			return usagef("%.80q is not one of %s; to check a file, give --check", args[0],
+				strings.Join(configs.Names(), ", "))
 		}
 		_, err := cmd.OutOrStdout().Write(text)
 		return err

@@ -28,7 +28,8 @@ func TestConfigFilesLayerAndAreCheckedWithoutARun(t *testing.T) {
 	}{
 		{"run --frames 1 --config rig.yaml --config view.yaml", "frame_hz=80 model_hz=240", 0},
 		{"config --check doom rig.yaml game.yaml", "doom, rig.yaml, game.yaml: no errors or warnings", 0},
-		{"config --check misplaced.yaml", "misplaced.yaml:2: /sim/group/address is not a setting; did you mean /sim/time/group/", 0},
+		{"config --check misplaced.yaml",
+			"misplaced.yaml:2: /sim/group/address is not a setting; did you mean /sim/time/group/", 0},
 		{"config --check alone.yaml", "alone.yaml:1: /sim/time/stepped/wait-for needs", exitUsage},
 		{"config --check alone.yaml server.yaml", "no errors or warnings", 0},
 		{"config --check rig.yaml lost.yaml", "lost.yaml: ", exitUsage},
@@ -66,7 +67,8 @@ func TestSimulateLeavesTheStateFileAlone(t *testing.T) {
 	var out bytes.Buffer
 	args := strings.Fields("simulate - --out trace --prop /sim/time/state/file=rig.state")
 	status := execute(t.Context(), args, strings.NewReader("5\n5\n"), &out, &out)
-	if _, err := os.Stat("rig.state"); status != 0 || err == nil || !strings.Contains(out.String(), "neither restores") {
+	if _, err := os.Stat("rig.state"); status != 0 || err == nil ||
+		!strings.Contains(out.String(), "neither restores") {
 		t.Errorf("status %d, %v: %s", status, err, &out)
 	}
 }

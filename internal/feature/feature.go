@@ -48,8 +48,6 @@ type Env struct {
 	Tree *props.Tree
 	// Writer makes every client's writes.
 	Writer *Writer
-	// Lateness returns the median and the 99th percentile of recent frames.
-	Lateness func() (p50, p99 time.Duration)
 	// Overruns counts the steps that JSBSim and participants did not answer in time.
 	Overruns atomic.Int64
 	// Turn is held by whoever works for a client.
@@ -96,7 +94,7 @@ type Env struct {
 
 // NewEnv returns an Env whose exported fields the caller fills in.
 func NewEnv(links *Links) *Env {
-	e := &Env{links: links, Lateness: func() (_, _ time.Duration) { return 0, 0 }}
+	e := &Env{links: links}
 	e.standing.Store(&Standing{Sync: SyncFree})
 	e.life, e.end = context.WithCancel(context.Background())
 	e.stopped, e.stop = context.WithCancelCause(context.Background())

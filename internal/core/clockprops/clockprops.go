@@ -34,14 +34,16 @@ func Declare(tree *props.Tree) *Clocks {
 	})
 	c.warmUp = props.Declare[bool](tree, props.Spec{
 		Path: "/sim/time/grid/warm-up", Access: props.Live, Default: "true",
-		Meaning: "With a UDP output, sends itself a loopback datagram just before each deadline, so that the real one leaves sooner",
+		Meaning: "With a UDP output, sends itself a loopback datagram just before each deadline, " +
+			"so that the real one leaves sooner",
 	})
 	c.frames = props.DeclareStream(tree, frameFields()...)
 	c.tics = declareTics(tree)
 	c.drift = declareDrift(tree)
 	c.errorMS = props.Declare[float64](tree, props.Spec{
 		Path: "/sim/time/rehearsal/clock-error-ms", Access: props.Startup, Unit: "ms", Min: -1e12, Max: 1e12,
-		Flag: "clock-error-ms", Metavar: "MS", Meaning: "Put this session's host clock ahead on purpose, to rehearse a rig",
+		Flag: "clock-error-ms", Metavar: "MS",
+		Meaning: "Put this session's host clock ahead on purpose, to rehearse a rig",
 	})
 	c.errorRate = props.Declare[float64](tree, props.Spec{
 		Path: "/sim/time/rehearsal/clock-error-ppm", Access: props.Startup, Unit: "ppm", Min: -100_000, Max: 100_000,

@@ -40,27 +40,35 @@ func TestFlightGearsNamesAndTypes(t *testing.T) {
 	s.Frame()
 	s.Poll()
 	expect(t, s, map[string]string{
-		"/sim/model-hz": "int 120", "/sim/frame-rate-throttle-hz": "double 60", "/sim/max-simtime-per-frame": "double 1",
-		"/sim/freeze/clock": "bool false", "/sim/time/mp-clock-offset-sec": "double -0.5",
+		"/sim/model-hz": "int 120", "/sim/frame-rate-throttle-hz": "double 60",
+		"/sim/max-simtime-per-frame": "double 1",
+		"/sim/freeze/clock":          "bool false", "/sim/time/mp-clock-offset-sec": "double -0.5",
 		"/sim/time/steady-clock-sec": "double 43201.5", "/sim/time/mp-clock-sec": "double 43201",
 		"/sim/time/dt-remainder-sec": "double 0.004", "/sim/time/dt-remainder": "double 0.004",
-		"/sim/time/delta-realtime-sec": "double 1", "/sim/time/delta-sec": "double 2", "/sim/time/elapsed-sec": "double 2",
-		"/sim/time/frame-wait-ms": "double 0", "/sim/frame-rate": "int 1", "/sim/frame-rate-worst": "int 1", "/sim/frame-latency-max-ms": "double 1504",
-		"/sim/time/grid/lost-steps": "long 60", "/sim/time/grid/late-frames": "long 1", "/sim/time/game/async-tic": "long 180",
+		"/sim/time/delta-realtime-sec": "double 1", "/sim/time/delta-sec": "double 2",
+		"/sim/time/elapsed-sec":   "double 2",
+		"/sim/time/frame-wait-ms": "double 0", "/sim/frame-rate": "int 1", "/sim/frame-rate-worst": "int 1",
+		"/sim/frame-latency-max-ms": "double 1504",
+		"/sim/time/grid/lost-steps": "long 60", "/sim/time/grid/late-frames": "long 1",
+		"/sim/time/game/async-tic": "long 180",
 	})
 }
 
 func TestBadWritesKeepTheOldValue(t *testing.T) {
 	s, _ := start(t)
 	for _, write := range [][3]string{
-		{clockprops.ModelHz, "0", "range 1 to 10000"}, {clockprops.ModelHz, "10001", "range"}, {clockprops.ModelHz, "12abc", "not a rate"},
-		{clockprops.SpeedUp, "NaN", "finite"}, {clockprops.SpeedUp, "-1", "range"}, {clockprops.ThrottleHz, "inf", "not a rate"},
-		{clockprops.FrameOffset, "1000.1", "range"}, {clockprops.Freeze, "maybe", "true or false"}, {clockprops.Policy, "fast", "not one of"},
+		{clockprops.ModelHz, "0", "range 1 to 10000"}, {clockprops.ModelHz, "10001", "range"},
+		{clockprops.ModelHz, "12abc", "not a rate"},
+		{clockprops.SpeedUp, "NaN", "finite"}, {clockprops.SpeedUp, "-1", "range"},
+		{clockprops.ThrottleHz, "inf", "not a rate"},
+		{clockprops.FrameOffset, "1000.1", "range"}, {clockprops.Freeze, "maybe", "true or false"},
+		{clockprops.Policy, "fast", "not one of"},
 		{"/sim/time/game/time-modifier", "2", "grid policy"}, {"/sim/time/steady-clock-sec", "5", "output"},
 		{"/sim/time/rehearsal/clock-error-ms", "5", "at start"},
 	} {
 		before := s.Tree.Get(write[0])
-		if err := s.Tree.Set(write[0], props.Untyped(write[1])); err == nil || !strings.Contains(err.Error(), write[2]) || s.Tree.Get(write[0]) != before {
+		if err := s.Tree.Set(write[0], props.Untyped(write[1])); err == nil ||
+			!strings.Contains(err.Error(), write[2]) || s.Tree.Get(write[0]) != before {
 			t.Errorf("%v: %v, leaving %v", write, err, s.Tree.Get(write[0]))
 		}
 	}
@@ -122,11 +130,13 @@ func TestWallClockStepShowsAsDrift(t *testing.T) {
 	host.StepWall(-2 * time.Second)
 	s.Poll()
 	expect(t, s, map[string]string{
-		"/sim/time/grid/drift-ms": "double 2000", "/sim/time/grid/drift-ppm": "double 0", "/sim/time/grid/wall-steps": "long 1",
+		"/sim/time/grid/drift-ms": "double 2000", "/sim/time/grid/drift-ppm": "double 0",
+		"/sim/time/grid/wall-steps":       "long 1",
 		"/sim/time/steady-clock-drift-ms": "double 0",
 	})
 	s.Set("/sim/time/compute-clock-drift", "true")
-	expect(t, s, map[string]string{"/sim/time/steady-clock-drift-ms": "double 2000", "/sim/time/compute-clock-drift": "bool false"})
+	expect(t, s, map[string]string{"/sim/time/steady-clock-drift-ms": "double 2000",
+		"/sim/time/compute-clock-drift": "bool false"})
 	if !strings.Contains(s.Logged(), `"step_ms":-2000`) {
 		t.Errorf("the step was not logged: %s", s.Logged())
 	}
@@ -149,7 +159,8 @@ func TestLinksArePublishedAndLogged(t *testing.T) {
 	s.Poll()
 	s.Poll()
 	expect(t, s, map[string]string{
-		"/sim/time/links/link/name": "none ", "/sim/time/links/link[1]/state": "string down", "/sim/time/links/link[1]/dropped": "long 3",
+		"/sim/time/links/link/name": "none ", "/sim/time/links/link[1]/state": "string down",
+		"/sim/time/links/link[1]/dropped": "long 3",
 	})
 	if strings.Count(s.Logged(), "no space") != 1 || strings.Count(s.Logged(), `"dropped":3`) != 1 {
 		t.Errorf("logged %s", s.Logged())

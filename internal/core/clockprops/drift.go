@@ -17,12 +17,20 @@ type drift struct {
 func declareDrift(tree *props.Tree) *drift {
 	return &drift{
 		compute: props.Declare[bool](tree, props.Spec{
-			Path: "/sim/time/compute-clock-drift", Access: props.Live, Meaning: "Write true for one reading of drift; resets itself",
+			Path: "/sim/time/compute-clock-drift", Access: props.Live,
+			Meaning: "Write true for one reading of drift; resets itself",
 		}),
-		reading: props.Declare[float64](tree, props.Spec{Path: "/sim/time/steady-clock-drift-ms", Unit: "ms", Meaning: "That reading: steady time minus wall time"}),
-		now:     props.Declare[float64](tree, props.Spec{Path: "/sim/time/grid/drift-ms", Unit: "ms", Meaning: "Drift, renewed four times a second"}),
-		ppm:     props.Declare[float64](tree, props.Spec{Path: "/sim/time/grid/drift-ppm", Unit: "ppm", Meaning: "Its rate over the last 5 to 10 s, without steps"}),
-		steps:   props.Declare[int64](tree, props.Spec{Path: "/sim/time/grid/wall-steps", Meaning: "Steps of the wall clock, and suspends, seen so far"}),
+		reading: props.Declare[float64](tree,
+			props.Spec{Path: "/sim/time/steady-clock-drift-ms", Unit: "ms",
+				Meaning: "That reading: steady time minus wall time"}),
+		now: props.Declare[float64](tree,
+			props.Spec{Path: "/sim/time/grid/drift-ms", Unit: "ms", Meaning: "Drift, renewed four times a second"}),
+		ppm: props.Declare[float64](tree,
+			props.Spec{Path: "/sim/time/grid/drift-ppm", Unit: "ppm",
+				Meaning: "Its rate over the last 5 to 10 s, without steps"}),
+		steps: props.Declare[int64](tree,
+			props.Spec{Path: "/sim/time/grid/wall-steps",
+				Meaning: "Steps of the wall clock, and suspends, seen so far"}),
 	}
 }
 

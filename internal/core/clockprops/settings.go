@@ -123,7 +123,8 @@ func (s *settings) declareGrid() {
 		}
 	})
 	s.add(props.String, props.Spec{
-		Path: "/sim/time/grid/wait", Default: "balanced", Choices: []string{"eco", "balanced", "spin"}, Flag: "wait", Metavar: "MODE",
+		Path: "/sim/time/grid/wait", Default: "balanced", Choices: []string{"eco", "balanced", "spin"}, Flag: "wait",
+		Metavar: "MODE",
 		Meaning: "How the throttle waits: eco never spins, spin never sleeps",
 	}, func(c *config, v props.Value) { c.Wait, _ = throttle.ParseMode(v.String()) })
 	s.add(props.Double, props.Spec{
@@ -144,17 +145,24 @@ func (s *settings) declareSpeed() {
 		Path: Freeze, Meaning: "Pauses sim time",
 	}, func(c *config, v props.Value) { c.Paused = c.Paused || v.Bool() })
 	props.Declare[bool](s.tree, props.Spec{
-		Path: FreezeMaster, Access: props.Live, Meaning: "Toggled with the clock by telnet's run pause; as in FlightGear, it holds no clock",
+		Path: FreezeMaster, Access: props.Live,
+		Meaning: "Toggled with the clock by telnet's run pause; as in FlightGear, it holds no clock",
 	})
 	for _, name := range []string{"position", "fuel"} {
-		props.Declare[bool](s.tree, props.Spec{Path: "/sim/freeze/" + name, Access: props.Live, Meaning: "For FlightGear's scripts and your model; it holds no clock"})
+		props.Declare[bool](s.tree,
+			props.Spec{Path: "/sim/freeze/" + name, Access: props.Live,
+				Meaning: "For FlightGear's scripts and your model; it holds no clock"})
 	}
-	props.Declare[int](s.tree, props.Spec{Path: "/sim/freeze/replay-state", Access: props.Live, Meaning: "For FlightGear's scripts and your model; it holds no clock"})
+	props.Declare[int](s.tree,
+		props.Spec{Path: "/sim/freeze/replay-state", Access: props.Live,
+			Meaning: "For FlightGear's scripts and your model; it holds no clock"})
 	s.add(props.Double, props.Spec{
-		Path: Timescale, Default: "1", Min: 0.01, Max: 100, Meaning: "More steps of the same length; multiplies speed-up",
+		Path: Timescale, Default: "1", Min: 0.01, Max: 100,
+		Meaning: "More steps of the same length; multiplies speed-up",
 	}, func(c *config, v props.Value) { c.Timescale = v.Float() })
 	s.add(props.Double, props.Spec{
-		Path: "/sim/time/game/time-modifier", Default: "1", Min: 0.01, Max: 100, Meaning: "As many steps, each longer; not for the grid policy",
+		Path: "/sim/time/game/time-modifier", Default: "1", Min: 0.01, Max: 100,
+		Meaning: "As many steps, each longer; not for the grid policy",
 	}, func(c *config, v props.Value) { c.TimeModifier = v.Float() })
 	s.add(props.Bool, props.Spec{
 		Path: StopTime, Meaning: "No steps, but the loop's Stopped callback runs in their place",
@@ -167,11 +175,13 @@ func (s *settings) declareSpeed() {
 func (s *settings) declarePolicy() {
 	const at = "/sim/time/policy/"
 	s.add(props.String, props.Spec{
-		Path: Policy, Default: "grid", Choices: []string{"grid", "capped", "uncapped", "fixed", "variable"}, Flag: "policy", Metavar: "NAME",
+		Path: Policy, Default: "grid", Choices: []string{"grid", "capped", "uncapped", "fixed", "variable"},
+		Flag: "policy", Metavar: "NAME",
 		Meaning: "How elapsed time becomes model steps",
 	}, func(c *config, v props.Value) { c.Policy.Kind, _ = timemanager.ParsePolicyKind(v.String()) })
 	s.addRate(props.Double, props.Spec{
-		Path: at + "rate-hz", Default: "60", Min: 1, Max: 10_000, Meaning: "Async tics a second, and the target of fixed and variable",
+		Path: at + "rate-hz", Default: "60", Min: 1, Max: 10_000,
+		Meaning: "Async tics a second, and the target of fixed and variable",
 	}, func(c *config) *steadyclock.Rate { return &c.Policy.Rate })
 	s.add(props.Int, props.Spec{
 		Path: at + "step-ms", Default: "16", Unit: "ms", Min: 1, Max: 1000, Meaning: "A capped step",
@@ -180,16 +190,19 @@ func (s *settings) declarePolicy() {
 		Path: at + "max-step-ms", Default: "17", Unit: "ms", Min: 1, Max: 1000, Meaning: "The longest uncapped step",
 	}, func(c *config, v props.Value) { c.Policy.MaxStep = units.FromMillis(v.Float()) })
 	s.add(props.Int, props.Spec{
-		Path: at + "max-steps", Default: "10", Min: 1, Max: 1000, Meaning: "Steps in a capped, uncapped or fixed frame; the rest is dropped",
+		Path: at + "max-steps", Default: "10", Min: 1, Max: 1000,
+		Meaning: "Steps in a capped, uncapped or fixed frame; the rest is dropped",
 	}, func(c *config, v props.Value) { c.Policy.MaxSteps = int(v.Int()) })
 	s.addRate(props.Double, props.Spec{
 		Path: at + "max-frame-rate-hz", Default: "300", Min: 1, Max: 10_000, Meaning: "The highest uncapped frame rate",
 	}, func(c *config) *steadyclock.Rate { return &c.Policy.MaxFrameRate })
 	s.add(props.Double, props.Spec{
-		Path: at + "slow-margin-ms", Default: "3", Unit: "ms", Min: 0.001, Max: 1000, Meaning: "How far over its target a fixed or variable frame must go to be slow",
+		Path: at + "slow-margin-ms", Default: "3", Unit: "ms", Min: 0.001, Max: 1000,
+		Meaning: "How far over its target a fixed or variable frame must go to be slow",
 	}, func(c *config, v props.Value) { c.Policy.SlowMargin = units.FromMillis(v.Float()) })
 	s.add(props.Int, props.Spec{
-		Path: at + "max-drops", Default: "5", Min: 1, Max: 1000, Meaning: "Renders in a row that fixed and variable may drop",
+		Path: at + "max-drops", Default: "5", Min: 1, Max: 1000,
+		Meaning: "Renders in a row that fixed and variable may drop",
 	}, func(c *config, v props.Value) { c.Policy.MaxDrops = int(v.Int()) })
 }
 
@@ -210,8 +223,8 @@ func (s *settings) start(env *feature.Env, idle bool) (*timemanager.TimeManager,
 		if rates := [2]steadyclock.Rate{c.ModelRate, c.FrameRate}; rates != told {
 			told = rates
 			if got := throttle.Snap(c.ModelRate, c.FrameRate).Hz(c.ModelRate); got != c.FrameRate.Float() {
-				env.Log.Warn().Stringer("requested_hz", c.FrameRate).Float64("effective_hz", got).Stringer("model_hz", c.ModelRate).
-					Msg("frame rate snapped to the grid; see fgtime rates")
+				env.Log.Warn().Stringer("requested_hz", c.FrameRate).Float64("effective_hz", got).
+					Stringer("model_hz", c.ModelRate).Msg("frame rate snapped to the grid; see fgtime rates")
 			}
 		}
 		pacesItself := c.Policy.Kind == timemanager.Capped || c.Policy.Kind == timemanager.Uncapped

@@ -60,13 +60,15 @@ func Declare(tree *props.Tree) *Monitor {
 	}
 }
 
-// Start is a [feature.Start]. It comes before any other method.
+// Start is a [feature.Start]. It comes before any other method but Lateness.
 func (m *Monitor) Start(_ context.Context, env *feature.Env) error {
 	m.env, m.origin, m.cursor = env, env.Clock.Read().Mono, env.Frames.Follow()
-	env.Lateness = m.lateness.percentiles
 	env.OnPoll(m.poll)
 	return nil
 }
+
+// Lateness returns the median and the 99th percentile of recent frames, which are 0 before Start.
+func (m *Monitor) Lateness() (p50, p99 time.Duration) { return m.lateness.percentiles() }
 
 // Verdict judges the session as it is now.
 func (m *Monitor) Verdict() Verdict {

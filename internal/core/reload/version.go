@@ -109,7 +109,8 @@ func (f file) checkWhole(before file) error {
 		return fmt.Errorf("%s sets nothing, so it looks half-written; for all defaults, leave one key in it", f.name)
 	case bytes.HasSuffix(before.text, newline) && !bytes.HasSuffix(f.text, newline):
 		return fmt.Errorf(
-			"%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line", f.name)
+			"%s is shorter and stops within a line, so it looks half-written; if it is whole, end its last line",
+			f.name)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (f *Service) mounted(loopback bool) (*server, error) {
 		token, err := readToken(f.tokenFile.Get(), m.env.Sources.Env)
 		if err != nil {
 			m.env.Log.Error().Err(err).Msg("the HTTP token")
-			return nil, fail(http.StatusInternalServerError, "the HTTP token cannot be read; the session's log says why")
+			return nil, fail(http.StatusInternalServerError, "the HTTP token cannot be read; the log says why")
 		}
 		g := &guard{loopback: loopback, token: token, hosts: f.hosts.Get(), origins: f.origins.Get()}
 		m.servers[loopback] = newServer(m.env, g, f.monitor, &outlet.Health{})

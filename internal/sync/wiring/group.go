@@ -104,7 +104,7 @@ func (f *service) local() group.Local {
 	c := f.env.TM.Config()
 	local := group.Local{FrameOffset: c.Offset, Stride: throttle.Snap(c.ModelRate, c.FrameRate)}
 	_, local.Running = f.env.Frames.Newest()
-	local.LateP50, local.LateP99 = f.env.Lateness()
+	local.LateP50, local.LateP99 = f.monitor.Lateness()
 	if summary := f.summary.Load(); summary != nil {
 		local.Summary = *summary
 	}
