@@ -16,15 +16,12 @@ import (
 	"github.com/fgtime/fgtime/timemanager"
 )
 
-// boundGrowth is in ns a second: the 15 ppm by which the servo assumes that a crystal may stray.
-const boundGrowth = 15_000
-
 // A Source takes snapshots of a running session. It is safe for concurrent use.
 type Source struct {
-	env              *feature.Env
-	sim              *conductor.Conductor
-	syncState, bound *props.Node // nil in a session without network time
-	waiters          sync.Pool
+	env                      *feature.Env
+	sim                      *conductor.Conductor
+	syncState, bound, growth *props.Node // nil in a session without network time
+	waiters                  sync.Pool
 
 	mu   sync.Mutex
 	plan [MaxSegments]simtime.Segment
@@ -42,6 +39,7 @@ func NewSource(env *feature.Env, sim *conductor.Conductor) *Source {
 	s := &Source{env: env, sim: sim, jumped: env.Clock.Read().Jumped}
 	s.syncState, _ = env.Tree.Find("/sim/time/sync/state")
 	s.bound, _ = env.Tree.Find("/sim/time/sync/error-bound-ms")
+	s.growth, _ = env.Tree.Find("/sim/time/sync/error-growth-ppm")
 	s.waiters.New = func() any { return throttle.NewWaiter(env.Clock) }
 	return s
 }
@@ -149,8 +147,9 @@ func (s *Source) addBound(snapshot *Snapshot) {
 	case "acquiring":
 		snapshot.Bound = UnknownBound
 	default:
+		snapshot.BoundGrowth = int64(s.growth.Value().Float() * billion / 1e6)
 		// The property may be as old as one poll.
-		snapshot.Bound = units.FromMillis(s.bound.Value().Float()) + feature.PollPeriod*boundGrowth/billion
-		snapshot.BoundGrowth = boundGrowth
+		grown := time.Duration(scale(int64(feature.PollPeriod), snapshot.BoundGrowth))
+		snapshot.Bound = units.FromMillis(s.bound.Value().Float()) + grown
 	}
 }

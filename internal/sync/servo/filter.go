@@ -36,6 +36,8 @@ type estimate struct {
 // An errorBound is a range around an estimate that widens with age.
 type errorBound struct{ below, above, belowGrowth, aboveGrowth float64 }
 
+func (b errorBound) growth() float64 { return max(b.belowGrowth, b.aboveGrowth) }
+
 // An interval is a closed range of instants.
 type interval struct{ from, to steadyclock.Instant }
 
@@ -156,6 +158,15 @@ func (f *filter) truthAt(now steadyclock.Mono) interval {
 	}
 	strayed := time.Duration(float64(now.Sub(newest).Abs()) * f.runaway)
 	return interval{truth.from.Add(-strayed), truth.to.Add(strayed)}
+}
+
+// growth returns how fast either end of [filter.truthAt] may move away from the estimate.
+func (f *filter) growth() float64 {
+	growth := f.estimate.truth.growth()
+	if len(f.outliers) > 0 {
+		growth = max(growth, unknownFrequency+math.Abs(f.estimate.frequency))
+	}
+	return growth + f.runaway
 }
 
 // refit fits the newest 1, 2, 4 ... samples, and keeps the longest run that agrees

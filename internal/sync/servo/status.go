@@ -40,6 +40,7 @@ type Status struct {
 	FrequencyPPM float64       // the correction to the host's rate
 	RoundTrip    time.Duration
 	ErrorBound   time.Duration
+	GrowthPPM    float64 // how fast ErrorBound may grow until the next sample
 	Sources      []SourceStatus
 	// Agreeing sources answer and back the time, out of so many Voters.
 	Agreeing, Voters int
@@ -47,6 +48,11 @@ type Status struct {
 	// Leap is what most sources announce. LeapDisputed says that only some do.
 	Leap         Leap
 	LeapDisputed bool
+}
+
+// BoundAfter returns what the error bound may have grown to after d.
+func (s Status) BoundAfter(d time.Duration) time.Duration {
+	return s.ErrorBound + time.Duration(float64(d)*s.GrowthPPM*ppm)
 }
 
 // MinorityWarning words the case of [Status.Minority] for the user.
@@ -82,6 +88,7 @@ func (s *Servo) Status() Status {
 	status.LeapDisputed = slices.ContainsFunc(v.agreeing, func(src *source) bool { return src.leap != s.leap })
 	// From here on the clock is compared with its sources, which know of no smear.
 	now.Steady = now.Steady.Add(-s.smeared().smear(s.target.timeAt(now.Base)))
+	var growth float64
 	for _, src := range s.sources {
 		row := SourceStatus{Name: src.Name, Stratum: src.stratum, Poll: src.poller.interval()}
 		row.Heard = src.filter.ready()
@@ -92,6 +99,9 @@ func (s *Servo) Status() Status {
 			t := e.timeAt(now.Base)
 			row.Offset, row.RoundTrip = t.Sub(now.Steady), e.roundTrip
 			row.ErrorBound = max(t.Sub(truth.from), truth.to.Sub(t))
+			if v.truth.overlaps(truth) {
+				growth = max(growth, src.filter.growth())
+			}
 		}
 		switch {
 		case !row.Heard || !src.poller.reachable():
@@ -111,8 +121,9 @@ func (s *Servo) Status() Status {
 		return status
 	}
 	if !v.heard || !s.quorate {
-		v.truth = s.target.intervalAt(now.Base, s.target.truth)
+		v.truth, growth = s.target.intervalAt(now.Base, s.target.truth), s.target.truth.growth()
 	}
+	status.GrowthPPM = growth / ppm
 	status.Offset = s.target.timeAt(now.Base).Sub(now.Steady)
 	status.ErrorBound = max(now.Steady.Sub(v.truth.from), v.truth.to.Sub(now.Steady))
 	status.Stratum, status.ReferenceID, status.RoundTrip = s.targetOf.stratum, s.targetOf.id, s.target.roundTrip

@@ -105,6 +105,26 @@ func TestBoundKeepsUpWithASourceThatIsBeingSlewed(t *testing.T) {
 	}
 }
 
+func TestAnOldBoundAndItsGrowthStillContainTheError(t *testing.T) {
+	for _, pace := range []Pace{GroupPace(), FixedPace(time.Second), PublicPace()} {
+		c := newClient(1, pace, serverOver(lan))
+		c.host.Hasten(350)
+		c.Every(30*ms, func() {
+			if old := c.servo.Status(); old.State.HasFix() {
+				c.After(time.Second, func() {
+					if c.error().Abs() > old.BoundAfter(time.Second) {
+						t.Fatalf("an error of %v, a second after %+v", c.error(), old)
+					}
+				})
+			}
+		})
+		c.Run(30 * time.Second)
+		if growth := c.servo.Status().GrowthPPM; growth < wanderPPM || growth > 2*wanderPPM {
+			t.Errorf("a settled bound grows by %v ppm", growth)
+		}
+	}
+}
+
 func TestBoundHoldsWhenQueuesAppearOneWay(t *testing.T) {
 	for seed := range uint64(40) {
 		quick := simnet.Path{Least: µs, Uniform: µs, Queue: µs, Loss: 0.3}

@@ -31,6 +31,8 @@ func declareOutputs(tree *props.Tree) *outputs {
 		props.Show("frequency-ppm", "ppm", "The correction to the host's rate", func(s *status) float64 { return s.FrequencyPPM }),
 		props.Show("round-trip-ms", "ms", "The last round trip to the source", func(s *status) float64 { return units.Millis(s.RoundTrip) }),
 		props.Show("error-bound-ms", "ms", "The clock is surely this close; 0 while free or acquiring", func(s *status) float64 { return units.Millis(s.ErrorBound) }),
+		props.Show("error-growth-ppm", "ppm", "How fast that bound may grow until the next sample",
+			func(s *status) float64 { return s.GrowthPPM }),
 	)
 	o.sources = feature.DeclareRows(tree, SyncPath+"/server",
 		props.Show("name", "", "A source that the clock asks", func(s *source) string { return s.Name }),

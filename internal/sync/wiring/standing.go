@@ -34,7 +34,8 @@ func machineNumber() int64 {
 // publishStanding gives frame records the clock's state, and whether the session is its group's reference.
 func publishStanding(env *feature.Env, clock servo.Status, reference bool) {
 	env.UpdateStanding(func(s *feature.Standing) {
-		s.Sync, s.ErrorBound = clock.State.String(), clock.ErrorBound
+		// The bound must hold for every frame until it is renewed.
+		s.Sync, s.ErrorBound = clock.State.String(), clock.BoundAfter(feature.PollPeriod)
 		if reference {
 			s.Sync = feature.SyncReference
 		}
