@@ -56,12 +56,13 @@ func (m Machine) StartBinary(t testing.TB, binary string, args ...string) *Sessi
 // A Frame is part of a frame record.
 type Frame struct {
 	Tick, Run int64
-	Grid      int64   `json:"grid_ns"`
-	Host      int64   `json:"host_ns"`
-	Late      int64   `json:"late_ns"`
-	Remainder float64 `json:"remainder_sec"`
-	Sim       float64 `json:"sim_sec"`
-	SimDt     float64 `json:"sim_dt_sec"`
+	Grid      int64         `json:"grid_ns"`
+	Host      int64         `json:"host_ns"`
+	Late      int64         `json:"late_ns"`
+	Remainder float64       `json:"remainder_sec"`
+	Sim       float64       `json:"sim_sec"`
+	SimDt     float64       `json:"sim_dt_sec"`
+	Bound     time.Duration `json:"error_bound_ns"`
 	Paused    bool
 	Resync    bool
 }
@@ -145,7 +146,7 @@ type Status struct {
 		Server        []struct{ Name, Problem string }
 	}
 	Group struct {
-		Size int
+		Size   int
 		Member []struct {
 			Name, State string
 			Bound       float64 `json:"error_bound_ms"`

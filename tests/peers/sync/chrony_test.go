@@ -72,11 +72,16 @@ const chronyServer = "port 123\nallow all\nlocal stratum 1"
 
 // chronyClient starts 250 ms and 100 ppm wrong.
 func chronyClient(t testing.TB, on syncrig.Machine, server string) *chrony {
+	c := offlineChronyClient(t, on, server)
+	c.ask("online")
+	return c
+}
+
+func offlineChronyClient(t testing.TB, on syncrig.Machine, server string) *chrony {
 	c := startChrony(t, on, 250*time.Millisecond, 100, "port 0\nserver "+server+" iburst offline")
 	if off := c.offset(); (off - 250*time.Millisecond).Abs() > 10*time.Millisecond {
 		t.Fatalf("chrony starts %v wrong", off)
 	}
-	c.ask("online")
 	return c
 }
 

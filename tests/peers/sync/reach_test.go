@@ -47,20 +47,28 @@ func errorsSince(since time.Time, sessions ...*syncrig.Session) (errs []time.Dur
 // A field is sessions and chrony clients that follow the same server in the same way.
 type field struct {
 	sessions []*syncrig.Session
+	args     [][]string // theirs
 	chronies []*chrony
 	// The errors that have been read from each kind.
 	ours, theirs []time.Duration
 }
 
-// enter adds one of each. A poll of 0 leaves both at their defaults, and 1 is once a second.
+// enter prepares one of each. A poll of 0 leaves both at their defaults, and 1 is once a second.
 func (f *field) enter(b *testing.B, port string, poll int) {
 	server := "127.0.0.1 port " + port
 	if poll == 1 {
 		server += " minpoll 0 maxpoll 0"
 	}
-	f.chronies = append(f.chronies, chronyClient(b, nil, server))
-	args := syncrig.Wrong("--ntp", port, "--ntp-poll-sec", strconv.Itoa(poll), "--throttle-hz", "4")
-	f.sessions = append(f.sessions, syncrig.Start(b, args...))
+	f.chronies = append(f.chronies, offlineChronyClient(b, nil, server))
+	f.args = append(f.args, syncrig.Wrong("--ntp", port, "--ntp-poll-sec", strconv.Itoa(poll), "--throttle-hz", "4"))
+}
+
+// start lets every pair begin to ask.
+func (f *field) start(b *testing.B) {
+	for i, c := range f.chronies {
+		c.ask("online")
+		f.sessions = append(f.sessions, syncrig.Start(b, f.args[i]...))
+	}
 }
 
 // read notes the present error of every clock.
@@ -72,6 +80,14 @@ func (f *field) read() {
 }
 
 func (f *field) report(b *testing.B, label string) {
+	for _, s := range f.sessions {
+		for _, frame := range s.Frames() {
+			if frame.Bound > 0 && frame.Error().Abs() > frame.Bound {
+				b.Errorf("an error of %v is outside the bound: %+v", frame.Error(), frame)
+				break
+			}
+		}
+	}
 	ours, theirs := f.ours, f.theirs
 	b.ReportMetric(percentile(ours, 0.5), label+"median-µs")
 	b.ReportMetric(percentile(ours, 1), label+"worst-µs")
@@ -86,6 +102,7 @@ func BenchmarkDefaultPollingAfter20s(b *testing.B) {
 	for range 5 {
 		f.enter(b, "123", 0)
 	}
+	f.start(b)
 	time.Sleep(20 * time.Second)
 	f.read()
 	f.report(b, "")
@@ -142,14 +159,17 @@ func sleepExactly(d time.Duration) {
 func BenchmarkJitterAfter60s(b *testing.B) {
 	startChrony(b, nil, 0, 0, chronyServer)
 	var sharp, blurred, lossy field
-	started := time.Now()
-	for i := range 32 {
+	for i := range 28 {
 		sharp.enter(b, relay(b, sleepExactly, 0), 1)
 		blurred.enter(b, relay(b, time.Sleep, 0), 1)
 		if i%4 == 0 {
 			lossy.enter(b, relay(b, time.Sleep, 0.2), 1)
 		}
 	}
+	started := time.Now()
+	sharp.start(b)
+	blurred.start(b)
+	lossy.start(b)
 	// The readings are of clocks that are a minute old on average.
 	time.Sleep(53*time.Second - time.Since(started)/2)
 	for range 10 {
@@ -178,6 +198,7 @@ func BenchmarkHoldoverFor60s(b *testing.B) {
 	for range 15 {
 		f.enter(b, "123", 1)
 	}
+	f.start(b)
 	time.Sleep(20 * time.Second)
 	kill(server.Process)
 	kill(reference.Process)
