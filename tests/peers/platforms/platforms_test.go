@@ -17,8 +17,10 @@ import (
 func TestWindowsUnderWine(t *testing.T) { check(t, startWine(t)) }
 
 func TestArm64UnderQemu(t *testing.T) {
-	// Emulation is 20 to 40 times slower, so the longest simulations would take minutes each.
-	const skip = "-skip=^Example|^Test(Accuracy|NewSourceDoesNotShake|FiveHundredMembers|FourPlayersAgreeOn100000)"
+	// Emulation is some 20 times slower, so it leaves out the tests that take seconds natively.
+	// A -skip flag also replaces the one by which -short leaves out the examples.
+	const skip = "-skip=^Example|^Test(Accuracy|NewSourceDoesNotShake|FiveHundredMembers|AnyTroubleEndsInUnity|" +
+		"AThousandSingleSteps|FourPlayersAgreeOn100000|Size$|YAMLAliasesCannotMultiply|MemoryDoesNotGrow)"
 	t.Setenv("RAPID_CHECKS", "25")
 	check(t, platform{
 		goos: "linux", goarch: "arm64", cc: "aarch64-linux-gnu-gcc", runner: "qemu-aarch64", testFlags: []string{skip},
