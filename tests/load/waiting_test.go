@@ -18,7 +18,7 @@ import (
 	"github.com/fgtime/fgtime/throttle"
 )
 
-// BenchmarkWaiting compares the ways of waiting at 120 Hz in interleaved rounds, for about 85 s times b.N.
+// BenchmarkWaiting compares the ways of waiting at 120 Hz in interleaved rounds, for about 90 s times b.N.
 // With -v it logs each way's own figures.
 func BenchmarkWaiting(b *testing.B) {
 	b.Run("Idle", idleCores)
@@ -60,7 +60,7 @@ func busyCores(b *testing.B) {
 
 // eightSessions runs eight processes on the same ticks, and holds balanced against the released binary's and eco.
 func eightSessions(b *testing.B) {
-	const sessions, length = 8, 4 * time.Second
+	const sessions, length = 8, 3 * time.Second
 	type variant struct {
 		name, binary, mode string
 		sample
@@ -70,10 +70,11 @@ func eightSessions(b *testing.B) {
 	released := &variant{name: "released", binary: rig.Released(b), mode: "balanced"}
 	eco := &variant{name: "eco", binary: rig.Binary(b), mode: "eco"}
 	variants := []*variant{today, released, eco}
-	rounds := 2 * b.N
+	rounds := 3 * b.N
 	defer reportSteal(b, stolenTime(b), time.Now())
-	for range rounds {
-		for _, v := range variants {
+	for round := range rounds {
+		for turn := range variants {
+			v := variants[(round+turn)%len(variants)]
 			dir := b.TempDir()
 			running := map[string]*rig.Process{}
 			for i := range sessions {
