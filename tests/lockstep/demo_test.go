@@ -50,17 +50,17 @@ func TestBadInputExitsWith2AndNamesTheCause(t *testing.T) {
 	t.Parallel()
 	demo, out := rig.File(t, "in.lmp", header+twoTics+"\x80"), rig.File(t, "out.lmp", "")
 	for want, args := range map[string][]string{
-		"info, dump, play":         {"demo"},
-		"version 203 (Boom":        {"demo", "info", rig.File(t, "boom.lmp", "\xcb"+header)},
-		"5 of its header's 13":     {"demo", "dump", rig.File(t, "short.lmp", header[:5])},
-		"missing.lmp":              {"demo", "play", "missing.lmp"},
-		"text, csv, jsonl":         {"demo", "dump", demo, "--format", "xml"},
-		"--overwrite":              {"demo", "convert", demo, demo},
-		"--skill is 6":             {"demo", "convert", demo, out, "--skill", "6"},
-		"version 112":              {"demo", "convert", demo, out, "--demo-version", "112"},
-		`line 2: unknown control`:  {"lockstep", "--script", rig.File(t, "script", "1 run\n1 fly")},
-		"--players":                {"lockstep", "--players", "9"},
-		"is not PORT or HOST:PORT": {"lockstep", "--connect", "somewhere"},
+		"info, dump, play":        {"demo"},
+		"version 203 (Boom":       {"demo", "info", rig.File(t, "boom.lmp", "\xcb"+header)},
+		"5 of its header's 13":    {"demo", "dump", rig.File(t, "short.lmp", header[:5])},
+		"missing.lmp":             {"demo", "play", "missing.lmp"},
+		"text, csv, jsonl":        {"demo", "dump", demo, "--format", "xml"},
+		"--overwrite":             {"demo", "convert", demo, demo},
+		"--skill is 6":            {"demo", "convert", demo, out, "--skill", "6"},
+		"version 112":             {"demo", "convert", demo, out, "--demo-version", "112"},
+		`line 2: unknown control`: {"lockstep", "--script", rig.File(t, "script", "1 run\n1 fly")},
+		"--players":               {"lockstep", "--players", "9"},
+		"give PORT or HOST:PORT":  {"lockstep", "--connect", "somewhere"},
 	} {
 		if p := ends(t, rig.Start(t, args...), 2, want); p.Stdout() != "" {
 			t.Errorf("%q printed %s", args, p.Stdout())
