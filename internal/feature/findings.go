@@ -11,7 +11,7 @@ import (
 type Findings struct {
 	// Step is the length of a model step, which errors are measured against.
 	Step time.Duration
-	// Steered says that the clock has a source, and so need not match the wall clock.
+	// Steered says that the clock has a source or a group, and so need not match the wall clock.
 	Steered bool
 	// Offset is the source's time minus the clock's; nil until the source has answered.
 	Offset *time.Duration

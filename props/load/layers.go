@@ -100,6 +100,10 @@ func (l *layers) check(e *entry) error {
 		if meant := l.names.suggest(e.Path); meant != "" && !l.names.branches[e.Path] {
 			l.warn("%s: %s is not a setting; did you mean %s?", e.place, e.Path, meant)
 		}
+	case e.Path == "/sim/time/gmt-string", strings.HasPrefix(e.Path, "/sim/time/utc/"):
+		// These are outputs, but FlightGear's files have them and the first release took them.
+		l.warn("%s: %s follows from /sim/time/gmt, so this value has no effect", e.place, e.Path)
+		e.Value = props.Value{}
 	case spec.Access != props.Output && strings.Contains(e.Path[:strings.LastIndexByte(e.Path, '/')], "["):
 		return fail(errors.New("a key above it is repeated, but the only such setting is " + spec.Path))
 	case strings.Contains(e.Path, "[") && !strings.Contains(spec.Path, "["):

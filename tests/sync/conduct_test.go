@@ -120,3 +120,18 @@ func TestStatusShowsTheWholeRigOnAnyMember(t *testing.T) {
 	}
 	expectExit(t, b.Try("status", "--check"), 1, "the rig is")
 }
+
+func TestRemovingACommandFromTheConfigDoesNothing(t *testing.T) {
+	t.Parallel()
+	file := rig.File(t, "rig.yaml", "sim: {time: {gmt: 2026-06-21T05:00:00Z, warp: 60, control: {reset-to-sec: 50}}}")
+	s := syncrig.Start(t, "--config", file, "--prop", "/sim/time/gmt-string=12:00:00")
+	s.AwaitLog("/sim/time/gmt-string follows from /sim/time/gmt")
+	conduct(t, s, "date", "2030-01-01")
+	if err := os.WriteFile(file, []byte("sim: {speed-up: 2}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "the reload", func() bool { return s.Do("get", "/sim/speed-up") == "2" })
+	if f, year := s.Next(), s.Do("get", "/sim/time/utc/year"); f.Run != 1 || f.Sim < 50 || year != "2030" {
+		t.Errorf("it is at %+v, in %s", f, year)
+	}
+}

@@ -43,11 +43,7 @@ func start(env *feature.Env, sim *conductor.Conductor, path string, interval tim
 	isNew := errors.Is(err, os.ErrNotExist)
 	if err == nil {
 		env.Log.Info().Str("file", path).Float64("sim_sec", state.Sim.Seconds()).Msg("state restored")
-		epoch := state.Epoch
-		if !state.Dated {
-			epoch = env.Clock.Now().Add(-state.Sim)
-		}
-		err = sim.Restore(state.State, state.Number, epoch)
+		err = sim.Restore(state)
 	} else if isNew {
 		err = nil
 	}

@@ -9,6 +9,7 @@ package conductor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/timemanager"
+	"github.com/fgtime/fgtime/timemanager/statefile"
 )
 
 // A Group shares sim time between sessions. The frame goroutine calls these methods, so none may wait.
@@ -107,16 +109,22 @@ func (c *Conductor) Start(_ context.Context, env *feature.Env) error {
 	return feature.BadInput(c.listen())
 }
 
-// Restore starts sim time from a saved run. A joiner takes its group's all the same.
-func (c *Conductor) Restore(saved timemanager.State, run int64, epoch steadyclock.Instant) error {
+// Restore starts sim time from a saved run, in place of a start or a date that the settings
+// give. A joiner takes its group's all the same.
+func (c *Conductor) Restore(saved statefile.Run) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	grid := steadyclock.Grid{Rate: c.env.TM.Config().ModelRate}
+	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool {
+		return o.has(simtime.Reset) || saved.Dated && o.has(simtime.SetDate)
+	})
+	if !saved.Dated {
+		saved.Epoch = c.env.Clock.Now().Add(-saved.Sim)
+	}
 	// A saved time is rounded down to a nanosecond, and a tick's instant is rounded up.
-	c.state.At = timemanager.Position{Steps: int64(grid.TickAt(steadyclock.Instant(saved.Sim + 1)))}
-	c.state.Run, c.state.Epoch = run, epoch
-	c.env.TM.SetRun(run, epoch)
-	return c.env.TM.Restore(saved)
+	c.state.At = timemanager.Position{Steps: int64(c.tickAt(steadyclock.Instant(saved.Sim + 1)))}
+	c.state.Run, c.state.Epoch = saved.Number, saved.Epoch
+	c.env.TM.SetRun(saved.Number, saved.Epoch)
+	return c.env.TM.Restore(saved.State)
 }
 
 // view returns the group's timeline, or nil while this session decides alone.

@@ -15,6 +15,7 @@ import (
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock/scripted"
 	"github.com/fgtime/fgtime/timemanager"
+	"github.com/fgtime/fgtime/timemanager/statefile"
 )
 
 var noon = time.Date(2030, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -112,6 +113,31 @@ func TestCommandsBetweenTwoFramesKeepTheirOrder(t *testing.T) {
 	p := start(t)
 	p.do("pause", "step 5", "STEP", "speed 2", "resume")
 	want(t, "the steps", p.Frame().SimSteps, 10)
+
+	p.do("pause")
+	p.Frame()
+	p.do("step 120", "resume")
+	want(t, "the steps after a paused frame", p.Frame().SimSteps, 124)
+
+	p.Set(clockprops.Freeze, "true")
+	p.Set(clockprops.SingleStep, "12")
+	p.do("reset")
+	p.Set(clockprops.SingleStep, "3")
+	want(t, "the steps of the new run", p.Frame().GameTick, 3)
+}
+
+func TestASavedRunReplacesTheStartAndTheDateOfTheSettings(t *testing.T) {
+	declare := func(_ *props.Tree, sim *conductor.Conductor) feature.Start {
+		saved := statefile.Run{State: timemanager.State{Sim: time.Hour}, Number: 3, Epoch: 0, Dated: true}
+		return func(context.Context, *feature.Env) error { return sim.Restore(saved) }
+	}
+	settings := []string{conductor.DatePath + "=2026-06-21", conductor.Root + "reset-to-sec=5"}
+	s, err := featuretest.Start(t, scripted.New(noon), settings, featuretest.Conducted(declare))
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := s.Frame()
+	want(t, "frame 0", fmt.Sprint(f.Run, f.Sim, f.Date().Unix()), "3 3600 3600")
 }
 
 func TestResetStartsARunAndKeepsPauseAndSpeed(t *testing.T) {

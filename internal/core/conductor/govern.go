@@ -42,8 +42,12 @@ func (c *Conductor) lead(a *timemanager.Advance) {
 		}
 	}
 	state.Leases, state.Speed, state.Paused = nil, a.Speed, a.Paused
-	state = c.placeOrders(state, a.Tick)
-	state = state.Apply(simtime.Change{Kind: simtime.Step, Steps: a.Single}, 0, a.Grid.Rate)
+	// Single steps before a reset belong to the old run. Those after it are orders.
+	single := simtime.Change{Kind: simtime.Step, Steps: a.Single}
+	if c.resetWaits() {
+		single.Steps = 0
+	}
+	state = c.placeOrders(state, a.Tick).Apply(single, 0, a.Grid.Rate)
 
 	c.state = state.Advance(a.Tick)
 	c.outlook = Outlook{Advance: *a, Stopped: state.Stopped() && c.state.Stopped()}
@@ -75,6 +79,7 @@ func (c *Conductor) placeOrders(state simtime.State, frame tick) simtime.State {
 			continue
 		}
 		o.tick, exact = frame, true
+		state.Paused, state.Speed = o.paused, o.speed
 		for _, change := range o.changes {
 			if change.Kind == simtime.Reset {
 				state.Tick = frame // The new run's first frame shows its start.

@@ -31,6 +31,18 @@ type order struct {
 	changes []simtime.Change
 	// tick is when the changes are made, or 0 until that is known. In a group it is a tick of the timeline.
 	tick tick
+	// Alone, paused and speed are the settings that the order met, which later ones may have replaced.
+	paused bool
+	speed  timemanager.Speed
+}
+
+func (o *order) has(kind simtime.Kind) bool {
+	return slices.ContainsFunc(o.changes, func(c simtime.Change) bool { return c.Kind == kind })
+}
+
+// resetWaits reports whether a reset has been accepted, and has no tick yet.
+func (c *Conductor) resetWaits() bool {
+	return slices.ContainsFunc(c.orders, func(o *order) bool { return o.tick == 0 && o.has(simtime.Reset) })
 }
 
 // resumeAt returns the tick of the order's planned resume, or 0.
@@ -47,12 +59,13 @@ func (c *Conductor) expected() simtime.State {
 	if view != nil {
 		soon := c.tickAt(c.env.Clock.Now()) + view.Shift + view.Delay
 		state = view.Timeline.At(max(soon, view.Timeline.Last().ID.Tick))
-	} else {
-		state.Paused, state.Speed = c.settings()
 	}
 	for _, o := range c.orders {
 		if o.tick != 0 {
 			continue
+		}
+		if view == nil {
+			state.Paused, state.Speed = o.paused, o.speed
 		}
 		for _, change := range o.changes {
 			state = state.Apply(change, 0, c.grid().Rate)
@@ -72,7 +85,7 @@ func (c *Conductor) changesOf(cmd command) ([]simtime.Change, error) {
 		return one(simtime.Change{Kind: simtime.SetPaused, Paused: true}), nil
 	case "step":
 		if !state.Stopped() {
-			return nil, errors.New("sim time is running: pause it first")
+			return nil, errors.New("sim time is not paused: pause it first")
 		}
 		return one(simtime.Change{Kind: simtime.Step, Steps: int64(cmd.number)}), nil
 	case "speed":
@@ -179,6 +192,7 @@ func (c *Conductor) submit(o *order) {
 		return
 	}
 	// Alone, pause and speed are settings, which the other policies follow too.
+	o.paused, o.speed = c.settings()
 	for _, change := range o.changes {
 		if change.Kind == simtime.SetPaused {
 			c.showPaused(change.Paused)

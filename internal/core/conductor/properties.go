@@ -22,6 +22,8 @@ const (
 )
 
 const (
+	warpPath = "/sim/time/warp"
+
 	gmtLayout   = "2006-01-02T15:04:05"
 	clockLayout = "2006-01-02T15:04:05.000Z07:00"
 )
@@ -63,14 +65,11 @@ func declareProperties(tree *props.Tree) properties {
 		}),
 		gmt: props.Declare[string](tree, props.Spec{
 			Path: DatePath, Access: props.Live,
-			Parse: textChecked(func(text string) error {
-				_, err := parseDate(text)
-				return err
-			}),
+			Parse:   parseGMT,
 			Meaning: "The simulated date in UTC, as 2026-06-21T12:00:00; it moves with sim time",
 		}),
 		warp: props.Declare[int64](tree, props.Spec{
-			Path: "/sim/time/warp", Access: props.Live, Unit: "s", Min: -9e9, Max: 9e9,
+			Path: warpPath, Access: props.Live, Unit: "s", Min: -9e9, Max: 9e9,
 			Meaning: "The simulated date minus the real one",
 		}),
 		waiting: props.Declare[string](tree, props.Spec{
@@ -93,6 +92,20 @@ func textChecked(check func(string) error) func(props.Value) (props.Value, error
 	}
 }
 
+// parseGMT stores a date as FlightGear writes it, with any fraction of a second.
+func parseGMT(v props.Value) (props.Value, error) {
+	if strings.TrimSpace(v.String()) == "" {
+		return props.Of(""), nil
+	}
+	date, err := parseDate(v.String())
+	return props.Of(date.UTC().Format(gmtLayout + ".999999999")), err
+}
+
+// IsCommand reports whether a write to path is a command, which has no default to go back to.
+func IsCommand(path string) bool {
+	return path == DatePath || path == warpPath || strings.HasPrefix(path, Root)
+}
+
 // A reader turns the value of a write into an order. It runs under the conductor's lock.
 // An order without changes does nothing.
 type reader func(props.Value) (order, error)
@@ -104,12 +117,8 @@ func unlabelled(changes []simtime.Change, err error) (order, error) {
 // listen makes an order of each write to the properties, and of the values that they start with.
 func (c *Conductor) listen() error {
 	c.bind(c.freeze, c.readFreeze)
-	c.bind(c.speedUp, c.readShared(func(v props.Value) simtime.Change {
-		return simtime.Change{Kind: simtime.SetSpeed, Speed: timemanager.SpeedOf(v.Float())}
-	}))
-	c.bind(c.singleStep, c.readShared(func(v props.Value) simtime.Change {
-		return simtime.Change{Kind: simtime.Step, Steps: v.Int()}
-	}))
+	c.bind(c.speedUp, c.readSpeedUp)
+	c.bind(c.singleStep, c.readSingleStep)
 	c.env.Tree.Guard(c.keepGrid, c.modelHz, c.policy)
 
 	for _, b := range []struct {
@@ -167,14 +176,20 @@ func (c *Conductor) bind(n *props.Node, read reader) func(props.Value) error {
 	}
 }
 
-// readShared reads a setting that a lone session's frames follow by themselves.
-func (c *Conductor) readShared(change func(props.Value) simtime.Change) reader {
-	return func(v props.Value) (order, error) {
-		if c.view() == nil {
-			return order{}, nil
-		}
-		return order{changes: one(change(v))}, nil
+// readSpeedUp gives a lone session no order, as its frames follow the setting by themselves.
+func (c *Conductor) readSpeedUp(v props.Value) (order, error) {
+	if c.view() == nil {
+		return order{}, nil
 	}
+	return order{changes: one(simtime.Change{Kind: simtime.SetSpeed, Speed: timemanager.SpeedOf(v.Float())})}, nil
+}
+
+// readSingleStep gives a lone session an order only if the steps must come after a reset.
+func (c *Conductor) readSingleStep(v props.Value) (order, error) {
+	if c.view() == nil && !c.resetWaits() {
+		return order{}, nil
+	}
+	return order{changes: one(simtime.Change{Kind: simtime.Step, Steps: v.Int()})}, nil
 }
 
 // readFreeze gives a lone session an order only if there is a plan to cancel.

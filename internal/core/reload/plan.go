@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 )
@@ -40,6 +41,9 @@ func makePlan(tree *props.Tree, before, next version) *plan {
 			continue
 		}
 		spec, declared := specOf(tree, lists, path)
+		if !has && conductor.IsCommand(path) {
+			continue
+		}
 		if !has && declared {
 			now = key{props.Write{Path: path, Value: defaultOf(spec)}, old.place + ": removed, so back to its default"}
 		}

@@ -39,6 +39,7 @@ type (
 	wireMoreInfo struct {
 		Running, Adrift  bool
 		Jumped, Resynced time.Duration
+		Gathered         uint16
 	}
 	wireCeiling struct {
 		Bounded, Holding, Fast bool
@@ -83,7 +84,7 @@ func (m *message) appendEntries(b []byte) []byte {
 	if !from.Tagged {
 		return b
 	}
-	more := put(nil, wireMoreInfo{from.Running, from.Adrift, from.Jumped, from.Resynced})
+	more := put(nil, wireMoreInfo{from.Running, from.Adrift, from.Jumped, from.Resynced, from.Gathered})
 	b = appendEntry(b, tagInfo, append(more, from.Holder...))
 	if m.WantsState {
 		b = appendEntry(b, tagWantsState, nil)
@@ -127,7 +128,7 @@ func (m *message) takeEntry(t tag, body []byte) (ok bool) {
 		holder, ok := take(body, &w)
 		from := &m.From
 		from.Tagged, from.Running, from.Adrift, from.Jumped, from.Resynced = true, w.Running, w.Adrift, w.Jumped, w.Resynced
-		from.Holder = printable(holder)
+		from.Gathered, from.Holder = w.Gathered, printable(holder)
 		return ok && len(holder) <= MaxName && w.Jumped.Abs() <= farJump
 	case tagWantsState:
 		m.WantsState = true

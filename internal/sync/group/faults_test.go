@@ -3,6 +3,7 @@ package group
 import (
 	"flag"
 	"fmt"
+	"net/netip"
 	"slices"
 	"testing"
 	"time"
@@ -148,6 +149,34 @@ func TestTheStartWaitsForMembers(t *testing.T) {
 	w.Run(time.Second)
 	if rows := a.rows(); a.paused || rows[2].Presence != Left {
 		t.Errorf("paused is %v, and the members are %+v", a.paused, rows)
+	}
+
+	w.sessions[1].stopped = true
+	w.add(0, 0, func(s *session) { s.options.waitMembers, s.holdsStart = 3, true })
+	before := a.sim.Steps
+	w.Run(10 * time.Second)
+	if ran := a.sim.Steps - before; ran < 1198 {
+		t.Errorf("after a restart the rig ran %d steps in 10 s", ran)
+	}
+}
+
+func TestFlatOutWithNobodyToSetThePaceSaysSo(t *testing.T) {
+	w := newWorld(t, 1, lan)
+	m := w.group(2)
+	m[1].limit.Fast = true
+	w.Run(time.Second)
+	if waiting := m[0].follower.View().Waiting; !m[0].paused || waiting != "a participant to join" {
+		t.Errorf("paused is %v, waiting for %q", m[0].paused, waiting)
+	}
+}
+
+func TestOnlyItsOwnMachineReplacesALostMemberWithADefaultName(t *testing.T) {
+	lost := departure{Info{ID: 1, Name: "cockpit-view:4000", Address: netip.MustParseAddrPort("10.0.0.1:4000")}, time.Second}
+	for address, want := range map[string]bool{"10.0.0.1:4001": true, "10.0.0.2:4001": false} {
+		joiner := Info{ID: 2, Name: "cockpit-view:4001", Address: netip.MustParseAddrPort(address), Joined: time.Minute}
+		if got := replaces(joiner, lost); got != want {
+			t.Errorf("%s: got %v", address, got)
+		}
 	}
 }
 

@@ -48,6 +48,8 @@ type Info struct {
 	// Jumped is the sum of the reference's resyncs that its clock has made.
 	// Resynced is the group's age at the last of them.
 	Jumped, Resynced time.Duration
+	// Gathered is the most members that the start has waited for, and has had.
+	Gathered uint16
 	// Holder is who it last held sim time for.
 	Holder string
 }

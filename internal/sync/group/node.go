@@ -93,7 +93,7 @@ type options struct {
 	preferred bool
 	// rate, if not zero, is the only model rate that it will join.
 	rate steadyclock.Rate
-	// waitMembers is how many members must run before sim time starts. It becomes 0 once they have.
+	// waitMembers is how many members must run before sim time starts.
 	waitMembers int
 }
 
@@ -282,6 +282,7 @@ func (n *node) receive(m *message) {
 	}
 	isMember := m.From.Group == n.info.Group && m.Rate == n.timeline.Rate
 	if isMember {
+		n.setInfo(func(i *Info) { i.Gathered = max(i.Gathered, m.From.Gathered) })
 		n.compareAge(m.Age)
 		n.takeWrites(m)
 		n.takeReports(m)

@@ -76,7 +76,8 @@ func (n *node) noteDeparture(peer Info) {
 func replaces(member Info, d departure) bool {
 	// A joiner's default name ends in a port, which is new each time.
 	host := func(name string) string { return strings.TrimRight(name, "0123456789") }
-	sameHost := strings.HasSuffix(host(d.Name), ":") && host(member.Name) == host(d.Name)
+	sameHost := strings.HasSuffix(host(d.Name), ":") && host(member.Name) == host(d.Name) &&
+		member.Address.Addr() == d.Address.Addr()
 	return member.ID == d.ID || member.Name == d.Name || member.Address == d.Address || sameHost && member.Joined > d.at
 }
 

@@ -37,6 +37,7 @@ func taggedMessage() *message {
 	m := oldMessage()
 	from := &m.From
 	from.Tagged, from.Running, from.Adrift, from.Jumped, from.Resynced, from.Holder = true, true, true, -time.Second, ms, "pilot"
+	from.Gathered = 3
 	ceiling := simtime.Ceiling{Bounded: true, Run: 2, Steps: 3, Fast: true}
 	write := simtime.Write{
 		ID:     simtime.ID{Tick: 1 << 38, Count: 4, Author: 5},

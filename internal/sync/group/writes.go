@@ -103,19 +103,21 @@ func joinable(a, b request) bool {
 		(kind == simtime.Step || kind == simtime.SetSpeed || kind == simtime.Raise)
 }
 
-// awaitMembers adds a hold to the session's limit until enough members are running.
+// awaitMembers adds a hold to the session's limit until enough members have been running at once.
+// The others remember that, so a member that restarts does not hold the rig again.
 func (n *node) awaitMembers(limit simtime.Limit) simtime.Limit {
-	if n.options.waitMembers == 0 {
+	wanted := n.options.waitMembers
+	if wanted <= int(n.info.Gathered) {
 		return limit
 	}
-	missing := n.options.waitMembers
+	missing := wanted
 	for _, member := range n.members {
 		if member.Running || !member.Tagged || member.ID == n.info.ID {
 			missing--
 		}
 	}
 	if missing <= 0 {
-		n.options.waitMembers = 0
+		n.setInfo(func(i *Info) { i.Gathered = uint16(wanted) })
 		return limit
 	}
 	waiting := fmt.Sprintf("%d more members", missing)
@@ -203,6 +205,9 @@ func (n *node) holders() string {
 		if known && lease.Holding && lease.Expires > state.Tick {
 			texts = append(texts, fmt.Sprintf("%s on %s", member.Holder, member.Name))
 		}
+	}
+	if ceiling := state.Ceiling(); ceiling.Fast && !ceiling.Bounded {
+		texts = append(texts, "a participant to join")
 	}
 	slices.Sort(texts)
 	return strings.Join(texts, ", ")

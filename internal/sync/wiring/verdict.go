@@ -35,6 +35,7 @@ func judgeClock(s servo.Status, f *feature.Findings) {
 
 // judgeGroup adds disagreement on sim time or on the clock, and members that were lost.
 func judgeGroup(s group.Status, f *feature.Findings) {
+	f.Steered = true // A new member takes the group's clock, however far that is from this host's.
 	switch {
 	case s.Ahead:
 		f.OffGrid("sim time is %d steps ahead of the group's, and waits for it; a reset would join them", -s.Behind)

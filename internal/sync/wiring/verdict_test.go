@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 )
 
@@ -34,5 +35,14 @@ func TestEachClockThresholdFromBothSides(t *testing.T) {
 		if !says(f.Grave, c.grave) || !says(f.Minor, c.minor) || f.Steered != (c.status.State != servo.Free) {
 			t.Errorf("%v: %+v", c.status.State, f)
 		}
+	}
+}
+
+func TestAReferenceNeedNotMatchItsHostsClock(t *testing.T) {
+	var f feature.Findings
+	judgeClock(servo.Status{State: servo.Free}, &f)
+	judgeGroup(group.Status{Members: []group.Row{{Self: true, Reference: true}, {Presence: group.Left}}}, &f)
+	if !f.Steered || len(f.Grave)+len(f.Minor) > 0 {
+		t.Errorf("got %+v", f)
 	}
 }
