@@ -28,6 +28,8 @@ const (
 	leastGain = 0.005
 	// If this share is late in spite of naps, the cores are overloaded and naps would add to the load.
 	hopeless = 0.06
+	// If this share is late without naps, other threads want the core at the same moment, and naps are not tried.
+	crowded = 0.25
 )
 
 // A napChoice decides whether the balanced mode naps or sleeps.
@@ -35,7 +37,9 @@ type napChoice struct {
 	sleeping, napping float64 // the recent share of late waits, each way
 }
 
-func (c *napChoice) naps() bool { return c.napping < min(c.sleeping-leastGain, hopeless) }
+func (c *napChoice) naps() bool {
+	return c.sleeping < crowded && c.napping < min(c.sleeping-leastGain, hopeless)
+}
 
 // record notes how long after its deadline a wait ended.
 func (c *napChoice) record(napped bool, late time.Duration) {

@@ -14,7 +14,7 @@ func TestNapsEndShortlyBeforeTheDeadlineAndNeverEarly(t *testing.T) {
 		t.Cleanup(func() { runtime.GOMAXPROCS(before) })
 		clock := steadyclock.New(steadyclock.Config{})
 		w := NewWaiter(clock)
-		w.choice.sleeping = 1
+		w.choice.sleeping = 0.1
 		deadline := clock.Now().Add(3 * time.Millisecond)
 		w.plan(deadline)
 		if !w.naps || deadline.Sub(w.wake) != napMargin {

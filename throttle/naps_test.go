@@ -21,7 +21,7 @@ func TestNapsAreTakenWhileTheyHelp(t *testing.T) {
 		{"a stray late wake-up", 0.02, 0.02, 0.05, 5},
 		{"slow to wake", 3, 0.3, 0.7, 100},
 		{"an overloaded host", 8, 15, 9, 10},
-		{"more sessions than cores", 75, 75, 76, 2},
+		{"more sessions than cores", 75, 75, 76, 0.1},
 		{"slow to wake again", 3, 0.3, 0.7, 100},
 		{"punctual again", 0, 0, 0, 10},
 	} {
