@@ -1,6 +1,7 @@
 package reload
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,7 +51,7 @@ func makePlan(tree *props.Tree, before, next version) *plan {
 		switch startup := declared && spec.Access == props.Startup; {
 		case startup && now.Alias == "" && now.Value.String() == tree.Get(path).String():
 			// The key was added or removed, but its value is the one already in force.
-		case startup, old.Lock, old.Alias != "":
+		case startup, old.Lock, old.Alias != "", isLocked(tree, path):
 			p.restart = append(p.restart, path)
 			delete(p.inForce, path)
 			if had {
@@ -67,6 +68,15 @@ func makePlan(tree *props.Tree, before, next version) *plan {
 		}
 	}
 	return p
+}
+
+// isLocked reports whether a property is write-protected, as a fixed parameter of an FMU is.
+func isLocked(tree *props.Tree, path string) bool {
+	n, err := tree.Find(path)
+	if err == nil {
+		_, err = n.Check(props.Of(0))
+	}
+	return errors.Is(err, props.ErrLocked)
 }
 
 // pathsOf returns the dropped keys, and then those of next in its order. A refused

@@ -5,7 +5,6 @@ package fmu_test
 import (
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/fgtime/fgtime/tests/rig"
@@ -29,7 +28,8 @@ func (s *session) firstRun() float64 {
 func TestAResetRepeatsTheRun(t *testing.T) {
 	bothVersions(t, func(t *testing.T, fmi int) {
 		want := wantLoop(t, fmi, 60, 2)
-		s := start(t, "%s --fmu-period pid=2 --late hold --telnet 0", loopFlags(t, fmi))
+		pace := map[int]string{2: "--late hold", 3: "--fast --prop /fmu/plant/nap_us=500"}[fmi]
+		s := start(t, "%s --fmu-period pid=2 --telnet 0 %s", loopFlags(t, fmi), pace)
 		first := s.firstRun()
 		for run := first; run < first+3; run++ {
 			rows := s.awaitRun(run, 60)
@@ -65,6 +65,20 @@ func TestParametersAreLiveOnlyIfTunable(t *testing.T) {
 	})
 }
 
+func TestAReloadTunesWhatItCanAndLeavesTheRestForARestart(t *testing.T) {
+	config := rig.File(t, "rig.yaml", "fmu: {m: {gain: 1, body: {mass: 1}}}\n")
+	s := start(t, "--fmu m=%s --telnet 0 --config %s", build(t, "Plant", 2), config)
+	s.firstRun()
+	if err := os.WriteFile(config, []byte("fmu: {m: {gain: 2.5, body: {mass: 3}}}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.AwaitLog("restart.*/fmu/m/body/mass")
+	s.awaitValue("/fmu/m/gain", "2.5")
+	s.awaitValue("/fmu/m/body/mass", "1")
+	s.Signal(os.Interrupt)
+	s.ends(0)
+}
+
 func TestALiveValueThatDoesNotFitIsUndone(t *testing.T) {
 	s := start(t, "--fmu m=%s --telnet 0 --prop /fmu/m/small_in=5", build(t, "Kinds", 3))
 	rig.Run(t, "", "set", "/fmu/m/small_in", "300", "--telnet", s.Address("telnet"))
@@ -73,12 +87,20 @@ func TestALiveValueThatDoesNotFitIsUndone(t *testing.T) {
 	s.awaitValue("/fmu/m/small_out", "4")
 }
 
+func TestFMUsOnAMemberRunTheGroupFlatOut(t *testing.T) {
+	want := wantLoop(t, 2, 600, 1)
+	founder := start(t, "--group 0 --telnet 0 --prop /sim/freeze/clock=true")
+	s := start(t, "--join %s --fast --steps 600 %s", founder.Address("group"), loopFlags(t, 2))
+	s.AwaitLog("INF running")
+	founder.tell("resume")
+	checkLoop(t, s.ends(0).allRows(600), want)
+}
+
 func TestAMemberThatJoinsLateStartsItsFMUAtTheGroupsTime(t *testing.T) {
-	key := rig.File(t, "rig.key", strings.TrimSpace(rig.Run(t, "", "keygen").Stdout()))
-	founder := start(t, "--group 127.0.0.1:0 --key-file %s --telnet 0", key)
+	founder := start(t, "--group 0")
 	founder.awaitRun(founder.firstRun(), 10)
-	s := start(t, "--group 127.0.0.1:0 --join %s --key-file %s --fmu m=%s --late hold --steps 100 --record /fmu/m/time",
-		founder.Address("group"), key, build(t, "Plant", 2))
+	s := start(t, "--join %s --fmu m=%s --late hold --steps 100 --record /fmu/m/time",
+		founder.Address("group"), build(t, "Plant", 2))
 	rows := s.ends(0).rows()
 	if len(rows) != 100 || rows[0].number("step") <= 10 {
 		t.Fatalf("there are %d records, from %v", len(rows), rows[0])

@@ -38,6 +38,9 @@ func check(t *testing.T, p platform) {
 	})
 	t.Run("ClosedPipe", func(t *testing.T) { closePipe(t, machine, binary) })
 	t.Run("ClockPage", func(t *testing.T) { readClockPage(t, p, binary) })
+	if p.goos == "windows" {
+		t.Run("FMU", func(t *testing.T) { stepOurFMU(t, p, binary) })
+	}
 	t.Run("JoinsLinux", func(t *testing.T) {
 		founder := syncrig.Start(t, "--group", "0", "--member-name", "a")
 		shareTime(t, founder, machine.StartBinary(t, binary, joining(founder)...))
