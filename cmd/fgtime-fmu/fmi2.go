@@ -15,8 +15,8 @@ const (
 	fmi2Terminated   = 3
 )
 
-// fmi2Callbacks is fmi2CallbackFunctions.
-type fmi2Callbacks struct{ logger, allocate, free, stepFinished, environment uintptr }
+// fmi2Callbacks is fmi2CallbackFunctions. Its last two fields, stepFinished and the environment, stay null.
+type fmi2Callbacks struct{ logger, allocate, free, _, _ uintptr }
 
 // fmi2 calls an FMU of FMI 2, whose booleans are C ints.
 type fmi2 struct {
@@ -28,8 +28,9 @@ type fmi2 struct {
 
 	instantiate     func(name string, kind int32, token, resources string, c *fmi2Callbacks, visible, log int32) uintptr
 	freeInstance    func(instance uintptr)
-	setupExperiment func(instance uintptr, hasTolerance int32, tolerance, start float64, hasStop int32, stop float64) int32
-	doStep          func(instance uintptr, time, dt float64, neverBack int32) int32
+	setupExperiment func(instance uintptr, hasTolerance int32, tolerance, start float64, hasStop int32,
+		stop float64) int32
+	doStep func(instance uintptr, time, dt float64, neverBack int32) int32
 }
 
 func cInt(on bool) int32 { return int32(props.Of(on).Int()) }

@@ -16,7 +16,8 @@ func TestSprintfFormatsAsCDoes(t *testing.T) {
 		want   string
 	}{
 		{"%s is %g at %d", varargs{[]uintptr{text, 7}, []float64{1.0 / 3}}, "mass is 0.333333 at 7"},
-		{"%d %u %#x %ld", varargs{words: []uintptr{minusTwo, minusTwo, 255, 1 << 40}}, "-2 4294967294 0xff 1099511627776"},
+		{"%d %u", varargs{words: []uintptr{minusTwo, minusTwo}}, "-2 4294967294"},
+		{"%#x %ld", varargs{words: []uintptr{255, 1 << 40}}, "0xff 1099511627776"},
 		{"%-6s|%.2s|%*d|%c", varargs{words: []uintptr{text, text, 3, 5, 'x'}}, "mass  |ma|  5|x"},
 		{"%.1lf then %i", varargs{words: []uintptr{uintptr(math.Float64bits(2.5)), 4}}, "2.5 then 4"},
 		{"50% stall, 100%%, %n", varargs{words: []uintptr{1}}, "50% stall, 100%, %n"},

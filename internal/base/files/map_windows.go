@@ -9,7 +9,8 @@ import (
 
 // Map returns the first bytes of a file as memory, in which each write is also one to the file.
 func Map(file *os.File, size int) ([]byte, error) {
-	mapping, err := windows.CreateFileMapping(windows.Handle(file.Fd()), nil, windows.PAGE_READWRITE, 0, uint32(size), nil)
+	handle := windows.Handle(file.Fd())
+	mapping, err := windows.CreateFileMapping(handle, nil, windows.PAGE_READWRITE, 0, uint32(size), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package fmu
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,8 +11,10 @@ import (
 )
 
 // A batch is several steps in one request. It is kept short, since a write to an input waits for its end.
+// A large FMU may take leastBatch times as long as its quickest request, most of which goes to reading its variables.
 const (
 	longestBatch = 4096
+	leastBatch   = 4
 	batchTime    = 4 * time.Millisecond
 )
 
@@ -30,6 +33,7 @@ type driver struct {
 	// pending counts the replies that the helper owes, and batch is how many steps to ask for at most.
 	pending, batch int64
 	asked          time.Time
+	quickest       time.Duration
 	times          []float64
 }
 
@@ -149,7 +153,9 @@ func (d *driver) ask(g *stepper.Grant) {
 }
 
 func (d *driver) resizeBatch() {
-	if time.Since(d.asked) > batchTime {
+	took := time.Since(d.asked)
+	d.quickest = min(cmp.Or(d.quickest, took), took)
+	if took > max(batchTime, leastBatch*d.quickest) {
 		d.batch = max(d.batch/2, 1)
 	} else {
 		d.batch = min(d.batch*2, longestBatch)

@@ -115,7 +115,8 @@ func (s *server) step(p *peer, role stepper.Role) error {
 
 func (s *server) welcome(participant *stepper.Participant, role stepper.Role) []byte {
 	rate := s.stepper.Rate()
-	line := fmt.Appendf(nil, "welcome %s model-hz=%v period=%d dt=%v late=%s", version, rate, role.Period, props.Of(rate.Seconds(role.Period)), participant.Late())
+	line := fmt.Appendf(nil, "welcome %s model-hz=%v period=%d dt=%v late=%s", version, rate, role.Period,
+		props.Of(rate.Seconds(role.Period)), participant.Late())
 	var unset []string
 	for _, n := range role.Inputs {
 		if n.Value().Type() == props.None {

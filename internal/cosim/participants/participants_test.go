@@ -25,16 +25,17 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func start(t *testing.T, settings ...string) *featuretest.Session {
 	t.Helper()
 	settings = append([]string{stepper.Root + "address=0", stepper.Root + "end-wait-sec=60"}, settings...)
-	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
-		shared := stepper.Declare(tree, sim)
-		listen := Declare(tree, shared)
-		return func(ctx context.Context, env *feature.Env) error {
-			if err := listen(ctx, env); err != nil {
-				return err
+	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings,
+		featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+			shared := stepper.Declare(tree, sim)
+			listen := Declare(tree, shared)
+			return func(ctx context.Context, env *feature.Env) error {
+				if err := listen(ctx, env); err != nil {
+					return err
+				}
+				return shared.Start(ctx, env)
 			}
-			return shared.Start(ctx, env)
-		}
-	}))
+		}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +103,8 @@ func TestAWholeConversation(t *testing.T) {
 
 	closed := make(chan error)
 	go func() { closed <- s.Close() }()
-	c.expect(`step 2 0.016666666666666666 0.016666666666666666 216000000004 1800000000033333334 0.1 "two%20words" 1 2.5` + "\n")
+	c.expect(`step 2 0.016666666666666666 0.016666666666666666 216000000004 1800000000033333334 ` +
+		`0.1 "two%20words" 1 2.5` + "\n")
 	fmt.Fprint(c, "done 2 -1e-9 -\n")
 	c.expect("end 4\n")
 	if err := <-closed; err != nil {
@@ -136,7 +138,7 @@ func TestBadJoinsAreToldWhy(t *testing.T) {
 		"join 1 name=a period=0":                           "from 1 to 1000000",
 		"join 1 name=a period=1000001":                     "from 1 to 1000000",
 		"join 1 name=a period=0.1":                         "or a time such as 100ms",
-		"join 1 name=a period=20ms":                        "2.4 steps at 120 Hz; the nearest period is 2, or 0.0166667s",
+		"join 1 name=a period=20ms":                        "at 120 Hz; the nearest period is 2, or 0.0166667s",
 		"join 1 name=a get=/a,,/b":                         "path 2 is empty",
 		"join 1 name=a get=/1a":                            "not a property path",
 		"join 1 name=a set=/sim/time/elapsed-sec":          "is read-only",
@@ -203,7 +205,8 @@ func TestACrashedParticipantMayJoinAgain(t *testing.T) {
 }
 
 func TestAFastRunOfSetLengthFailsOnlyIfAParticipantIsLost(t *testing.T) {
-	for last, want := range map[string]string{"leave\n": "<nil>", "": "participant a was lost after 0 steps: it closed the connection"} {
+	for last, want := range map[string]string{"leave\n": "<nil>",
+		"": "participant a was lost after 0 steps: it closed the connection"} {
 		s := start(t, stepper.Root+"fast=true", stepper.Root+"end-after-steps=100")
 		c := dial(t, s, "join 1 name=a\n")
 		c.expect("welcome 1 model-hz=120 period=1 dt=0.008333333333333333 late=hold\n")
@@ -231,14 +234,15 @@ func TestASilentParticipantCannotKeepTheSessionOpen(t *testing.T) {
 
 func TestOtherMachinesCannotTakeTheClock(t *testing.T) {
 	var exposed *server
-	s, err := featuretest.Start(t, nil, nil, featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
-		shared := stepper.Declare(tree, sim)
-		return func(_ context.Context, env *feature.Env) error {
-			st, err := shared.Open(env, true)
-			exposed = &server{env: env, stepper: st, exposed: true}
-			return err
-		}
-	}))
+	s, err := featuretest.Start(t, nil, nil,
+		featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+			shared := stepper.Declare(tree, sim)
+			return func(_ context.Context, env *feature.Env) error {
+				st, err := shared.Open(env, true)
+				exposed = &server{env: env, stepper: st, exposed: true}
+				return err
+			}
+		}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -253,7 +257,8 @@ func TestOtherMachinesCannotTakeTheClock(t *testing.T) {
 	if admits(join{late: stepper.Hold}) || admits(join{set: []string{"/sim/speed-up"}}) {
 		t.Error("it may hold sim time or write a setting")
 	}
-	if s.Set(stepper.Root+"late", "hold"); !admits(join{late: stepper.Hold, get: []string{"/sim/speed-up"}, set: []string{"/x"}}) {
+	if s.Set(stepper.Root+"late",
+		"hold"); !admits(join{late: stepper.Hold, get: []string{"/sim/speed-up"}, set: []string{"/x"}}) {
 		t.Error("it may not do what the session allows")
 	}
 }

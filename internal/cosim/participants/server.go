@@ -27,7 +27,8 @@ type server struct {
 // Declare declares where participants join.
 func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 	address := props.Declare[string](tree, props.Spec{
-		Path: stepper.Root + "address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "participants", Metavar: "ADDR",
+		Path: stepper.Root + "address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "participants",
+		Metavar: "ADDR",
 		Meaning: "Where stepped participants join: PORT or HOST:PORT",
 	})
 	return func(_ context.Context, env *feature.Env) error {
@@ -42,7 +43,8 @@ func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 		if err != nil {
 			return err
 		}
-		s := &server{env: env, stepper: st, health: env.Link("participants", listener.Addr().String()), exposed: !netio.IsLoopback(listener.Addr())}
+		s := &server{env: env, stepper: st, health: env.Link("participants", listener.Addr().String()),
+			exposed: !netio.IsLoopback(listener.Addr())}
 		s.health.Set(outlet.Up, "")
 		env.Go(func(ctx context.Context) { netio.Serve(ctx, listener, stepper.MaxJoiners, s.serve, s.refuse) })
 		return nil
@@ -65,7 +67,8 @@ func (s *server) permit(j join) error {
 	for _, path := range j.set {
 		if node, err := s.env.Tree.Find(path); err == nil {
 			if _, declared := node.Spec(); declared {
-				return fmt.Errorf("this port is open beyond loopback, so %s and fgtime's other properties are read-only", path)
+				return fmt.Errorf("this port is open beyond loopback, so %s and fgtime's other properties are read-only",
+					path)
 			}
 		}
 	}

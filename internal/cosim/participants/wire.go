@@ -101,7 +101,8 @@ func parsePaths(list string) ([]string, error) {
 // parseDone reads the words after "done" into outputs, and returns the step.
 func parseDone(words []string, outputs []props.Value) (int64, error) {
 	if len(words) != 1+len(outputs) {
-		return 0, fmt.Errorf("done takes the step and %d values, one for each path of set=, but has %d words after it", len(outputs), len(words))
+		return 0, fmt.Errorf("done takes the step and %d values, one for each path of set=, but has %d words after it",
+			len(outputs), len(words))
 	}
 	step, err := strconv.ParseInt(words[0], 10, 64)
 	if err != nil {
@@ -147,7 +148,8 @@ func parseValue(word string) (props.Value, error) {
 func appendValue(line []byte, v props.Value) []byte {
 	if v.Type() == props.Unspecified {
 		// It came from a flag or a file, where a number is text too.
-		if typed, err := parseValue(v.String()); err == nil && typed.Type() != props.None && typed.Type() != props.String {
+		if typed, err := parseValue(v.String()); err == nil && typed.Type() != props.None &&
+			typed.Type() != props.String {
 			v = typed
 		}
 	}

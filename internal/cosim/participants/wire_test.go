@@ -28,7 +28,8 @@ func TestValuesCrossTheWireExactly(t *testing.T) {
 }
 
 func TestWhatLanguagesPrintIsRead(t *testing.T) {
-	for word, want := range map[string]float64{"True": 1, "false": 0, "1E+3": 1000, "-inf": math.Inf(-1), "Infinity": math.Inf(1), "-nan": math.NaN(), "NaN": math.NaN()} {
+	for word, want := range map[string]float64{"True": 1, "false": 0, "1E+3": 1000, "-inf": math.Inf(-1),
+		"Infinity": math.Inf(1), "-nan": math.NaN(), "NaN": math.NaN()} {
 		if v, err := parseValue(word); err != nil || v.Float() != want && !(math.IsNaN(want) && math.IsNaN(v.Float())) {
 			t.Errorf("%s gave %v, %v", word, v, err)
 		}
@@ -39,7 +40,8 @@ func FuzzJoin(f *testing.F) {
 	f.Add("join 1 name=a period=100ms late=hold get=/a,b[1]/../c set=/d")
 	f.Fuzz(func(t *testing.T, line string) {
 		j, err := parseJoin(line, steadyclock.Hz(120))
-		if err == nil && (j.name == "" || j.period < 1 || j.period > 1_000_000 || max(len(j.get), len(j.set)) > maxProperties) {
+		if err == nil && (j.name == "" || j.period < 1 || j.period > 1_000_000 ||
+			max(len(j.get), len(j.set)) > maxProperties) {
 			t.Fatalf("accepted %+v", j)
 		}
 	})

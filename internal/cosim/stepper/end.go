@@ -113,7 +113,8 @@ func (st *Stepper) dismiss(p *Participant) error {
 	if undone == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s did not finish: the session ended at step %d, and it stands at step %d", p.role.Name, st.due, p.next)
+	return fmt.Errorf("%s did not finish: the session ended at step %d, and it stands at step %d", p.role.Name, st.due,
+		p.next)
 }
 
 // backlog returns the model steps that are due and that p has not answered.

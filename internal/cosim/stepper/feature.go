@@ -43,11 +43,13 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 	return &Feature{
 		sim: sim,
 		late: props.Declare[string](tree, props.Spec{
-			Path: Root + "late", Access: props.Live, Default: string(Go), Choices: []string{string(Go), string(Hold)}, Flag: "late", Metavar: "POLICY",
+			Path: Root + "late", Access: props.Live, Default: string(Go), Choices: []string{string(Go), string(Hold)},
+			Flag: "late", Metavar: "POLICY",
 			Meaning: "When an FMU, JSBSim or a participant is late: go on and count it, or hold sim time",
 		}),
 		timeout: props.Declare[float64](tree, props.Spec{
-			Path: Root + "hold-timeout-sec", Access: props.Live, Unit: "s", Max: 86_400, Flag: "hold-timeout-sec", Metavar: "SEC",
+			Path: Root + "hold-timeout-sec", Access: props.Live, Unit: "s", Max: 86_400, Flag: "hold-timeout-sec",
+			Metavar: "SEC",
 			Meaning: "The longest that one step may hold sim time; 0 is for ever",
 		}),
 		fast: props.Declare[bool](tree, props.Spec{
@@ -59,7 +61,8 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 			Meaning: "Hold sim time at the start until this many participants have joined",
 		}),
 		steps: props.Declare[int64](tree, props.Spec{
-			Path: Root + "end-after-steps", Access: props.Startup, Unit: "steps", Max: 1e15, Flag: "steps", Metavar: "N",
+			Path: Root + "end-after-steps", Access: props.Startup, Unit: "steps", Max: 1e15, Flag: "steps",
+			Metavar: "N",
 			Meaning: "Stop after exactly this many model steps; 0 is no end",
 		}),
 		simSec: props.Declare[float64](tree, props.Spec{

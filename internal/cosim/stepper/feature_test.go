@@ -18,16 +18,21 @@ func TestSetUpsThatCannotWorkAreRefusedWithTheReason(t *testing.T) {
 		clockprops.Policy + "=capped":                          "only the grid policy gives: the policy is capped",
 		Root + "end-after-steps=1 " + Root + "end-after-sec=1": "not both",
 	} {
-		if _, err := start(t, strings.Fields(settings)...); !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), reason) {
+		if _, err := start(t, strings.Fields(settings)...); !errors.Is(err, feature.ErrInput) ||
+			!strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v, want %q", settings, err, reason)
 		}
 	}
 }
 
 func TestSettingsThatNeedAProgram(t *testing.T) {
-	alone := featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start { return Declare(tree, sim).Start })
+	alone := featuretest.Conducted(func(tree *props.Tree,
+		sim *conductor.Conductor) feature.Start {
+		return Declare(tree, sim).Start
+	})
 	for setting, reason := range map[string]string{"fast=true": "--fast needs", "wait-for=1": "--wait-for needs"} {
-		if _, err := featuretest.Start(t, nil, []string{Root + setting}, alone); !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), reason) {
+		if _, err := featuretest.Start(t, nil, []string{Root + setting}, alone); !errors.Is(err, feature.ErrInput) ||
+			!strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v, want %q", setting, err, reason)
 		}
 	}

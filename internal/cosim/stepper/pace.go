@@ -62,7 +62,8 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 	defer st.mu.Unlock()
 	st.enterRun(o)
 	progress, held := st.closed-st.closedBefore, st.holder
-	st.holder, st.racing = nil, st.rules.fast || o.Fast && (len(st.participants) > 0 || st.rows != nil && !st.hasPrograms)
+	hasWork := len(st.participants) > 0 || st.rows != nil && !st.hasPrograms
+	st.holder, st.racing = nil, st.rules.fast || o.Fast && hasWork
 	defer func() { st.closedBefore = st.closed }()
 	if !st.racing {
 		st.bound = 0

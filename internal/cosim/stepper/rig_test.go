@@ -33,7 +33,8 @@ func start(t *testing.T, settings ...string) (*bench, error) {
 			return f.Start(ctx, env)
 		}
 	}
-	b.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings, featuretest.Conducted(declare))
+	b.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings,
+		featuretest.Conducted(declare))
 	t.Cleanup(b.leave)
 	return b, err
 }

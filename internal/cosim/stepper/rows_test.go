@@ -95,7 +95,8 @@ func TestEachStepHasARowWithTheValuesAfterIt(t *testing.T) {
 		settle(a)
 	}
 	want(t, "the error", b.close(), nil)
-	wantAll(t, "the rows", d.rows()[:6], "0,1,0.01,,", "0,2,0.02,1,", "0,3,0.03,1,", "0,4,0.04,2,", "1,1,0.01,0,", "1,2,0.02,1,")
+	wantAll(t, "the rows", d.rows()[:6],
+		"0,1,0.01,,", "0,2,0.02,1,", "0,3,0.03,1,", "0,4,0.04,2,", "1,1,0.01,0,", "1,2,0.02,1,")
 }
 
 func TestRowsTakeAProgramsValuesAfterItsWork(t *testing.T) {

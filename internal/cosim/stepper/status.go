@@ -35,17 +35,25 @@ type complaint struct {
 
 func declareStatus(tree *props.Tree) *status {
 	return &status{
-		step: props.Declare[int64](tree, props.Spec{Path: Root + "step", Meaning: "The first step that JSBSim or a participant has yet to finish, leaving out those that are behind"}),
+		step: props.Declare[int64](tree, props.Spec{
+			Path:    Root + "step",
+			Meaning: "The first step that JSBSim or a participant has yet to finish, leaving out those that are behind",
+		}),
 		rows: feature.DeclareRows(tree, Root+"participant",
-			props.Show("name", "", "The name that it joined with, an FMU's, or jsbsim", func(r *report) string { return r.participant.role.Name }),
-			props.Show("period-steps", "", "Model steps in each of its steps", func(r *report) int64 { return r.participant.role.Period }),
+			props.Show("name", "", "The name that it joined with, an FMU's, or jsbsim",
+				func(r *report) string { return r.participant.role.Name }),
+			props.Show("period-steps", "", "Model steps in each of its steps",
+				func(r *report) int64 { return r.participant.role.Period }),
 			props.Show("late", "", "Its policy: go or hold", func(r *report) string { return string(r.late) }),
 			props.Show("state", "", "in-step, holding, behind or absent", func(r *report) string { return r.state }),
 			props.Show("steps", "", "Steps that it has answered", func(r *report) int64 { return r.steps }),
-			props.Show("behind-steps", "", "Model steps that are due and not answered", func(r *report) int64 { return r.backlog }),
-			props.Show("overruns", "", "Its steps that were not answered in time", func(r *report) int64 { return r.overruns }),
+			props.Show("behind-steps", "", "Model steps that are due and not answered",
+				func(r *report) int64 { return r.backlog }),
+			props.Show("overruns", "", "Its steps that were not answered in time",
+				func(r *report) int64 { return r.overruns }),
 			props.Show("timeouts", "", "Holds that the timeout cut short", func(r *report) int64 { return r.timeouts }),
-			props.Show("held-sec", "s", "Real time for which it has held sim time", func(r *report) float64 { return r.held }),
+			props.Show("held-sec", "s", "Real time for which it has held sim time",
+				func(r *report) float64 { return r.held }),
 		),
 	}
 }
@@ -106,7 +114,8 @@ func complain(env *feature.Env, r *report, last complaint) complaint {
 	case r.overruns == last.overruns || now.Sub(last.at).Abs() < complainEvery:
 		return last
 	}
-	env.Log.Warn().Str("name", r.participant.role.Name).Int64("overruns", r.overruns).Int64("behind_steps", r.backlog).Msg(message)
+	env.Log.Warn().Str("name", r.participant.role.Name).Int64("overruns", r.overruns).Int64("behind_steps", r.backlog).
+		Msg(message)
 	return complaint{r.overruns, r.timeouts, now}
 }
 
@@ -115,7 +124,8 @@ func (*status) sayEnding(env *feature.Env, st *Stepper) {
 	reports, _ := st.survey()
 	for _, r := range reports {
 		if r.state == "behind" || r.state == "holding" {
-			env.Log.Info().Str("name", r.participant.role.Name).Int64("behind_steps", r.backlog).Msg("waiting for a participant to finish")
+			env.Log.Info().Str("name", r.participant.role.Name).Int64("behind_steps", r.backlog).
+				Msg("waiting for a participant to finish")
 		}
 	}
 }

@@ -140,7 +140,8 @@ func (st *Stepper) Join(role Role) (*Participant, error) {
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	at, taken := slices.BinarySearchFunc(st.participants, role.Name, func(p *Participant, name string) int { return strings.Compare(p.role.Name, name) })
+	at, taken := slices.BinarySearchFunc(st.participants, role.Name,
+		func(p *Participant, name string) int { return strings.Compare(p.role.Name, name) })
 	switch {
 	case st.closing:
 		return nil, errors.New("the session is ending")

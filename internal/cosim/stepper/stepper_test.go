@@ -37,7 +37,10 @@ func TestGrantsFollowPauseSpeedUpAndSingleSteps(t *testing.T) {
 	for _, phase := range []struct {
 		path, value string
 		steps       int
-	}{{clockprops.SpeedUp, "1", 6}, {clockprops.Freeze, "true", 0}, {clockprops.SingleStep, "5", 5}, {clockprops.Freeze, "false", 8}, {clockprops.SpeedUp, "2.5", 20}, {clockprops.SpeedUp, "0.25", 2}} {
+	}{
+		{clockprops.SpeedUp, "1", 6}, {clockprops.Freeze, "true", 0}, {clockprops.SingleStep, "5", 5},
+		{clockprops.Freeze, "false", 8}, {clockprops.SpeedUp, "2.5", 20}, {clockprops.SpeedUp, "0.25", 2},
+	} {
 		b.Set(phase.path, phase.value)
 		for range 4 {
 			b.Frame()
@@ -57,7 +60,8 @@ func TestGrantsCarryTheirStamps(t *testing.T) {
 		f = b.Frame()
 		settle(a)
 	}
-	want(t, "the grant", fmt.Sprint(a.last), fmt.Sprint(Grant{Step: 3, Sim: 0.025, Dt: 0.025, Tick: f.Tick, Instant: f.Instant}))
+	want(t, "the grant", fmt.Sprint(a.last),
+		fmt.Sprint(Grant{Step: 3, Sim: 0.025, Dt: 0.025, Tick: f.Tick, Instant: f.Instant}))
 }
 
 func TestOutputsAppearAtTheEndOfTheirPeriod(t *testing.T) {
@@ -131,7 +135,8 @@ func TestHoldingStopsSimTimeButNotTheSteadyClock(t *testing.T) {
 	settle(a)
 	want(t, "steps of the next frame, with no burst", b.frames(1), 2)
 	b.Poll()
-	want(t, "the log", strings.Count(b.Logged(), "sim time is waiting")+strings.Count(b.Logged(), "sim time goes on"), 2)
+	want(t, "the log", strings.Count(b.Logged(), "sim time is waiting")+strings.Count(b.Logged(), "sim time goes on"),
+		2)
 }
 
 func TestAHoldTimesOutAndComesBack(t *testing.T) {
@@ -189,7 +194,8 @@ func TestAReservedParticipant(t *testing.T) {
 }
 
 func TestARunEndsAfterExactlyItsSteps(t *testing.T) {
-	for setting, steps := range map[string]int{"steps=7": 7, "sec=0.1": 12, "sec=0.101": 13, "sec=1.1": 132, "sec=1e-9": 1} {
+	for setting, steps := range map[string]int{"steps=7": 7, "sec=0.1": 12, "sec=0.101": 13, "sec=1.1": 132,
+		"sec=1e-9": 1} {
 		for _, mode := range []string{Root + "fast=true", clockprops.SpeedUp + "=1.7"} {
 			b := newBench(t, Root+"end-after-"+setting, mode)
 			a := b.join(Role{Name: "a"})
@@ -248,7 +254,8 @@ func TestATimeoutEndsAFastRun(t *testing.T) {
 
 func TestAnAnswerMayWriteASetting(t *testing.T) {
 	b := newBench(t)
-	participant, err := b.stepper.Join(Role{Name: "a", Period: 1, Outputs: []*props.Node{b.node("/x"), b.node(clockprops.SpeedUp)}})
+	participant, err := b.stepper.Join(Role{Name: "a", Period: 1,
+		Outputs: []*props.Node{b.node("/x"), b.node(clockprops.SpeedUp)}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -329,7 +336,8 @@ func TestResultsAreTheSameAtAnySpeedAndInAnyOrder(t *testing.T) {
 		speed := rapid.Float64Range(0.1, 30).Draw(r, "speed")
 		seed := rapid.Uint64().Draw(r, "seed")
 		fast := play(t, periods, shuffled(seed), Root+"fast=true")
-		if held := play(t, periods, shuffled(^seed), Root+"late=hold", fmt.Sprint(clockprops.SpeedUp, "=", speed)); held != fast {
+		if held := play(t, periods, shuffled(^seed), Root+"late=hold",
+			fmt.Sprint(clockprops.SpeedUp, "=", speed)); held != fast {
 			r.Fatalf("held:\n%sfast:\n%s", held, fast)
 		}
 	})
@@ -338,7 +346,8 @@ func TestResultsAreTheSameAtAnySpeedAndInAnyOrder(t *testing.T) {
 func TestLateParticipantsStillGetEveryStepOnce(t *testing.T) {
 	proptest.Check(t, func(r *rapid.T) {
 		periods := rapid.SliceOfN(rapid.Int64Range(1, 7), 1, 4).Draw(r, "periods")
-		trace := play(t, periods, shuffled(rapid.Uint64().Draw(r, "seed")), fmt.Sprint(clockprops.SpeedUp, "=", rapid.Float64Range(0.1, 5).Draw(r, "speed")))
+		trace := play(t, periods, shuffled(rapid.Uint64().Draw(r, "seed")),
+			fmt.Sprint(clockprops.SpeedUp, "=", rapid.Float64Range(0.1, 5).Draw(r, "speed")))
 		for i, line := range strings.Split(strings.TrimSpace(trace), "\n") {
 			var steps []int64
 			for step := int64(0); step < 40; step += periods[i] {

@@ -54,8 +54,8 @@ func BenchmarkOnTimeAt1kHz(b *testing.B) {
 	overruns := regexp.MustCompile(`"overruns":(\d+)[^\n]*\n$`)
 	share := func(flags string) float64 {
 		trace := filepath.Join(b.TempDir(), "frames.jsonl")
-		start(b, "--model-hz 1000 --throttle-hz 1000 --steps %d --out %s --out-steps %[2]s.steps %s", steps, trace, flags).
-			ends(0)
+		start(b, "--model-hz 1000 --throttle-hz 1000 --steps %d --out %s --out-steps %[2]s.steps %s",
+			steps, trace, flags).ends(0)
 		text, _ := os.ReadFile(trace)
 		late, _ := strconv.Atoi(string(overruns.FindSubmatch(text)[1]))
 		return 100 * float64(len(own.FindAll(text, -1))-late) / steps

@@ -46,7 +46,8 @@ func TestAResetRepeatsTheRun(t *testing.T) {
 
 func TestParametersAreLiveOnlyIfTunable(t *testing.T) {
 	bothVersions(t, func(t *testing.T, fmi int) {
-		s := start(t, "--fmu m=%s --late hold --telnet 0 --prop /sim/freeze/clock=true --model-hz 128", build(t, "Pid", fmi))
+		s := start(t, "--fmu m=%s --late hold --telnet 0 --prop /sim/freeze/clock=true --model-hz 128",
+			build(t, "Pid", fmi))
 		s.awaitValue("/sim/time/stepped/participant/state", "in-step")
 		s.tell("set", "/fmu/m/gain", "10")
 		s.tell("step", "2")

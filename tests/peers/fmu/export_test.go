@@ -37,11 +37,13 @@ func TestFMPyValidatesOurFMUAndTakesPartThroughIt(t *testing.T) {
 		"--prop bool:/in/flag=true --prop int:/in/count=-4 --prop string:/in/text=50%%ö "+
 		"--record /out/x --record /out/flag --record /out/count --record /out/text", build(t, "Plant", 3))
 	inputs := map[string][]any{
-		"x": {0.1, 1e-300, -3.0}, "flag": {true, false, true}, "count": {1.0, -2.0, 3.0}, "text": {"a b", "", `"%`},
+		"x": {0.1, 1e-300, -3.0}, "flag": {true, false, true}, "count": {1.0, -2.0, 3.0},
+		"text": {"a b", "", `"%`},
 	}
 	seen := fmpy[[]row](t, "take-part", job{
 		"file": file, "address": s.Address("participants"), "dt": 2.0 / 128, "steps": 3,
-		"outputs": strings.Fields("sim_sec step tick grid_sec steady_sec mp_sec run fmu_m_time in_flag in_count in_text"),
+		"outputs": strings.Fields("sim_sec step tick grid_sec steady_sec mp_sec run " +
+			"fmu_m_time in_flag in_count in_text"),
 		"inputs": job{
 			"out_x": inputs["x"], "out_flag": inputs["flag"], "out_count": inputs["count"], "out_text": inputs["text"],
 		},
@@ -52,7 +54,8 @@ func TestFMPyValidatesOurFMUAndTakesPartThroughIt(t *testing.T) {
 		clocks := r["sim_sec"] == sim && r["step"] == float64(2*i) && r["run"] == rows[0]["run"] &&
 			math.Abs(r.number("tick")/128-grid) < 1e-6 && r["mp_sec"] == r["steady_sec"] &&
 			math.Abs(math.Remainder(grid-r.number("steady_sec"), 86_400)) < 1
-		if !clocks || r["fmu_m_time"] != sim || r["in_flag"] != 1.0 || r["in_count"] != -4.0 || r["in_text"] != "50%ö" {
+		given := r["in_flag"] == 1.0 && r["in_count"] == -4.0 && r["in_text"] == "50%ö"
+		if !clocks || !given || r["fmu_m_time"] != sim {
 			t.Errorf("after step %d the importer has %v", i+1, r)
 		}
 		for name, series := range inputs {
@@ -67,7 +70,8 @@ func TestFMPyBuildsOurSourcesAndStopsWhenTheSessionEnds(t *testing.T) {
 	file := export(t, "PATH=", "")
 	fmpy[any](t, "compile", job{"file": file})
 	s := start(t, "--participants 0 --fast --steps 120")
-	times := fmpy[[]float64](t, "run", job{"file": file, "address": s.Address("participants"), "dt": 0.025, "stop": 100})
+	address := s.Address("participants")
+	times := fmpy[[]float64](t, "run", job{"file": file, "address": address, "dt": 0.025, "stop": 100})
 	s.ends(0).allRows(120)
 	// FMPy records once more after the step that is refused.
 	if len(times) != 41 || times[1] != 0.025 || times[39] != 0.975 {

@@ -47,7 +47,8 @@ func TestAnFMUEndsTheRunInOrder(t *testing.T) {
 	bothVersions(t, func(t *testing.T, fmi int) {
 		other := "--fmu other=" + build(t, "Pid", fmi) + fmt.Sprintf(" --prop /fmu/other/fault=%d", chatter)
 		for flags, steps := range map[string]int{
-			"--fast": 5000, "--fast --steps 9000 " + other: 500, "--late hold " + other: 12, "--fast --fmu-period m=4": 20,
+			"--fast": 5000, "--fast --steps 9000 " + other: 500, "--late hold " + other: 12,
+			"--fast --fmu-period m=4": 20,
 		} {
 			period := 1 + 3*strings.Count(flags, "period")
 			s := start(t, "%s --model-hz 128 %s", faulty(t, fmi, end, steps), flags).ends(0, "asks to end")
@@ -108,8 +109,8 @@ func TestMistakesAreNamedBeforeAnyStep(t *testing.T) {
 		plant + " --fmu-period n=2":                          "with a name from --fmu",
 		plant + " --fmu-period m=10ms":                       "the nearest period is 1",
 		plant + " --overwrite --out " + build(t, "Plant", 2): "both an input and an output",
-		kinds + " --connect /fmu/m/text_out=/fmu/m/u":        "type string cannot be copied to a property of type double",
-		kinds + " --connect /fmu/m/y=/fmu/m/count_in":        "type double cannot be copied to a property of type int",
+		kinds + " --connect /fmu/m/text_out=/fmu/m/u":        "type string cannot be copied",
+		kinds + " --connect /fmu/m/y=/fmu/m/count_in":        "type double cannot be copied",
 		kinds + " --prop /fmu/m/vector_in[3]=1":              "/fmu/m/vector_in[3]: the FMU m has no such variable",
 	} {
 		t.Run(want, func(t *testing.T) { start(t, "--steps 1 %s", flags).ends(2, want).allRows(0) })

@@ -109,7 +109,7 @@ func zipFile(t *testing.T, entries ...entry) string {
 func described(text string) entry { return entry{name: "modelDescription.xml", content: text} }
 
 func TestAFileThatCannotBeUsedIsNamedForWhatItIs(t *testing.T) {
-	good := described(sample(t, 2))
+	good, half := described(sample(t, 2)), entry{name: "half", size: 1 << 30}
 	edited := func(from, to string) string {
 		return zipFile(t, described(strings.Replace(good.content, from, to, 1)))
 	}
@@ -126,7 +126,7 @@ func TestAFileThatCannotBeUsedIsNamedForWhatItIs(t *testing.T) {
 		`"../up" would be unpacked outside`:     zipFile(t, good, entry{name: "../up"}),
 		`"/top" would be unpacked outside`:      zipFile(t, good, entry{name: "/top"}),
 		`"a\\..\\..\\up" would be unpacked`:     zipFile(t, good, entry{name: `a\..\..\up`}),
-		"more than the limit of 2 GiB":          zipFile(t, good, entry{name: "a", size: 1 << 30}, entry{name: "b", size: 1 << 30}),
+		"more than the limit of 2 GiB":          zipFile(t, good, half, half),
 		"over the limit of 64 MiB":              zipFile(t, entry{name: good.name, size: 65 << 20}),
 	} {
 		if _, err := archive.Open(path); err == nil || !strings.Contains(err.Error(), want) {

@@ -125,6 +125,7 @@ func (m *Model) add(flag, causality string, properties []string) error {
 		typ, known := types[strings.ToLower(typeName)]
 		path, err := props.Resolve("/", strings.TrimSpace(given))
 		name := identifier(path)
+		same := func(v Variable) bool { return v.Path == path && v.Causality == causality }
 		switch {
 		case !known:
 			return fmt.Errorf("%s %s: the type is not double, int, bool or string", flag, text)
@@ -132,7 +133,7 @@ func (m *Model) add(flag, causality string, properties []string) error {
 			return fmt.Errorf("%s: %w", flag, err)
 		case path == "/":
 			return fmt.Errorf("%s needs the path of a property", flag)
-		case slices.ContainsFunc(m.Variables, func(v Variable) bool { return v.Path == path && v.Causality == causality }):
+		case slices.ContainsFunc(m.Variables, same):
 			return fmt.Errorf("%s %s: the FMU has that property already", flag, text)
 		}
 		for slices.ContainsFunc(m.Variables, func(v Variable) bool { return v.Name == name }) {

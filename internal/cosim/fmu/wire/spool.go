@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/fgtime/fgtime/internal/base/files"
 )
@@ -14,6 +15,8 @@ const (
 	spoolName = ".fgtime-replies"
 	spoolHead = 16
 	spoolSize = 4096
+	// spoolWait is how long a Spool gathers. An FMU with slow steps must not seem silent.
+	spoolWait = time.Millisecond
 )
 
 // A Spool gathers the helper's replies, since a write to the pipe costs more than a small model's step.
@@ -22,6 +25,7 @@ type Spool struct {
 	pipe          io.Writer
 	memory        []byte
 	sent, waiting int
+	sentAt        time.Time
 }
 
 // NewSpool makes the file in the FMU's folder.
@@ -39,7 +43,7 @@ func NewSpool(pipe io.Writer, folder string) (*Spool, error) {
 	return &Spool{pipe: pipe, memory: memory}, err
 }
 
-// Write keeps p, or sends it at once if it could never fit.
+// Write keeps p, unless it could never fit or the last send was long ago.
 func (s *Spool) Write(p []byte) (int, error) {
 	if spoolHead+s.waiting+len(p) > spoolSize {
 		if err := s.Flush(); err != nil {
@@ -51,6 +55,9 @@ func (s *Spool) Write(p []byte) (int, error) {
 	}
 	s.waiting += copy(s.memory[spoolHead+s.waiting:], p)
 	order.PutUint64(s.memory[8:], uint64(s.waiting))
+	if time.Since(s.sentAt) > spoolWait {
+		return len(p), s.Flush()
+	}
 	return len(p), nil
 }
 
@@ -65,7 +72,7 @@ func (s *Spool) send(p []byte) error {
 		return nil
 	}
 	_, err := s.pipe.Write(p)
-	s.sent, s.waiting = s.sent+len(p), 0
+	s.sent, s.waiting, s.sentAt = s.sent+len(p), 0, time.Now()
 	order.PutUint64(s.memory[8:], 0)
 	order.PutUint64(s.memory, uint64(s.sent))
 	return err
