@@ -216,17 +216,18 @@ enum { FGTIME_MONOTONIC_ = 1, FGTIME_MONOTONIC_RAW_ = 4, FGTIME_HOST_MONOTONIC_ 
 
 static inline int64_t fgtime_host_ns_(const fgtime_clock *clock)
 {
-#ifdef __APPLE__
-	(void)clock;
-	return (int64_t)clock_gettime_nsec_np(CLOCK_UPTIME_RAW);
-#else
 	struct timespec now;
+#ifdef __APPLE__
+	const int uptime_raw = 8; /* _POSIX_C_SOURCE hides the name CLOCK_UPTIME_RAW. */
+	(void)clock;
+	clock_gettime((clockid_t)uptime_raw, &now);
+#else
 	if (clock->snapshot.course.clock == FGTIME_ON_RAW_CLOCK_)
 		clock_gettime(FGTIME_MONOTONIC_RAW_, &now);
 	else
 		clock_gettime(clock->launched ? FGTIME_HOST_MONOTONIC_ : FGTIME_MONOTONIC_, &now);
-	return now.tv_sec * FGTIME_BILLION_ + now.tv_nsec;
 #endif
+	return now.tv_sec * FGTIME_BILLION_ + now.tv_nsec;
 }
 
 static inline void fgtime_sleep_(fgtime_clock *clock, int64_t ns)

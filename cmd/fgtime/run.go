@@ -23,8 +23,9 @@ func runCommand() *cobra.Command {
 		Use:   "run [flags] [-- PROGRAM [ARGUMENT...]]",
 		Short: "Run a session on the grid",
 		Long: "Run a session on the grid, until Ctrl-C or SIGTERM.\n\n" +
-			"A program after -- is started once the clock is ready, with the clock page in FGTIME_PAGE. On Linux its\n" +
-			"wall and monotonic clocks are the rig's. The session ends with the program, and exits with its status.\n\n" +
+			"A program after -- is started once the clock is ready, with the clock page in FGTIME_PAGE.\n" +
+			"On Linux its wall and monotonic clocks are the rig's. The session ends with the program,\n" +
+			"and exits with its status.\n\n" +
 			"A flag beats a FGTIME_* variable, which beats the config file. 'fgtime props' lists every setting.",
 		Example: "  fgtime run --discover --key-file rig.key --http 8080 -- fgfs --aircraft=c172p\n" +
 			"  fgtime run --join 10.0.0.1:7946 --key-file rig.key --jsbsim 15137 --late hold\n" +

@@ -36,7 +36,8 @@ func running(pid string) bool {
 }
 
 func TestTheProgramGetsALivePageItsStreamsAndArguments(t *testing.T) {
-	script := `head -c 8 "$FGTIME_PAGE"; echo; echo "$FGTIME_PAGE"; cat; echo "$0|$1|$LD_PRELOAD"; echo oops >&2; exit 7`
+	script := `head -c 8 "$FGTIME_PAGE"; echo; echo "$FGTIME_PAGE"; cat
+		echo "$0|$1|$LD_PRELOAD"; echo oops >&2; exit 7`
 	t.Setenv("LD_PRELOAD", "")
 	p := rig.Run(t, "typed\n", append(launching(script), "two words", "--frames=$HOME")...)
 	lines := strings.Split(p.Stdout(), "\n")
@@ -53,7 +54,8 @@ func TestANamedPageIsFoundFromAnyFolderAndStays(t *testing.T) {
 	binary := rig.Binary(t)
 	t.Chdir(t.TempDir())
 	// The inner fgtime must not take FGTIME_PAGE for a misspelt setting.
-	p := rig.Run(t, "", launching(`cd / && test -s "$FGTIME_PAGE" && '`+binary+`' run --frames 1`, "--clock-page", "page")...)
+	script := `cd / && test -s "$FGTIME_PAGE" && '` + binary + `' run --frames 1`
+	p := rig.Run(t, "", launching(script, "--clock-page", "page")...)
 	if _, err := os.Stat("page"); p.Wait() != 0 || err != nil || strings.Contains(p.Stderr(), "WRN") {
 		t.Errorf("status %d; %v", p.Wait(), err)
 	}

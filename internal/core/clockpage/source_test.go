@@ -125,10 +125,12 @@ func TestSimTimeSurvivesRenumberedTicks(t *testing.T) {
 
 func TestTheCourseFollowsASteeredClock(t *testing.T) {
 	proptest.Check(t, func(r *rapid.T) {
-		l := startLone(t, fmt.Sprint("/sim/time/rehearsal/clock-error-ppm=", rapid.IntRange(-1000, 1000).Draw(r, "error")))
+		wrong := rapid.IntRange(-1000, 1000).Draw(r, "error")
+		l := startLone(t, fmt.Sprint("/sim/time/rehearsal/clock-error-ppm=", wrong))
 		defer l.Close()
 		slew := time.Duration(rapid.IntRange(-2e6, 2e6).Draw(r, "slew"))
-		l.Clock.Steer(rapid.Float64Range(-2000, 2000).Draw(r, "ppm"), slew, rapid.Float64Range(0, 1000).Draw(r, "slewPPM"))
+		ppm := rapid.Float64Range(-2000, 2000).Draw(r, "ppm")
+		l.Clock.Steer(ppm, slew, rapid.Float64Range(0, 1000).Draw(r, "slewPPM"))
 		l.host.Sleep(time.Duration(rapid.IntRange(0, 1e9).Draw(r, "before")))
 		var v view
 		l.take(&v)

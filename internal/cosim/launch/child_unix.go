@@ -38,6 +38,10 @@ func startChild(cmd *exec.Cmd) (*child, error) {
 			signal.Notify(c.signals, sig)
 		}
 	}
+	if c.terminal == nil {
+		// With a terminal, followStop continues the program.
+		signal.Notify(c.signals, unix.SIGCONT)
+	}
 	err := cmd.Start()
 	// This process logs to the terminal, and takes it back, from the background. The program must not inherit this.
 	signal.Ignore(unix.SIGTTOU)
@@ -61,7 +65,7 @@ func (c *child) forward() {
 		switch sig := sig.(syscall.Signal); sig {
 		case unix.SIGUSR1, unix.SIGUSR2:
 			_ = unix.Kill(c.pid, sig) // The program may have just exited.
-		case unix.SIGTSTP, unix.SIGWINCH:
+		case unix.SIGTSTP, unix.SIGCONT, unix.SIGWINCH:
 			c.signalGroup(sig)
 		default:
 			c.signalToEnd(sig)

@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,8 +66,8 @@ func Prepare(tree *props.Tree, args []string, preload bool) (*Program, error) {
 		p.page, err = filepath.Abs(named)
 		return p, err
 	}
-	// The runtime folder is in memory, where the system has one.
-	if p.scratch, err = os.MkdirTemp(os.Getenv("XDG_RUNTIME_DIR"), "fgtime-"); err != nil {
+	// These two folders are in memory, where the system has them.
+	if p.scratch, err = os.MkdirTemp(cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"), "fgtime-"); err != nil {
 		p.scratch, err = os.MkdirTemp("", "fgtime-")
 	}
 	if err != nil {

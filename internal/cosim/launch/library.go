@@ -57,7 +57,7 @@ func libraryFor(program string) (string, error) {
 func checkProgram(program string) error {
 	file, err := elf.Open(program)
 	if err != nil {
-		return nil //nolint:nilerr // It is a script, or starting it will fail.
+		return nil // It is a script, or starting it will fail.
 	}
 	defer file.Close()
 	native := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH]
@@ -134,7 +134,8 @@ func librarySources() map[string]string {
 func build(library string, sources map[string]string) error {
 	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
 	if _, err := exec.LookPath(compiler[0]); err != nil {
-		return fmt.Errorf("%s is not beside fgtime, and there is no C compiler (%s) to build it", libraryName, compiler[0])
+		return fmt.Errorf("%s is not beside fgtime, and there is no C compiler (%s) to build it",
+			libraryName, compiler[0])
 	}
 	if err := os.MkdirAll(filepath.Dir(library), 0o700); err != nil {
 		return err

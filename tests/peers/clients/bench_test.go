@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/fgtime/fgtime/tests/rig"
 )
 
 // BenchmarkC measures fgtime.h against a session at its defaults. Run it with -benchtime 1x.
@@ -14,9 +16,14 @@ func BenchmarkC(b *testing.B) {
 	program := build(b, "cc", "testdata/bench.c", "-std=c99")
 	page := filepath.Join(b.TempDir(), "page")
 	publish(b, page)
-	for _, args := range [][]string{{page, "read"}, {page, "wait", "20"}} {
-		b.Run(args[1], func(b *testing.B) {
-			for line := range strings.Lines(output(b, program, args...)) {
+	for part, command := range map[string][]string{
+		"read": {program, page, "read"},
+		"wait": {program, page, "wait", "20"},
+		// Here clock_gettime is the preloaded library's.
+		"launched": {rig.Binary(b), "run", "--log-level", "warn", "--", program, page, "read"},
+	} {
+		b.Run(part, func(b *testing.B) {
+			for line := range strings.Lines(output(b, command[0], command[1:]...)) {
 				var name string
 				var value float64
 				if _, err := fmt.Sscan(line, &name, &value); err != nil {

@@ -58,7 +58,8 @@ func TestParticipantsSpeakTheProtocol(t *testing.T) {
 				welcome + "\nnews of a later version\nstep 4 0.5 0.25 216000000002 1800000000016666667 -2.5 " +
 					`"a%20%22b%22%25%0A%C3%A9"` + "\nreset 1 2.5 more\nstep 20 2.5 0.25 7 8 nan \"\"\nend 22\n",
 				`done 4 -1.25 "a%20%22b%22%25%0A%C3%A9" true -` + "\ndone 20 nan \"\" true -\n",
-				joined + "step 4 500 250 216000000002 1800000000016666667\nreset 1 2500\nstep 20 2500 250 7 8\nend 22\n",
+				joined + "step 4 500 250 216000000002 1800000000016666667\n" +
+					"reset 1 2500\nstep 20 2500 250 7 8\nend 22\n",
 			},
 			{"error the name t is taken\n", "", "the session refused: the name t is taken\n"},
 			{welcome + "step 4 0.5 0.25 7 8 1 2", "", joined + "the connection closed before the session's end\n"},

@@ -90,8 +90,8 @@ func TestReadersSeeAWritersDeathAndFollowItsRestart(t *testing.T) {
 // The reader is on a joiner whose host is wrong, and the commands go to the founder.
 func TestAReaderAgreesWithTheRecordsOfAnotherMember(t *testing.T) {
 	inEachLanguage(t, "reader", func(t *testing.T, command ...string) {
-		founder := rig.Start(t, "run", "--group", "127.0.0.1:0", "--member-name", "founder", "--http", "0", "--out", "-",
-			"--throttle-hz", "120")
+		founder := rig.Start(t, "run", "--group", "127.0.0.1:0", "--member-name", "founder", "--http", "0",
+			"--out", "-", "--throttle-hz", "120")
 		page := filepath.Join(t.TempDir(), "page")
 		publish(t, page, "--group", "127.0.0.1:0", "--join", founder.Address("group"), "--member-name", "joiner",
 			"--clock-error-ms", "250", "--clock-error-ppm", "100")

@@ -93,8 +93,9 @@ func TestAProgramRunsOnThroughSteeringAndFgtimesDeathAndRestart(t *testing.T) {
 	program := compile(t, "cc", "testdata/clocks.c")
 	sanitize(t)
 	page := filepath.Join(t.TempDir(), "page")
-	cmd := exec.Command(rig.Binary(t), "run", "--clock-page", page, "--clock-error-ms", "3600000", "--ntp-poll-sec", "0.0625",
-		"--ntp", rig.Start(t, "run", "--serve-ntp", "127.0.0.1:0").Address("ntp"), "--", program)
+	server := rig.Start(t, "run", "--serve-ntp", "127.0.0.1:0")
+	cmd := exec.Command(rig.Binary(t), "run", "--clock-page", page, "--clock-error-ms", "3600000",
+		"--ntp", server.Address("ntp"), "--ntp-poll-sec", "0.0625", "--", program)
 	// These pipes outlive fgtime.
 	stdin, endInput, _ := os.Pipe()
 	output, stdout, _ := os.Pipe()
