@@ -137,6 +137,7 @@ struct fgtime_clock {
 	double hz;
 	int framed;
 	fgtime_time frame; /* the last result of fgtime_wait_frame */
+	int64_t extra_spin;
 #ifdef _WIN32
 	HANDLE timer;
 #endif
@@ -565,21 +566,38 @@ static inline int fgtime_set_rate(fgtime_clock *clock, double hz)
 	return FGTIME_OK;
 }
 
-/* Sleeps for part of the time that is left until a frame, or not at all once it is time to spin. */
-static inline void fgtime_nap_(fgtime_clock *clock, int64_t left, int64_t period)
+/* Returns how long to spin before a frame: the usual time, and up to 4 % of the period if extra asks for it. */
+static inline int64_t fgtime_spin_(int64_t period, int64_t extra)
+{
+	int64_t usual = fgtime_min_(FGTIME_SPIN_NS_, period / 8);
+	return fgtime_max_(usual, fgtime_min_(usual + extra, period / 25));
+}
+
+/* Sleeps for part of the time that is left until a frame, unless it is time to spin. It reports whether it slept. */
+static inline int fgtime_nap_(fgtime_clock *clock, int64_t left, int64_t spin)
 {
 	const int64_t naps_from = 8000000, longest = 20000000;
-	int64_t spare = left - fgtime_min_(FGTIME_SPIN_NS_, period / 8);
+	if (left <= spin)
+		return 0;
 	if (left > naps_from + FGTIME_NAP_NS_)
 		fgtime_sleep_(clock, fgtime_min_(left - naps_from, longest));
-	else if (spare > 0)
-		fgtime_sleep_(clock, fgtime_min_(spare, FGTIME_NAP_NS_));
+	else
+		fgtime_sleep_(clock, fgtime_min_(left - spin, FGTIME_NAP_NS_));
+	return 1;
+}
+
+/* Lengthens the spin after a nap that ran past the frame. It settles where one wait in ten does. */
+static inline void fgtime_learn_(fgtime_clock *clock, int overslept)
+{
+	const int64_t up = 45000, down = 5000, most = 1000000;
+	clock->extra_spin = fgtime_max_(0, fgtime_min_(clock->extra_spin + (overslept ? up : -down), most));
 }
 
 static inline int fgtime_wait_frame(fgtime_clock *clock, fgtime_time *time)
 {
+	int slept = 0;
 	for (;;) {
-		int64_t due;
+		int64_t due, period;
 		int result = fgtime_now(clock, time);
 		if (result != FGTIME_OK) {
 			if (clock)
@@ -595,10 +613,12 @@ static inline int fgtime_wait_frame(fgtime_clock *clock, fgtime_time *time)
 		due = (clock->frame.tick / time->stride + 1) * time->stride;
 		if (time->tick >= due) {
 			clock->frame = *time;
+			fgtime_learn_(clock, slept);
 			return FGTIME_OK;
 		}
-		fgtime_nap_(clock, fgtime_instant_(&clock->snapshot, due) - time->steady_ns,
-		            (int64_t)((double)time->stride * 1e9 / time->model_hz));
+		period = (int64_t)((double)time->stride * 1e9 / time->model_hz);
+		slept = fgtime_nap_(clock, fgtime_instant_(&clock->snapshot, due) - time->steady_ns,
+		                    fgtime_spin_(period, clock->extra_spin));
 	}
 }
 

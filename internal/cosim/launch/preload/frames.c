@@ -49,7 +49,7 @@ int sleep_to_frame(int64_t deadline)
 		int64_t wake = fgtime_instant_(&s, due_tick(&s, stride, deadline + zero, now + zero)) - zero + MARGIN_NS;
 		if (now >= wake)
 			break;
-		fgtime_nap_(NULL, wake - now, period);
+		fgtime_nap_(NULL, wake - now, fgtime_spin_(period, 0));
 		now = rig_now(CLOCK_MONOTONIC);
 	}
 	errno = saved;
