@@ -56,7 +56,7 @@ func FlightGearLine(t testing.TB, machine []string, args ...string) []string {
 	home := flightGearHome(t)
 
 	line := []string{
-		"--aircraft=ufo", "--geometry=64x64", "--timeofday=noon", "--ignore-autosave",
+		"--geometry=64x64", "--timeofday=noon", "--ignore-autosave",
 		"--prop:bool:/sim/ai/scenarios-enabled=false", "--prop:bool:/sim/menubar/visibility=false",
 		"--prop:double:/sim/frame-rate-throttle-hz=60",
 	}
@@ -67,8 +67,8 @@ func FlightGearLine(t testing.TB, machine []string, args ...string) []string {
 	for hidden := range strings.FieldsSeq("terrain models aircraft clouds") {
 		line = append(line, "--prop:bool:/sim/rendering/draw-mask/"+hidden+"=false")
 	}
-	// The last --prop wins but the first --lat, so the caller's arguments go between them.
-	line = append(append(line, args...), "--lat=0", "--lon=-30", "--altitude=5000")
+	// The last --prop wins but the first --lat or --aircraft, so the caller's arguments go between them.
+	line = append(append(line, args...), "--aircraft=ufo", "--lat=0", "--lon=-30", "--altitude=5000")
 
 	program, err := exec.LookPath("fgfs")
 	if err != nil {

@@ -18,9 +18,10 @@ const twoFrames = 2.0 / 60
 
 func TestALaunchedFlightGearFollows(t *testing.T) {
 	v, port := newView(t), rig.FreePort(t, "tcp")
-	s := v.launch(nil, syncrig.Wrong(), rig.TelnetOption(port))
+	s := v.launch(nil, syncrig.Wrong("--model-hz", "120000/1001"), rig.TelnetOption(port))
 	fg := rig.AwaitFlightGear(t, s.Process, port)
 	awaitUp(t, s)
+	rig.Eventually(t, "its frames to be on our ticks", func() bool { return figure(t, s, "on-tick-percent") > 90 })
 	follows(t, s, v, fg, 50e-6)
 	if off := figure(t, s, "clock-error-ms"); math.Abs(off) > 1 {
 		t.Errorf("its clock is %v ms off", off)

@@ -79,7 +79,9 @@ func (s *service) startLaunched(env *feature.Env, onRigClocks bool) error {
 		return fmt.Errorf("no port for FlightGear's orders: %w", err)
 	}
 	const channel = "--generic=socket,%s,10000,127.0.0.1,%d,udp,fgtime" // That rate means every frame.
-	options := append(gridOptions(env.TM.Config(), env.Clock.Now()), "--data="+dir, "--config="+config,
+	// FlightGear takes its options in order, and the config's model-hz is only there to give the node its type.
+	options := append([]string{"--data=" + dir, "--config=" + config}, gridOptions(env.TM.Config(), env.Clock.Now())...)
+	options = append(options,
 		fmt.Sprintf(channel, "out", conn.LocalAddr().(*net.UDPAddr).Port), fmt.Sprintf(channel, "in", theirs.Port))
 	s.options.Publish(strings.Join(options, "\n"))
 
