@@ -74,7 +74,7 @@ func stepping(args ...string) []string {
 func trio(t testing.TB, flags ...[]string) (members []*syncrig.Session) {
 	members = append(members, syncrig.Start(t, append(flags[0], "--group", "0", "--member-name", "0", "--wait-members", "3")...))
 	for i := 1; i < 3; i++ {
-		joining := append(flags[i], "--join", members[0].Address("group"), "--member-name", strconv.Itoa(i))
+		joining := slices.Concat(flags[i], []string{"--join", members[0].Address("group"), "--member-name", strconv.Itoa(i)})
 		members = append(members, syncrig.Start(t, syncrig.Wrong(joining...)...))
 	}
 	return members
