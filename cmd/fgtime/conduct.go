@@ -22,7 +22,8 @@ const receiptPoll = 5 * time.Millisecond
 
 // conductCommands returns the instructor's commands.
 func conductCommands() []*cobra.Command {
-	resume := conductCommand("resume", "Let sim time run, now or at a set time", "resume --at +10s --until 20", cobra.NoArgs)
+	resume := conductCommand("resume", "Let sim time run, now or at a set time", "resume --at +10s --until 20",
+		cobra.NoArgs)
 	resume.Flags().String("at", "", "start at this `TIME`: RFC 3339 on the rig's clock, or a delay such as +10s")
 	resume.Flags().String("until", "", "pause at this sim time in `SEC`, rounded up to a step")
 	reset := conductCommand("reset", "Start a new run, keeping pause and speed", "reset --to 60", cobra.NoArgs)

@@ -94,7 +94,8 @@ func isFile(w io.Writer) bool {
 
 func run(ctx context.Context, s *session.Session, log zerolog.Logger, frames int64, duration time.Duration) {
 	cfg := s.TimeManager().Config()
-	log.Info().Stringer("model_hz", cfg.ModelRate).Float64("frame_hz", throttle.Snap(cfg.ModelRate, cfg.FrameRate).Hz(cfg.ModelRate)).
+	log.Info().Stringer("model_hz", cfg.ModelRate).
+		Float64("frame_hz", throttle.Snap(cfg.ModelRate, cfg.FrameRate).Hz(cfg.ModelRate)).
 		Stringer("policy", cfg.Policy.Kind).Stringer("wait", cfg.Wait).Msg("running")
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -33,13 +33,15 @@ func simulateCommand() *cobra.Command {
 			"A line of FILE (- is stdin) is the milliseconds of work after a frame, or /path=value to write\n" +
 			"before the next frame, or a command such as 'resume --until 2'; # starts a comment.\n" +
 			"FILE may also be a PresentMon or MangoHud CSV log.",
-		Example: "  printf '5\\n30\\n1\\n1\\n' | fgtime simulate - --format csv\n  fgtime simulate capture.csv --config darkmod-uncapped",
-		Args:    cobra.ExactArgs(1),
+		Example: "  printf '5\\n30\\n1\\n1\\n' | fgtime simulate - --format csv\n" +
+			"  fgtime simulate capture.csv --config darkmod-uncapped",
+		Args: cobra.ExactArgs(1),
 	}
 	s := session.New()
 	startText := cmd.Flags().String("start", "2000-01-01T00:00:00Z", "the scripted clock's first `TIME`, in RFC 3339")
 	app := cmd.Flags().String("app", "", "the application to take from a PresentMon log, by `NAME`")
-	settings := addSettingFlags(cmd, s.Tree(), "model-hz", "throttle-hz", "offset-ms", "late-window-ms", "policy", "out", "format", "overwrite")
+	settings := addSettingFlags(cmd, s.Tree(), "model-hz", "throttle-hz", "offset-ms", "late-window-ms", "policy", "out",
+		"format", "overwrite")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		start, err := time.Parse(time.RFC3339Nano, *startText)
 		if err != nil || start.Unix() < 0 || start.Year() >= lastYear {
@@ -71,7 +73,8 @@ func simulateCommand() *cobra.Command {
 			}
 		}
 		host := scripted.New(start)
-		if err := s.Start(cmd.Context(), session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Host: host}); err != nil {
+		options := session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Host: host}
+		if err := s.Start(cmd.Context(), options); err != nil {
 			return err
 		}
 		script := workload.NewReader(in, name)
@@ -149,7 +152,8 @@ func interruptible(ctx context.Context, work func() error) error {
 	return err
 }
 
-func simulate(ctx context.Context, s *session.Session, host *scripted.Host, script *workload.Reader, log zerolog.Logger) error {
+func simulate(ctx context.Context, s *session.Session, host *scripted.Host, script *workload.Reader,
+	log zerolog.Logger) error {
 	for f := range s.Frames(ctx) {
 		for {
 			step, err := script.Next()

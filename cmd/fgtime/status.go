@@ -100,7 +100,8 @@ func (s rigStatus) report(out io.Writer, asJSON, check bool) (err error) {
 
 // rows returns the nodes of that name in a folder.
 func (s rigStatus) rows(folder, name string) []propclient.Node {
-	return slices.DeleteFunc(slices.Clone(s.time.Find(folder).Children), func(n propclient.Node) bool { return statusName(n) != name })
+	return slices.DeleteFunc(slices.Clone(s.time.Find(folder).Children),
+		func(n propclient.Node) bool { return statusName(n) != name })
 }
 
 // verdict returns the worst of the members' verdicts, and all their reasons.

@@ -59,7 +59,8 @@ func (s rigStatus) printClock(w io.Writer) {
 	case state == "acquiring":
 		fmt.Fprint(w, "clock\tacquiring\n")
 	default:
-		fmt.Fprintf(w, "clock\t%s\nsource\t%s\noffset\t%+.3f ms\nerror bound\t%.3f ms\nfrequency\t%+.2f ppm\nround trip\t%.3f ms\n",
+		fmt.Fprintf(w,
+			"clock\t%s\nsource\t%s\noffset\t%+.3f ms\nerror bound\t%.3f ms\nfrequency\t%+.2f ppm\nround trip\t%.3f ms\n",
 			state, cmp.Or(statusText(sync, "source"), "none"), statusNumber(sync, "offset-ms"),
 			statusNumber(sync, "error-bound-ms"), statusNumber(sync, "frequency-ppm"), statusNumber(sync, "round-trip-ms"))
 	}
@@ -91,7 +92,8 @@ func (s rigStatus) printMembers(w io.Writer) {
 			role += ", self"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%+.3f\t%.3f\t%.0f\t%.0f\n", role, cmp.Or(statusText(m, "verdict"), "-"), state,
-			statusNumber(m, "offset-ms"), statusNumber(m, "error-bound-ms"), statusNumber(m, "late-p50-us"), statusNumber(m, "late-p99-us"))
+			statusNumber(m, "offset-ms"), statusNumber(m, "error-bound-ms"),
+			statusNumber(m, "late-p50-us"), statusNumber(m, "late-p99-us"))
 	}
 }
 

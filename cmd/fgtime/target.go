@@ -27,8 +27,10 @@ type targetFlags struct {
 
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	f := &targetFlags{}
-	cmd.Flags().StringVar(&f.telnet, "telnet", "", "the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_REMOTE_TELNET)")
-	cmd.Flags().StringVar(&f.http, "http", "", "its HTTP `ADDR` or URL (or FGTIME_REMOTE_HTTP); a token comes from FGTIME_HTTP_TOKEN")
+	cmd.Flags().StringVar(&f.telnet, "telnet", "",
+		"the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_REMOTE_TELNET)")
+	cmd.Flags().StringVar(&f.http, "http", "",
+		"its HTTP `ADDR` or URL (or FGTIME_REMOTE_HTTP); a token comes from FGTIME_HTTP_TOKEN")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", propclient.DefaultTimeout, "how long to wait for each reply")
 	return f
 }
@@ -51,7 +53,8 @@ func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, propclien
 	defer c.Close()
 	err = fn(cmd.Context(), c)
 	if missing, ok := errors.AsType[*props.Error](err); ok && errors.Is(err, props.ErrNotFound) {
-		if meant := cmp.Or(propclient.Nearest(cmd.Context(), c, missing.Path), load.Suggest(session.New().Tree(), missing.Path)); meant != "" {
+		theirs, ours := propclient.Nearest(cmd.Context(), c, missing.Path), load.Suggest(session.New().Tree(), missing.Path)
+		if meant := cmp.Or(theirs, ours); meant != "" {
 			return usagef("%w; did you mean %s?", err, meant)
 		}
 	}
@@ -96,7 +99,8 @@ func baseURL(text string) (string, error) {
 	}
 	// The text is not repeated, as it may hold a secret.
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" ||
+		u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return "", usagef("--http: a URL must be http[s]://HOST:PORT with at most a path; a token goes in FGTIME_HTTP_TOKEN")
 	}
 	return strings.TrimRight(u.String(), "/"), nil

@@ -45,12 +45,15 @@ func DeclareLinks(tree *props.Tree) *Links {
 	return &Links{table: props.DeclareTable(tree, LinksPath,
 		props.Show("kind", "", "What the link carries", func(r *linkRow) string { return r.kind }),
 		props.Show("name", "", "Its peer, address or file", func(r *linkRow) string { return r.name }),
-		props.Show("state", "", "up; waiting for its peer; or down after a fault", func(r *linkRow) string { return string(r.state) }),
+		props.Show("state", "", "up; waiting for its peer; or down after a fault",
+			func(r *linkRow) string { return string(r.state) }),
 		props.Show("detail", "", "Why it is in that state", func(r *linkRow) string { return r.detail }),
 		props.Show("sent", "", "Records sent", func(r *linkRow) int64 { return r.health.Sent.Load() }),
 		props.Show("received", "", "Records received", func(r *linkRow) int64 { return r.health.Received.Load() }),
-		props.Show("dropped", "", "Records lost on the way out, or refused for a limit", func(r *linkRow) int64 { return r.health.Dropped.Load() }),
-		props.Show("malformed", "", "Records that came in broken and changed nothing", func(r *linkRow) int64 { return r.health.Malformed.Load() }),
+		props.Show("dropped", "", "Records lost on the way out, or refused for a limit",
+			func(r *linkRow) int64 { return r.health.Dropped.Load() }),
+		props.Show("malformed", "", "Records that came in broken and changed nothing",
+			func(r *linkRow) int64 { return r.health.Malformed.Load() }),
 	)}
 }
 
@@ -176,5 +179,6 @@ func (r *linkRow) logLosses(log zerolog.Logger, now steadyclock.Instant) {
 		return
 	}
 	r.dropped, r.malformed, r.complainedAt = dropped, malformed, now
-	log.Warn().Str("kind", r.kind).Str("link", r.name).Int64("dropped", dropped).Int64("malformed", malformed).Msg("link is losing records")
+	log.Warn().Str("kind", r.kind).Str("link", r.name).Int64("dropped", dropped).Int64("malformed", malformed).
+		Msg("link is losing records")
 }

@@ -183,7 +183,8 @@ func AwaitGroup(size int, reference string, sessions ...*Session) {
 			if err := json.Unmarshal([]byte(s.Do("get", "--json", sizePath, referencePath, statePath)), &got); err != nil {
 				s.t.Fatal(err)
 			}
-			return got[sizePath] == float64(size) && got[referencePath] == reference && (got[statePath] == "locked" || got[statePath] == "free")
+			return got[sizePath] == float64(size) && got[referencePath] == reference &&
+				(got[statePath] == "locked" || got[statePath] == "free")
 		})
 	}
 }

@@ -24,7 +24,7 @@ const FilePath = "/sim/time/state/file"
 func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 	file := props.Declare[string](tree, props.Spec{
 		Path: FilePath, Access: props.Startup, Flag: "state", Metavar: "FILE", File: true,
-		Meaning: "Restores sim time, the run, the date, the game tick and the play timer from this file, and saves them there",
+		Meaning: "Restores the run, its sim time and date, the game tick and the play timer, and saves them here",
 	})
 	interval := props.Declare[float64](tree, props.Spec{
 		Path: "/sim/time/state/interval-sec", Access: props.Startup, Default: "1", Unit: "s", Min: 0.01, Max: 86_400,

@@ -56,7 +56,9 @@ func Declare(tree *props.Tree) *Monitor {
 			Path: "/sim/time/grid/verdict", Default: string(Starting), Meaning: "Whether the session is on the grid",
 			Choices: []string{string(OnGrid), string(Degraded), string(OffGrid), string(Stalled), string(Starting)},
 		}),
-		reason: props.Declare[string](tree, props.Spec{Path: "/sim/time/grid/verdict-reason", Meaning: "Why it is not on-grid"}),
+		reason: props.Declare[string](tree, props.Spec{
+			Path: "/sim/time/grid/verdict-reason", Meaning: "Why it is not on-grid",
+		}),
 	}
 }
 
@@ -161,7 +163,8 @@ func (m *Monitor) gather() *evidence {
 	}
 	if m.started {
 		// A later offset delays the next frame by that much.
-		period += max(0, steadyclock.Grid{Rate: m.last.ModelRate, Offset: cfg.Offset}.Instant(m.last.Tick).Sub(m.last.Instant))
+		period += max(0,
+			steadyclock.Grid{Rate: m.last.ModelRate, Offset: cfg.Offset}.Instant(m.last.Tick).Sub(m.last.Instant))
 	}
 	e := &evidence{
 		started: m.started, overdue: now.Steady.Sub(m.last.Start()) - period,

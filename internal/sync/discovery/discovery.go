@@ -126,7 +126,8 @@ func proof(key sharedkey.Key, name string, port uint16) string {
 
 func isOfRig(key sharedkey.Key, s mdns.ServiceInstance) bool {
 	want := []byte(proof(key, s.Instance, s.Port))
-	return slices.ContainsFunc(s.Text, func(e mdns.TXTEntry) bool { return e.Key == proofKey && hmac.Equal(e.Value, want) })
+	return slices.ContainsFunc(s.Text,
+		func(e mdns.TXTEntry) bool { return e.Key == proofKey && hmac.Equal(e.Value, want) })
 }
 
 // networks are the interfaces to search, and their IPv4 addresses.

@@ -46,7 +46,8 @@ func Resolve(ctx context.Context, bind, advertise string, seeds []string, discov
 	}
 	for _, seed := range a.Seeds {
 		if a.Bind.Addr().IsLoopback() && !seed.Addr().IsLoopback() {
-			return a, fmt.Errorf("--group %s is on loopback, where %v cannot reach it: give this machine's address, or leave --group out", bind, seed)
+			return a, fmt.Errorf("--group %s is on loopback, where %v cannot reach it: "+
+				"give this machine's address, or leave --group out", bind, seed)
 		}
 	}
 	ip := a.Bind.Addr()
@@ -86,7 +87,8 @@ func ownAddress(seeds []netip.AddrPort) (netip.Addr, error) {
 	}
 	own := networkAddresses()
 	if len(own) > 1 {
-		return netip.Addr{}, fmt.Errorf("this machine has the addresses %v: give --group the one that the others can reach", own)
+		return netip.Addr{}, fmt.Errorf("this machine has the addresses %v: give --group the one that the others can reach",
+			own)
 	}
 	return own[0], nil
 }

@@ -189,7 +189,8 @@ func (w wireWrite) write() simtime.Write {
 }
 
 func (w wireWrite) valid() bool {
-	return validTick(w.Tick) && validTick(w.At) && validSpeed(w.Speed) && validSteps(w.Steps) && validSteps(w.Ceiling.Steps)
+	return validTick(w.Tick) && validTick(w.At) && validSpeed(w.Speed) && validSteps(w.Steps) &&
+		validSteps(w.Ceiling.Steps)
 }
 
 func appendWrites(b []byte, writes []simtime.Write) []byte {
@@ -229,7 +230,8 @@ func takeBase(b []byte) (base simtime.Anchor, rest []byte, ok bool) {
 	b, leased := take(b, leases)
 	base = simtime.Anchor{Write: w.Write.write(), History: w.History, Commanded: steadyclock.Tick(w.Commanded)}
 	base.State = simtime.State{
-		Tick: base.ID.Tick, Run: w.Run, Epoch: steadyclock.Instant(w.Epoch), Speed: timemanager.Speed(w.Speed), Paused: w.Paused,
+		Tick: base.ID.Tick, Run: w.Run, Epoch: steadyclock.Instant(w.Epoch), Speed: timemanager.Speed(w.Speed),
+		Paused:   w.Paused,
 		Start:    timemanager.Position{Steps: w.StartSteps, Billionths: w.StartBillionths},
 		At:       timemanager.Position{Steps: w.Steps, Billionths: w.Billionths},
 		ResumeAt: steadyclock.Tick(w.ResumeAt), PauseAt: w.PauseAt,

@@ -88,7 +88,8 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 		allTried := answered == len(seeds) || mayBeFirst && answered+len(failures) == len(seeds)
 		done, running, refusal := m.elect(!wrongKey && allTried && time.Since(start) >= m.cfg.Discovery)
 		if done && m.cfg.Discovery > 0 && answered == 0 && failure != nil {
-			m.cfg.Log.Warn().Err(failure).Msg("found sessions of this rig but cannot connect, perhaps for a firewall; still trying")
+			m.cfg.Log.Warn().Err(failure).
+				Msg("found sessions of this rig but cannot connect, perhaps for a firewall; still trying")
 		}
 		switch {
 		case done || refusal != nil:
@@ -224,5 +225,6 @@ func (m *Member) missing() []netip.AddrPort {
 	for _, peer := range m.node.peers {
 		present[peer.Address] = true
 	}
-	return slices.DeleteFunc(slices.AppendSeq(wanted, maps.Keys(m.lost)), func(at netip.AddrPort) bool { return present[at] })
+	return slices.DeleteFunc(slices.AppendSeq(wanted, maps.Keys(m.lost)),
+		func(at netip.AddrPort) bool { return present[at] })
 }

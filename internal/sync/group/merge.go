@@ -28,8 +28,8 @@ type RateError struct {
 }
 
 func (e *RateError) Error() string {
-	return fmt.Sprintf("model-hz is set to %v here, but the group of %s runs at %v; leave model-hz out to take the group's",
-		e.Own, e.Member, e.Group)
+	return fmt.Sprintf("model-hz is set to %v here, but the group of %s runs at %v; "+
+		"leave model-hz out to take the group's", e.Own, e.Member, e.Group)
 }
 
 // encounters is what a node keeps while it sees members that run on another clock.
@@ -83,7 +83,8 @@ func (n *node) meetStranger(m *message) {
 	met := n.encounterWith(m.From.Group)
 	if m.Rate != n.timeline.Rate {
 		if !met.warned {
-			n.warn("%s runs a group with model-hz %v and this one has %v, so they stay apart", m.From.Name, m.Rate, n.timeline.Rate)
+			n.warn("%s runs a group with model-hz %v and this one has %v, so they stay apart", m.From.Name, m.Rate,
+				n.timeline.Rate)
 		}
 		met.warned = true
 		return
@@ -113,7 +114,8 @@ func (n *node) encounterWith(group uint64) *encounter {
 // the run nor the date, so another one of its group is asked if there is any.
 func (n *node) canAdopt(m *message) bool {
 	n.sort()
-	better := slices.ContainsFunc(n.strangers, func(i Info) bool { return i.Group == m.From.Group && i.Tagged && i.Settled })
+	better := slices.ContainsFunc(n.strangers,
+		func(i Info) bool { return i.Group == m.From.Group && i.Tagged && i.Settled })
 	return m.State != nil || len(m.OldAnchors) > 0 && (m.From.Tagged || !better)
 }
 

@@ -96,8 +96,8 @@ func (n *node) settleSplit() {
 	if n.sharesClock(right) {
 		return
 	}
-	n.warn("a resync was made while this session and %s were cut off from each other; this session now takes that side's clock",
-		right.Name)
+	n.warn("a resync was made while this session and %s were cut off from each other; "+
+		"this session now takes that side's clock", right.Name)
 	n.setInfo(func(i *Info) { i.Jumped, i.Resynced = right.Jumped, right.Resynced })
 	n.enter(n.age(), merging)
 	n.splitSince = nil

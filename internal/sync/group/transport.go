@@ -37,7 +37,10 @@ type transport struct {
 }
 
 func listen(a Addresses, health *outlet.Health) (*transport, error) {
-	t := &transport{health: health, self: a.Advertise, packets: make(chan *memberlist.Packet, packetBacklog), streams: make(chan net.Conn)}
+	t := &transport{
+		health: health, self: a.Advertise,
+		packets: make(chan *memberlist.Packet, packetBacklog), streams: make(chan net.Conn),
+	}
 	err := t.bind(a.Bind)
 	// A port that is free for TCP may be taken for UDP.
 	for try := 0; err != nil && a.Bind.Port() == 0 && try < 16; try++ {
@@ -57,7 +60,9 @@ func (t *transport) bind(at netip.AddrPort) (err error) {
 	if t.tcp, err = net.Listen("tcp", at.String()); err != nil {
 		return err
 	}
-	if t.udp, err = net.ListenUDP("udp", &net.UDPAddr{IP: at.Addr().AsSlice(), Zone: at.Addr().Zone(), Port: t.tcp.Addr().(*net.TCPAddr).Port}); err != nil {
+	port := t.tcp.Addr().(*net.TCPAddr).AddrPort().Port()
+	t.udp, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(at.Addr(), port)))
+	if err != nil {
 		t.tcp.Close()
 	}
 	return err
@@ -75,8 +80,9 @@ func (t *transport) serve(server *ntp.Server, called func(netip.AddrPort)) {
 				}
 				return
 			}
+			from := net.UDPAddrFromAddrPort(d.From)
 			select {
-			case t.packets <- &memberlist.Packet{Buf: slices.Clone(d.Bytes), From: net.UDPAddrFromAddrPort(d.From), Timestamp: time.Now()}:
+			case t.packets <- &memberlist.Packet{Buf: slices.Clone(d.Bytes), From: from, Timestamp: time.Now()}:
 			default:
 				t.health.Dropped.Add(1)
 			}

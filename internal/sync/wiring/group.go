@@ -84,7 +84,8 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	if cfg.Key, err = sharedkey.Read(f.key.Get()); err != nil {
 		return cfg, err
 	}
-	if cfg.Addresses, err = group.Resolve(ctx, f.address.Get(), f.advertise.Get(), f.join.Get(), f.discover.Get()); err != nil {
+	cfg.Addresses, err = group.Resolve(ctx, f.address.Get(), f.advertise.Get(), f.join.Get(), f.discover.Get())
+	if err != nil {
 		return cfg, err
 	}
 	if f.discover.Get() {

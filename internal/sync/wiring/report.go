@@ -47,11 +47,14 @@ func (r *reporter) clock(s servo.Status, jumped time.Duration) {
 	case servo.Locked:
 		r.log.Info().Str("source", s.Source).Float64("error_bound_ms", units.Millis(s.ErrorBound)).Msg("clock locked")
 	case servo.Slewing:
-		r.log.Warn().Float64("offset_ms", units.Millis(s.Offset)).Msg("clock slewing by 1 ms a second; write " + SyncPath + "/resync to jump")
+		r.log.Warn().Float64("offset_ms", units.Millis(s.Offset)).
+			Msg("clock slewing by 1 ms a second; write " + SyncPath + "/resync to jump")
 	case servo.TooFar:
-		r.log.Warn().Float64("offset_ms", units.Millis(s.Offset)).Msg("clock too far off to slew; write " + SyncPath + "/resync to jump")
+		r.log.Warn().Float64("offset_ms", units.Millis(s.Offset)).
+			Msg("clock too far off to slew; write " + SyncPath + "/resync to jump")
 	case servo.Holdover:
-		r.log.Warn().Float64("frequency_ppm", s.FrequencyPPM).Msg("clock in holdover: it has no source, and runs on the learned frequency")
+		r.log.Warn().Float64("frequency_ppm", s.FrequencyPPM).
+			Msg("clock in holdover: it has no source, and runs on the learned frequency")
 	}
 }
 
@@ -85,7 +88,8 @@ func (r *reporter) group(s group.Status, warnings []string) {
 		r.log.Warn().Int64("convergences", s.Convergences).Msg("sim time was off the group's, and has converged")
 	}
 	if s.Converging && !r.converging {
-		r.log.Warn().Int64("behind_steps", s.Behind).Msg("sim time is off the group's, after a stall or late news; converging")
+		r.log.Warn().Int64("behind_steps", s.Behind).
+			Msg("sim time is off the group's, after a stall or late news; converging")
 	}
 	r.members, r.converging, r.convergences = members, s.Converging, s.Convergences
 }
@@ -93,7 +97,8 @@ func (r *reporter) group(s group.Status, warnings []string) {
 func (r *reporter) welcome(m group.Row, present []group.Row) {
 	r.log.Info().Str("member", m.Name).Stringer("at", m.Address).Msg("member present")
 	// A member that has restarted is there twice for a moment, on one address.
-	twin := slices.IndexFunc(present, func(other group.Row) bool { return other.Name == m.Name && other.Address != m.Address })
+	twin := slices.IndexFunc(present,
+		func(other group.Row) bool { return other.Name == m.Name && other.Address != m.Address })
 	if twin >= 0 {
 		r.log.Warn().Str("member", m.Name).Stringer("at", m.Address).Stringer("and", present[twin].Address).
 			Msg("two members have the same name; give each its own --member-name")

@@ -38,7 +38,8 @@ func declareSettings(tree *props.Tree) settings {
 			Meaning: "An NTP server for the steady clock to follow; three outvote a false one",
 		}),
 		poll: props.Declare[float64](tree, props.Spec{
-			Path: SyncPath + "/poll-sec", Access: props.Startup, Unit: "s", Max: ntp.SlowestPoll.Seconds(), Flag: "ntp-poll-sec", Metavar: "SEC",
+			Path: SyncPath + "/poll-sec", Access: props.Startup, Unit: "s", Max: ntp.SlowestPoll.Seconds(), Flag: "ntp-poll-sec",
+			Metavar: "SEC",
 			Meaning: "Time between questions to your own NTP servers, from 0.0625; 0 is a burst and then 64",
 		}),
 		maxError: props.Declare[float64](tree, props.Spec{
@@ -51,14 +52,17 @@ func declareSettings(tree *props.Tree) settings {
 			Meaning: "Follow the system clock, on a host under chrony or PTP",
 		}),
 		wait: props.Declare[float64](tree, props.Spec{
-			Path: SyncPath + "/wait-sec", Access: props.Startup, Default: "5", Unit: "s", Max: 3600, Flag: "sync-wait-sec", Metavar: "SEC",
+			Path: SyncPath + "/wait-sec", Access: props.Startup, Default: "5", Unit: "s", Max: 3600, Flag: "sync-wait-sec",
+			Metavar: "SEC",
 			Meaning: "The longest wait before frame 0 for the first fix, or for a group to join",
 		}),
 		resync: props.Declare[bool](tree, props.Spec{
-			Path: SyncPath + "/resync", Access: props.Live, Meaning: "Write true to jump the steady clock to its source; resets itself",
+			Path: SyncPath + "/resync", Access: props.Live,
+			Meaning: "Write true to jump the steady clock to its source; resets itself",
 		}),
 		serve: props.Declare[string](tree, props.Spec{
-			Path: SyncPath + "/serve-address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "serve-ntp", Metavar: "ADDR",
+			Path: SyncPath + "/serve-address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "serve-ntp",
+			Metavar: "ADDR",
 			Meaning: "Serve the steady clock by NTP at PORT or HOST:PORT",
 		}),
 		serveLimit: props.Declare[int](tree, props.Spec{

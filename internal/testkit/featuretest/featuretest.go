@@ -30,7 +30,8 @@ type Session struct {
 
 // Start declares the features, applies settings of the form PATH=VALUE, and
 // starts them on host; nil is this machine. The test's end closes the session.
-func Start(t testing.TB, host steadyclock.Host, settings []string, features ...func(*props.Tree) feature.Start) (*Session, error) {
+func Start(t testing.TB, host steadyclock.Host, settings []string,
+	features ...func(*props.Tree) feature.Start) (*Session, error) {
 	t.Helper()
 	tree := props.New()
 	core := clockprops.Declare(tree)
