@@ -77,16 +77,16 @@ func do(s *syncrig.Session, commands string) {
 	}
 }
 
-// levelAfter gives commands that end in a pause, and returns how far FlightGear is then ahead of where it should be.
+// levelAfter gives commands that end in a pause, and checks that FlightGear has then moved as far as the rig.
 // A machine that holds FlightGear up at a pause makes it run past that; the next try must then make up for it.
-func levelAfter(t *testing.T, s *syncrig.Session, v *view, anchor float64, commands string) (ahead float64) {
+func levelAfter(t *testing.T, s *syncrig.Session, v *view, anchor float64, commands string) {
 	t.Helper()
 	for try := 1; ; try++ {
 		do(s, commands)
-		ahead = v.settled().elapsed - anchor - travelled(s)
+		ahead := v.settled().elapsed - anchor - travelled(s)
 		t.Logf("%s: %+.1f ms", commands, ahead*1000)
 		if math.Abs(ahead) <= twoFrames {
-			return ahead
+			return
 		}
 		if try == 5 {
 			t.Fatalf("after %q FlightGear is %v s ahead", commands, ahead)

@@ -1,8 +1,8 @@
 <?xml version="1.0"?>
 <!-- Loaded into a FlightGear that fgtime launches. -->
 <PropertyList>
-  <!-- FlightGear's own is an int, which could not hold 59.94. -->
-  <sim><model-hz type="double">120</model-hz></sim>
+  <!-- fgtime fills this in. An option could not change the node's type, and an int cannot hold 59.94. -->
+  <sim><model-hz type="double">MODEL-HZ</model-hz></sim>
   <nasal>
     <fgtime>
       <script><![CDATA[

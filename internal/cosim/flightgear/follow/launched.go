@@ -34,7 +34,7 @@ const (
 )
 
 //go:embed fgtime.xml
-var configXML []byte
+var configXML string
 
 var (
 	programName = regexp.MustCompile(`(?i)^(fgfs|run_fgfs|flightgear)\b`)
@@ -64,8 +64,9 @@ func (s *service) startLaunched(env *feature.Env, onRigClocks bool) error {
 		return fmt.Errorf("no folder for FlightGear's set-up: %w", err)
 	}
 	env.Defer(func() error { return os.RemoveAll(dir) })
-	config := filepath.Join(dir, "fgtime.xml")
-	err = errors.Join(os.Mkdir(filepath.Join(dir, "Protocol"), 0o700), os.WriteFile(config, configXML, 0o600),
+	cfg, config := env.TM.Config(), filepath.Join(dir, "fgtime.xml")
+	text := strings.Replace(configXML, "MODEL-HZ", number(cfg.ModelRate.Float()), 1)
+	err = errors.Join(os.Mkdir(filepath.Join(dir, "Protocol"), 0o700), os.WriteFile(config, []byte(text), 0o600),
 		os.WriteFile(filepath.Join(dir, "Protocol", "fgtime.xml"), protocolXML(), 0o600))
 	if err != nil {
 		return fmt.Errorf("cannot write FlightGear's set-up: %w", err)
@@ -79,9 +80,7 @@ func (s *service) startLaunched(env *feature.Env, onRigClocks bool) error {
 		return fmt.Errorf("no port for FlightGear's orders: %w", err)
 	}
 	const channel = "--generic=socket,%s,10000,127.0.0.1,%d,udp,fgtime" // That rate means every frame.
-	// FlightGear takes its options in order, and the config's model-hz is only there to give the node its type.
-	options := append([]string{"--data=" + dir, "--config=" + config}, gridOptions(env.TM.Config(), env.Clock.Now())...)
-	options = append(options,
+	options := append(gridOptions(cfg, env.Clock.Now()), "--data="+dir, "--config="+config,
 		fmt.Sprintf(channel, "out", conn.LocalAddr().(*net.UDPAddr).Port), fmt.Sprintf(channel, "in", theirs.Port))
 	s.options.Publish(strings.Join(options, "\n"))
 
@@ -127,7 +126,6 @@ func gridOptions(cfg timemanager.Config, now steadyclock.Instant) []string {
 	midnight := steadyclock.Instant(time.Duration(now).Truncate(day))
 	offset := grid.Instant(grid.TickAt(midnight)).Sub(midnight)
 	return []string{
-		"--prop:double:/sim/model-hz=" + number(cfg.ModelRate.Float()),
 		"--prop:double:" + throttlePath + "=" + number(frameHz(cfg)),
 		"--prop:double:/sim/time/frame-time-offset-ms=" + number(units.Millis(offset)),
 		// A frame that hit this cap would take FlightGear's clock off the grid for good.

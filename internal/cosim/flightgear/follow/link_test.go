@@ -157,8 +157,8 @@ func TestALaunchedFlightGearGetsOurGridOnLoopbackAndLeavesNoFile(t *testing.T) {
 		t.Error(options)
 	}
 	dir := regexp.MustCompile(`--data=(.*)`).FindStringSubmatch(strings.Join(options, "\n"))[1]
-	if _, err := os.Stat(dir + "/Protocol/fgtime.xml"); err != nil {
-		t.Error(err)
+	if config, err := os.ReadFile(dir + "/fgtime.xml"); !strings.Contains(string(config), ">59.94005994") {
+		t.Errorf("%v: %s", err, config)
 	}
 	if err := s.Close(); err != nil {
 		t.Error(err)
