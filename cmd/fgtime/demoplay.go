@@ -44,7 +44,7 @@ func demoPlayCommand() *cobra.Command {
 		if err := settings.load(s); err != nil {
 			return err
 		}
-		return onSession(cmd, s, settings, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
+		return onSession(cmd, s, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
 			if *flatOut {
 				return playFlatOut(ctx, playback, file, console, stdout)
 			}

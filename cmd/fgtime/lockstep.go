@@ -37,7 +37,7 @@ func lockstepCommand() *cobra.Command {
 		if err := settings.load(s); err != nil {
 			return err
 		}
-		return onSession(cmd, s, settings, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
+		return onSession(cmd, s, func(ctx context.Context, console *console, stdout io.WriteCloser) error {
 			out := outlet.Stream(stdout, &outlet.Health{})
 			if err := game.Open(console.log, out.Send, s.ConfigFiles()...); err != nil {
 				return errors.Join(err, out.Close())

@@ -58,7 +58,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return errors.Join(err, program.Close())
 			}
-			err = onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
+			err = onSession(cmd, s, func(ctx context.Context, console *console, _ io.WriteCloser) error {
 				if isFlightGear {
 					program.Args = append(program.Args, follow.Options(s.Tree())...)
 					program.Env = append(program.Env, "FGTIME_FRAME_SLEEP=0") // It wakes on the rig's frame ticks.
@@ -69,7 +69,7 @@ func runCommand() *cobra.Command {
 			})
 			return errors.Join(err, program.Close())
 		}
-		return onSession(cmd, s, settings, func(ctx context.Context, console *console, _ io.WriteCloser) error {
+		return onSession(cmd, s, func(ctx context.Context, console *console, _ io.WriteCloser) error {
 			// Records that reach the terminal, through a pipe too, would tear a status line.
 			targets := append(recordTargets(s.Tree()), s.Tree().Get(record.StepsPath).String())
 			if isFile(cmd.OutOrStdout()) || !slices.Contains(targets, "-") {
