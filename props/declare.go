@@ -8,9 +8,9 @@ import (
 // Declare adds a property with its default. A mistake in spec is one in the
 // program, so it panics, as does declaring a path twice.
 //
-// If the path has a value already, the property keeps it, and Declare panics if
-// the setting refuses that value. Declare before loading a user's file, so that
-// the loader can return such an error with its line.
+// If the path has a value already, the property keeps it, unless spec refuses it:
+// then the default applies. Declare before loading a user's file, so that the
+// loader refuses such a value with its line.
 func Declare[T Scalar](t *Tree, spec Spec) Handle[T] {
 	var zero T
 	spec.Type = cmp.Or(spec.Type, Of(zero).typ)
@@ -27,11 +27,8 @@ func Declare[T Scalar](t *Tree, spec Spec) Handle[T] {
 		}
 	}
 	if loaded := t.Get(spec.Path); loaded.typ != None {
-		kept, err := spec.convert(loaded)
-		if err == nil {
+		if kept, err := spec.convert(loaded); err == nil {
 			first = kept
-		} else if spec.Access != Output {
-			panic(fmt.Sprintf("props: %s was set to %.80q before it was declared: %v", spec.Path, loaded, err))
 		}
 	}
 	t.mu.Lock()

@@ -73,10 +73,6 @@ func TestMisusePanicsAtTheCallWithItsCause(t *testing.T) {
 		"takes no index":  func(tree *Tree) { DeclareTable(tree, "/rows/row[N]", field("a")) },
 		"a b in the":      func(tree *Tree) { DeclareTable(tree, "/rows/row", field("a b")) },
 		"set Max to math": func(tree *Tree) { Declare[int](tree, Spec{Path: "/n", Access: Live, Min: 1}) },
-		`set to "heavy" before it was declared: not a finite number`: func(tree *Tree) {
-			must(t, tree.Set("/mass", Of("heavy")))
-			Declare[float64](tree, Spec{Path: "/mass", Access: Live})
-		},
 	} {
 		func() {
 			defer func() {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
 )
@@ -40,6 +41,18 @@ func TestARefusalNamesTheConfigsLine(t *testing.T) {
 		if !errors.Is(err, session.ErrInput) || !strings.HasPrefix(err.Error(), c.want) || (found != nil) != c.checked {
 			t.Errorf("%s: Start gives %v, and Check %v", c.keys, err, found)
 		}
+	}
+}
+
+func TestALateDeclarationWarnsOfTheValueThatItRefuses(t *testing.T) {
+	s := loaded(t, "span: 3\nmass: heavy\nsim/speed-up: 2")
+	span := props.Declare[float64](s.Tree(), props.Spec{Path: "/span", Access: props.Live})
+	mass := props.Declare[float64](s.Tree(), props.Spec{Path: "/mass", Access: props.Live, Default: "9"})
+	must(t, s.Tree().Set("/sim/speed-up", props.Of(3)))
+	warnings, err := s.Check()
+	const want = `[test.yaml:2: /mass: refused "heavy": not a finite number; it is "9"]`
+	if err != nil || fmt.Sprint(warnings) != want || span.Get() != 3 || mass.Get() != 9 {
+		t.Errorf("%q, %v, with a span of %v and a mass of %v", warnings, err, span.Get(), mass.Get())
 	}
 }
 

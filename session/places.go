@@ -2,6 +2,7 @@ package session
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,6 +51,24 @@ func (s *Session) locate(err error) error {
 	}
 	slices.Sort(places)
 	return placedError{strings.Join(slices.Compact(places), " and ") + ": " + text, err}
+}
+
+// refusedSinceLoad warns of the loaded values that a later [props.Declare] replaced with its default.
+func (s *Session) refusedSinceLoad() (warnings []string) {
+	for i, w := range s.loaded.Writes {
+		n, err := s.tree.Find(w.Path)
+		if err != nil || w.Value.Type() == props.None {
+			continue
+		}
+		spec, declared := n.Spec()
+		if !declared || spec.Access == props.Output || w.Value == n.Value() {
+			continue
+		}
+		if _, err := spec.Check(w.Value); err != nil {
+			warnings = append(warnings, fmt.Sprintf("%s: %s: %v; it is %q", s.loaded.Places[i], w.Path, err, n.Value()))
+		}
+	}
+	return warnings
 }
 
 // settingOf returns the declaration of a loaded write, if the tree still has its value and that is not the default.

@@ -109,7 +109,7 @@ func (s *Session) ConfigFiles() []string {
 // go together. It opens nothing. [Session.Start] logs the same warnings and makes the same check.
 func (s *Session) Check() (warnings []string, err error) {
 	if s.loaded != nil {
-		warnings = slices.Clone(s.loaded.Warnings)
+		warnings = slices.Concat(s.loaded.Warnings, s.refusedSinceLoad())
 	}
 	return warnings, s.locate(s.features.Verify())
 }
