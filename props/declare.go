@@ -35,7 +35,7 @@ func Declare[T Scalar](t *Tree, spec Spec) Handle[T] {
 	defer t.mu.Unlock()
 	n := t.declare(&rules{spec: &spec})
 	t.journal.store(n, first)
-	return Handle[T]{Node: n}
+	return Handle[T]{n}
 }
 
 func (t *Tree) declare(r *rules) *Node {

@@ -1,15 +1,15 @@
 package props
 
 // A Handle is a node seen as one Go type, for hot paths.
-type Handle[T Scalar] struct {
-	*Node
-	bound bool // made by Bind, so its holder need not own the node
-}
+type Handle[T Scalar] struct{ *Node }
 
 // Bind returns a handle on the node at path, which it makes if need be.
 func Bind[T Scalar](t *Tree, path string) (Handle[T], error) {
 	n, err := t.Make(path)
-	return Handle[T]{Node: n, bound: true}, err
+	if err == nil {
+		n.resolve().bound.Store(true)
+	}
+	return Handle[T]{n}, err
 }
 
 // Get converts the node's value to T.
@@ -30,14 +30,36 @@ func (t Type) fits(v Value) bool {
 	return v.As(t).As(v.typ) == v
 }
 
-// Publish is [Node.Publish] for the owner of a node. A handle from [Bind] does not
-// own a setting, so there Publish is [Handle.Set] without the error: the setting's
-// checks and hooks run, and a refused value changes nothing.
+// Publish is [Node.Publish], except on a setting that the caller may not own. On one under
+// [Tree.Protect], as a session's are, it is [Handle.Set] without the error. On another that was
+// given to [Bind], it drops a value that the declaration refuses.
 func (h Handle[T]) Publish(x T) {
-	if !h.bound || !h.isSetting() {
-		h.Node.Publish(Of(x))
-	} else if h.Get() != x {
-		_ = h.Set(x) // Publish has no way to report a refusal.
+	n, v := h.resolve(), Of(x)
+	switch r := n.rules.Load(); {
+	case r == nil || r.spec.Access == Output:
+		n.Publish(v)
+	case n.protected.Load():
+		if h.Get() != x {
+			_ = h.Set(x) // Publish has no way to report a refusal.
+		}
+	case n.bound.Load():
+		if checked, err := r.spec.convert(v); err == nil {
+			n.Publish(checked)
+		}
+	default:
+		n.Publish(v)
+	}
+}
+
+// Protect is for a library that hands its tree to a program. [Handle.Publish] can no longer skip the
+// guards and hooks of the settings declared so far. The library itself uses [Node.Publish] on them.
+func (t *Tree) Protect() {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for _, n := range t.nodes {
+		if n.rules.Load() != nil {
+			n.protected.Store(true)
+		}
 	}
 }
 

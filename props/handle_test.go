@@ -42,19 +42,26 @@ func TestAnIntSettingRefusesWhatItCannotHold(t *testing.T) {
 
 func TestOnlyTheOwnerPublishesPastASettingsChecks(t *testing.T) {
 	tree, hooks := New(), 0
-	owner := Declare[float64](tree, Spec{Path: "/speed", Access: Live, Default: "1", Max: 10})
-	tree.OnWrite(func() { hooks++ }, owner.Node)
-	other := bound[float64](t, tree, "/speed")
-	for _, step := range []struct {
-		by         Handle[float64]
-		give, want float64
-		hooks      int
-	}{{other, -5, 1, 0}, {other, 2, 2, 1}, {other, 2, 2, 1}, {owner, 3, 3, 1}} {
-		step.by.Publish(step.give)
-		if owner.Get() != step.want || hooks != step.hooks {
-			t.Errorf("after %v: %v, and %d hooks", step.give, owner.Get(), hooks)
+	speed := Declare[float64](tree, Spec{Path: "/speed", Access: Live, Default: "1", Max: 10})
+	tree.OnWrite(func() { hooks++ }, speed.Node)
+	publish := func(by Handle[float64], give, want float64, wantHooks int) {
+		t.Helper()
+		by.Publish(give)
+		if speed.Get() != want || hooks != wantHooks {
+			t.Errorf("after %v: %v, and %d hooks", give, speed.Get(), hooks)
 		}
 	}
+	publish(speed, 11, 11, 0)
+
+	other := bound[float64](t, tree, "/speed")
+	publish(other, -5, 11, 0)
+	publish(speed, 3, 3, 0)
+
+	tree.Protect()
+	publish(other, -5, 3, 0)
+	publish(other, 2, 2, 1)
+	publish(other, 2, 2, 1)
+	publish(Handle[float64]{speed.Node}, 4, 4, 2)
 }
 
 func TestDeclareKeepsAValueThatIsThere(t *testing.T) {

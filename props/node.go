@@ -19,6 +19,8 @@ type Node struct {
 	locked  atomic.Bool
 	removed atomic.Bool
 
+	bound, protected atomic.Bool // see Handle.Publish
+
 	// The rest is guarded by tree.mu.
 	children []*Node
 	aliases  []*Node
@@ -119,11 +121,6 @@ func (n *Node) set(v Value, retype bool) error {
 	}
 	n.tree.journal.store(target, v)
 	return nil
-}
-
-func (n *Node) isSetting() bool {
-	r := n.resolve().rules.Load()
-	return r != nil && r.spec.Access != Output
 }
 
 // Publish is how the owner of a declared node sets it. It skips validation,

@@ -315,3 +315,17 @@ func TestAHookMayCommandTheSessionDuringAClientsWrite(t *testing.T) {
 	}
 	shows(t, s, "/seen=true")
 }
+
+func TestPublishOnOneOfTheSessionsSettingsIsAWrite(t *testing.T) {
+	s := loaded(t, "sim/speed-up: 1")
+	must(t, s.Start(t.Context(), session.Options{Host: scripted.New(time.Unix(1e9, 0))}))
+	defer s.Close()
+	speed, err := props.Bind[float64](s.Tree(), "/sim/speed-up")
+	must(t, err)
+	speed.Publish(2)
+	speed.Publish(-5)
+	f, err := s.Next(t.Context())
+	if err != nil || speed.Get() != 2 || f.Speed.Float() != 2 {
+		t.Errorf("the tree has %v, and the frame %v: %v", speed.Get(), f.Speed, err)
+	}
+}

@@ -79,6 +79,7 @@ func New() *Session {
 	s.conductor = conductor.Declare(tree)
 	s.features, s.realtime = s.declareFeatures(), realtime.Declare(tree)
 	s.scripted = declareScripted(tree)
+	tree.Protect()
 	return s
 }
 

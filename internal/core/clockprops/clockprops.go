@@ -70,7 +70,7 @@ func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*f
 
 	step := func() {
 		env.TM.SingleStep(c.single.Get())
-		c.single.Publish(0)
+		c.single.Node.Publish(props.Of(0))
 	}
 	c.tree.OnWrite(step, c.single.Node)
 	step()

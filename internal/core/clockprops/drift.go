@@ -38,7 +38,7 @@ func (d *drift) start(env *feature.Env) {
 	answer := func() {
 		if d.compute.Get() {
 			d.reading.Publish(units.Millis(env.Clock.ReadClosely().Drift()))
-			d.compute.Publish(false)
+			d.compute.Node.Publish(props.Of(false))
 		}
 	}
 	env.Tree.OnWrite(answer, d.compute.Node)

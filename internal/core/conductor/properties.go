@@ -160,7 +160,7 @@ func (c *Conductor) bind(n *props.Node, read reader) func(props.Value) error {
 	submit := func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.command.Publish("")
+		c.command.Node.Publish(props.Of(""))
 		if len(accepted.changes) > 0 {
 			c.submit(new(accepted))
 		}

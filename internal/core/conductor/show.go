@@ -34,18 +34,18 @@ func (c *Conductor) showSettings(state simtime.State) {
 
 // showPlans publishes the date of a frame, and what is planned after it.
 func (c *Conductor) showPlans(f *timemanager.Frame) {
-	c.gmt.Publish(f.Date().UTC().Format(gmtLayout))
-	c.warp.Publish(int64(f.Date().Sub(f.Instant.Time()).Round(time.Second) / time.Second))
-	c.pauseAt.Publish(f.ModelRate.Seconds(c.state.PauseAt))
+	c.gmt.Node.Publish(props.Of(f.Date().UTC().Format(gmtLayout)))
+	c.warp.Node.Publish(props.Of(int64(f.Date().Sub(f.Instant.Time()).Round(time.Second) / time.Second)))
+	c.pauseAt.Node.Publish(props.Of(f.ModelRate.Seconds(c.state.PauseAt)))
 	resumeAt := c.state.ResumeAt
 	if resumeAt == 0 {
-		c.resumeAt.Publish("")
+		c.resumeAt.Node.Publish(props.Of(""))
 		return
 	}
 	if view := c.view(); view != nil {
 		resumeAt -= view.Shift
 	}
-	c.resumeAt.Publish(c.grid().Instant(resumeAt).Time().UTC().Format(clockLayout))
+	c.resumeAt.Node.Publish(props.Of(c.grid().Instant(resumeAt).Time().UTC().Format(clockLayout)))
 }
 
 func (c *Conductor) poll(log *waitLog) {

@@ -88,7 +88,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 }
 
 func (f *service) allowResync() {
-	f.resync.Publish(false)
+	f.resync.Node.Publish(props.Of(false))
 	f.env.Tree.Guard(func(p props.Pending) error {
 		if !p.Value(f.resync.Node).Bool() {
 			return nil
@@ -108,7 +108,7 @@ func (f *service) allowResync() {
 		default:
 			f.engine.Jump(status.Offset)
 		}
-		f.resync.Publish(false)
+		f.resync.Node.Publish(props.Of(false))
 	}, f.resync.Node)
 }
 
