@@ -178,11 +178,11 @@ func TestTheExamplesReportARefusal(t *testing.T) {
 
 func TestRefusalsExitWith2(t *testing.T) {
 	for args, reason := range map[string]string{
-		"--fast":                          "--fast needs --jsbsim or --participants",
+		"--fast":                          "--fast needs --fmu, --jsbsim or --participants",
 		"--participants 0 --policy fixed": "only the grid policy",
 		"--participants 0 --wait-for 65":  "out of the range 0 to 64",
 		"--steps 1.5":                     "not a whole number",
-		"--jsbsim nowhere":                "not PORT or HOST:PORT",
+		"--jsbsim nowhere":                "is missing a port",
 	} {
 		if p := rig.Run(t, "", strings.Fields("run --frames 1 "+args)...); p.Wait() != 2 || !strings.Contains(p.Stderr(), reason) {
 			t.Errorf("%s ended with %d: %s", args, p.Wait(), p.Stderr())

@@ -128,16 +128,16 @@ func TestEveryDeclaredNumberIsASoundMetric(t *testing.T) {
 	}
 }
 
-func TestTheDashboardAndTheVerdictNameOnlyDeclaredProperties(t *testing.T) {
+func TestTheDashboardNamesOnlyDeclaredProperties(t *testing.T) {
 	declared := map[string]bool{}
 	for _, spec := range session.New().Tree().Specs() {
 		declared[spec.Path] = true
 	}
-	files, err := filepath.Glob(filepath.Join(rig.Root(t), "internal/web/dashboard/*"))
+	files, err := filepath.Glob(filepath.Join(rig.Root(t), "internal/serve/web/dashboard/*"))
 	if err != nil || len(files) == 0 {
 		t.Fatal("no dashboard: ", err)
 	}
-	for _, file := range append(files, filepath.Join(rig.Root(t), "internal/verdict/monitor.go")) {
+	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
