@@ -18,7 +18,9 @@ import (
 
 // onSession calls play between the session's start and its end. The context ends
 // when stdout's reader leaves, too.
-func onSession(cmd *cobra.Command, s *session.Session, play func(context.Context, *console, io.WriteCloser) error) error {
+func onSession(
+	cmd *cobra.Command, s *session.Session, play func(context.Context, *console, io.WriteCloser) error,
+) error {
 	console, err := openConsole(cmd)
 	if err != nil {
 		return err
