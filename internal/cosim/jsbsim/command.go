@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"os/exec"
 	"regexp"
 	"runtime"
@@ -21,7 +22,12 @@ const (
 	starting = "it is starting, and does not listen yet; its model needs an <input> with this port"
 	// exitWait is how long JSBSim has to end by itself, before it is killed.
 	exitWait = time.Second
+	// greetingWait is how long JSBSim has to greet, once it listens.
+	greetingWait = 5 * time.Second
 )
+
+// JSBSim hangs if a client connects in the instant in which it starts to listen.
+var errUngreeted = errors.New("JSBSim listens but does not greet, so it is started again")
 
 var commandWord = regexp.MustCompile(`(?:[^\s"]|"[^"]*")+`)
 
@@ -48,6 +54,10 @@ func (d *driver) keepStarting(ending context.Context) {
 	defer runtime.UnlockOSThread()
 	for ending.Err() == nil {
 		err := d.startAndUse(ending)
+		if errors.Is(err, errUngreeted) {
+			d.env.Log.Warn().Str("address", d.address).Msg(err.Error())
+			continue
+		}
 		if errors.Is(err, errReset) || ending.Err() != nil {
 			continue
 		}
@@ -73,7 +83,7 @@ func (d *driver) startAndUse(ending context.Context) error {
 
 	conn, err := d.dialStarting(ending, alive)
 	if err == nil {
-		err = d.use(ending, conn)
+		err = d.useIfGreeted(ending, conn)
 		// Asking also reaches a JSBSim behind a script or ssh, and lets it close its files.
 		_ = conn.SetDeadline(time.Now().Add(exitWait))
 		_, _ = io.WriteString(conn, "set simulation/terminate 1\n") // If it cannot be asked, it is killed.
@@ -82,10 +92,22 @@ func (d *driver) startAndUse(ending context.Context) error {
 	}
 	_ = cmd.Process.Kill() // It has usually ended.
 	<-alive.Done()
-	if _, faulty := errors.AsType[fault](err); faulty || errors.Is(err, errReset) {
+	if _, faulty := errors.AsType[fault](err); faulty || errors.Is(err, errReset) || errors.Is(err, errUngreeted) {
 		return err
 	}
 	return faultf("JSBSim ended (%v); its last words were %q", cmd.ProcessState, output.lastLines())
+}
+
+func (d *driver) useIfGreeted(ending context.Context, conn net.Conn) error {
+	c := newConsole(conn)
+	// On a closed socket the deadlines fail, and use reports that.
+	_ = conn.SetReadDeadline(time.Now().Add(greetingWait))
+	if errors.Is(c.fill(), os.ErrDeadlineExceeded) {
+		setLinger(conn, 0)
+		return errUngreeted
+	}
+	_ = conn.SetReadDeadline(time.Time{})
+	return d.use(ending, c)
 }
 
 // dialStarting connects as soon as a JSBSim that is loading its model listens.

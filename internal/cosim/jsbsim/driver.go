@@ -83,7 +83,7 @@ func (d *driver) keepDialing(ending context.Context) {
 		case <-dialing.Done():
 			return nil
 		}
-		err := d.use(ending, conn)
+		err := d.use(ending, newConsole(conn))
 		if _, faulty := errors.AsType[fault](err); ending.Err() == nil && (faulty || errors.Is(err, errReset)) {
 			d.goDown(err)
 			// Only a new process can do better, so wait for this one to end.
@@ -123,7 +123,8 @@ func (d *driver) close() error {
 }
 
 // use steps one JSBSim until the session ends or it can go no further, and leaves it held.
-func (d *driver) use(ending context.Context, conn net.Conn) error {
+func (d *driver) use(ending context.Context, c *console) error {
+	conn := c.conn
 	// Closing with a TCP reset leaves JSBSim's port free of TIME_WAIT, in which it could not listen again.
 	setLinger(conn, 0)
 	interrupted := make(chan struct{})
@@ -133,7 +134,7 @@ func (d *driver) use(ending context.Context, conn net.Conn) error {
 	})
 	defer undo()
 
-	m := newModel(newConsole(conn), d.set, d.get)
+	m := newModel(c, d.set, d.get)
 	err := d.meet(m)
 	if err == nil {
 		err = d.run(ending, m)

@@ -262,7 +262,7 @@ func TestAStuckJSBSimFindsAHoldWhenItWakes(t *testing.T) {
 }
 
 func TestItIsCountedBeyondSixDigits(t *testing.T) {
-	for first, last := range map[float64]int64{999_950: 1_000_050, 1_234_567: 100} {
+	for first, last := range map[float64]int64{999_950: 1_000_050 + startFrames, 1_234_567: 100} {
 		f := newFake(t).launch(setup{hz: 120, frame: first, unheld: true})
 		s := start(t, f)
 		s.await(linkRow+"state", "up")

@@ -15,6 +15,9 @@ import (
 
 const (
 	frameProperty = "simulation/frame"
+	pauseProperty = "simulation/pause"
+	// startFrames is well over the two frames that JSBSim runs while it listens, before --suspend holds it.
+	startFrames = 10
 	// exactBelow is where JSBSim starts to round the frame number that it prints.
 	exactBelow = 1_000_000
 )
@@ -56,14 +59,14 @@ func (m *model) meet(rate steadyclock.Rate) (wasHeld bool, err error) {
 	if err := m.expect("the connection", "Connected to JSBSim"); err != nil {
 		return false, err
 	}
-	if err := m.send([]byte("get simulation/pause\nhold\nget simulation/dt\nget " + frameProperty + "\n")); err != nil {
+	if wasHeld, err = m.awaitSuspend(); err != nil {
+		return false, err
+	}
+	if err := m.send([]byte("hold\nget simulation/dt\nget " + frameProperty + "\n")); err != nil {
 		return false, err
 	}
 	var dt, frame float64
-	paused, err := m.value("simulation/pause")
-	if err == nil {
-		err = m.expect("hold", "Holding")
-	}
+	err = m.expect("hold", "Holding")
 	if err == nil {
 		dt, err = m.value("simulation/dt")
 	}
@@ -87,7 +90,21 @@ func (m *model) meet(rate steadyclock.Rate) (wasHeld bool, err error) {
 	if err := m.findFineParts(); err != nil {
 		return false, err
 	}
-	return paused != 0, m.checkNames()
+	return wasHeld, m.checkNames()
+}
+
+// awaitSuspend lets a JSBSim that is still starting finish its own frames, and reports whether it is then held.
+// A hold in the middle of one of those would skip half of it, and the trajectory would depend on when we connected.
+func (m *model) awaitSuspend() (held bool, err error) {
+	for range startFrames {
+		if err := m.send(appendGets(nil, pauseProperty)); err != nil {
+			return false, err
+		}
+		if paused, err := m.value(pauseProperty); err != nil || paused != 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // zeroFrame gives the count an exact start.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -121,4 +123,33 @@ func TestWithoutACommandAResetTakesTheLinkDown(t *testing.T) {
 		t.Errorf("the status is %d", status)
 	}
 	p.finalRows()
+}
+
+// JSBSim listens, and runs two frames of its own, before --suspend holds it.
+func TestMeetingJSBSimWhileItStartsChangesNothing(t *testing.T) {
+	library := filepath.Join(t.TempDir(), "slow_start.so")
+	cc := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o", library, "testdata/slow_start.c")
+	if out, err := cc.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	fly := func(p *peer, args ...string) string {
+		run := p.fgtime(append(args, "--fast", "--steps", "120", "--out-steps", "-", "--prop", "/throttle=0.9",
+			"--jsbsim-set", "rocket/throttle=/throttle", "--jsbsim-get", "/sink=velocities/v-down-fps",
+			"--record", "/sink")...)
+		if run.Wait() != 0 || strings.Contains(run.Stderr(), "ran by itself") {
+			t.Fatalf("with %q the status is %d: %s", args, run.Wait(), run.Stderr())
+		}
+		return run.Stdout()
+	}
+	held := prepare(t).launch()
+	held.awaitHold()
+	want := fly(held)
+	for _, delayed := range []string{"listen", "accept", "greeting"} {
+		p := prepare(t)
+		command := fmt.Sprintf(`env "LD_PRELOAD=%s" SLOW=%s "SLOW_ONCE=%s/delayed" %s`,
+			library, delayed, p.root, p.command())
+		if got := fly(p, "--jsbsim-command", command); got != want {
+			t.Errorf("%s flies\n%.400s\nand not\n%.400s", command, got, want)
+		}
+	}
 }

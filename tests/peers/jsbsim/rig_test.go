@@ -109,9 +109,15 @@ func (p *peer) rows() []string {
 
 var sleepCount = regexp.MustCompile(`\nvoluntary_ctxt_switches:\s+(\d+)`)
 
-// finalRows waits until JSBSim has slept five times, as it does while held, and
-// returns one row for each step that it was given.
+// finalRows returns one row for each step that JSBSim was given, once it is held.
 func (p *peer) finalRows() []string {
+	p.t.Helper()
+	p.awaitHold()
+	return afterStart(p.rows())
+}
+
+// awaitHold waits until JSBSim has slept five times, as it does while held.
+func (p *peer) awaitHold() {
 	p.t.Helper()
 	sleeps := func() int {
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
@@ -122,7 +128,6 @@ func (p *peer) finalRows() []string {
 	}
 	before := sleeps()
 	rig.Eventually(p.t, "JSBSim to be held", func() bool { return sleeps() >= before+5 })
-	return afterStart(p.rows())
 }
 
 // afterStart drops time 0 and the first row of time dt, which JSBSim writes by
