@@ -32,10 +32,11 @@ func TestAFailedWriteKeepsTheOldPage(t *testing.T) {
 
 func TestARestartedMemberKeepsItsTracesAndPassesTheCheck(t *testing.T) {
 	short.Skip(t)
-	dir, address := t.TempDir(), "127.0.0.1:"+rig.FreePort(t, "udp")
+	dir := t.TempDir()
 	out := filepath.Join(dir, "{member}-{time}.jsonl")
-	host := rig.Start(t, "run", "--group", address, "--member-name", "host", "--out", out)
+	host := rig.Start(t, "run", "--group", "0", "--member-name", "host", "--out", out)
 	host.AwaitLog("running")
+	address := host.Address("group")
 
 	taken := rig.File(t, "taken.jsonl", "mine")
 	for _, flag := range []string{"--out=" + taken, "--generic=file,out,60," + taken + ",timestamp"} {
