@@ -6,7 +6,9 @@ package rig
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -15,7 +17,16 @@ import (
 const Patience = 2 * time.Minute
 
 // Main is the TestMain of an end-to-end package.
-func Main(m *testing.M) { os.Exit(m.Run()) }
+func Main(m *testing.M) {
+	// Under nohup or in the background a signal is ignored, and the programs under test would inherit that.
+	// They do not inherit a handler.
+	for _, sig := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
+	os.Exit(m.Run())
+}
 
 // Eventually polls until done returns true, and fails after [Patience].
 func Eventually(t testing.TB, what string, done func() bool) {
