@@ -6,6 +6,7 @@ package platforms_test
 import (
 	"encoding/json"
 	"errors"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +18,13 @@ import (
 )
 
 // The network namespace keeps Wine's own services off the machine's network.
-func TestMain(m *testing.M) { rig.MainIsolated(m) }
+// Modules cannot be fetched in there, and the other systems need some that Linux does not.
+func TestMain(m *testing.M) {
+	if out, err := exec.Command("go", "mod", "download").CombinedOutput(); err != nil {
+		log.Fatalf("go mod download: %v\n%s", err, out)
+	}
+	rig.MainIsolated(m)
+}
 
 // These are the paths in Debian's wine64 package.
 const (
@@ -45,14 +52,14 @@ func (p platform) goCommand(t *testing.T, verb string, args ...string) *exec.Cmd
 // because Wine's background processes would inherit a pipe and keep it open.
 func run(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	output, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
+	defer output.Close()
+	cmd.Stdout, cmd.Stderr = output, output
 	runErr := cmd.Run()
-	text, err := os.ReadFile(log.Name())
+	text, err := os.ReadFile(output.Name())
 	if runErr != nil || err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, errors.Join(runErr, err), text)
 	}

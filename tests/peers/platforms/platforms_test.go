@@ -22,6 +22,7 @@ func TestArm64UnderQemu(t *testing.T) {
 	const skip = "-skip=^Example|^Test(Accuracy|NewSourceDoesNotShake|FiveHundredMembers|AnyTroubleEndsInUnity|" +
 		"AThousandSingleSteps|FourPlayersAgreeOn100000|Size$|YAMLAliasesCannotMultiply|MemoryDoesNotGrow)"
 	t.Setenv("RAPID_CHECKS", "25")
+	t.Setenv("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu") // fgtime-fmu links to the C library.
 	check(t, platform{
 		goos: "linux", goarch: "arm64", cc: "aarch64-linux-gnu-gcc", runner: "qemu-aarch64", testFlags: []string{skip},
 	})

@@ -105,10 +105,10 @@ func TestAddressesThatCannotWorkAreRefused(t *testing.T) {
 	l := newLAN(t, 2)
 	ip(t, l.machines[0], "address add 10.78.0.1/24 dev eth0")
 	for line, words := range map[string]string{
-		"--group " + hostOf(0) + ":7946":             "needs a shared key",
-		"--join " + hostOf(1) + ":7946":              "needs a shared key",
-		"--group 7946 --join " + hostOf(1) + ":7946": "is on loopback",
-		"--group 0.0.0.0:7946 --key-file " + l.key:   "10.78.0.1",
+		"--group " + hostOf(0) + ":7946":                                 "needs a shared key",
+		"--join " + hostOf(1) + ":7946":                                  "needs a shared key",
+		"--group 7946 --join " + hostOf(1) + ":7946 --key-file " + l.key: "is on loopback",
+		"--group 0.0.0.0:7946 --key-file " + l.key:                       "10.78.0.1",
 	} {
 		if s := l.machines[0].Start(t, strings.Fields(line)...); s.Wait() != 2 || !strings.Contains(s.Stderr(), words) {
 			t.Errorf("%s: want exit status 2 and %q", line, words)
