@@ -131,6 +131,22 @@ func TestAHoldStopsEveryMemberSoonAndEndsWithItsHolder(t *testing.T) {
 	}
 }
 
+func TestAGoodbyeCountsAfterTheNewsThatItsSenderHasGone(t *testing.T) {
+	w := newWorld(t, 1, lan)
+	m := w.group(2)
+	m[1].leave()
+	m[0].forget(m[1].info.ID)
+	if rows := m[0].rows(); rows[1].Presence != Lost {
+		t.Errorf("before the goodbye, the members are %+v", rows)
+	}
+	for _, e := range m[1].outbox {
+		m[0].receive(e.message)
+	}
+	if rows := m[0].rows(); len(rows) != 2 || rows[1].Presence != Left {
+		t.Errorf("after the goodbye, the members are %+v", rows)
+	}
+}
+
 func TestTheStartWaitsForMembers(t *testing.T) {
 	w := newWorld(t, 1, lan)
 	w.exact = true

@@ -217,7 +217,8 @@ func (m *Member) Close() error {
 	m.opening.Unlock()
 	shutdown := m.transport.Shutdown
 	if list := m.list.Load(); list != nil {
-		_ = list.Leave(leaveWait) // If nobody hears it, they find out by themselves.
+		_ = list.Leave(leaveWait)  // If nobody hears it, they find out by themselves.
+		m.with((*node).sayGoodbye) // Again, since a lost goodbye would count in the others' verdicts.
 		shutdown = list.Shutdown
 	}
 	err := shutdown()

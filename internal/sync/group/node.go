@@ -273,6 +273,8 @@ func (n *node) receive(m *message) {
 	n.read()
 	if isKnown {
 		n.learn(m.From)
+	} else if m.From.Leaving {
+		n.hearLateGoodbye(m.From.ID)
 	}
 	if m.From.Group != 0 && m.From.Group != n.info.Group {
 		n.meetStranger(m)

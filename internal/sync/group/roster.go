@@ -72,6 +72,16 @@ func (n *node) noteDeparture(peer Info) {
 	}
 }
 
+// hearLateGoodbye corrects the departure of a peer that seemed lost. Memberlist handles waiting
+// packets newest first, so its word that the peer has gone can overtake the peer's goodbye.
+func (n *node) hearLateGoodbye(id uint64) {
+	for i := range n.departed {
+		if n.departed[i].ID == id {
+			n.departed[i].Leaving = true
+		}
+	}
+}
+
 // replaces reports whether member is the one that departed, or that one's new session.
 func replaces(member Info, d departure) bool {
 	// A joiner's default name ends in a port, which is new each time.

@@ -292,5 +292,12 @@ func (n *node) leave() {
 		n.keepLease(simtime.Limit{}, ahead)
 	}
 	n.sendNews()
-	n.broadcast(n.compose())
+	n.sayGoodbye()
+}
+
+// sayGoodbye tells the others that this node, which is leaving, is not lost.
+func (n *node) sayGoodbye() {
+	if n.inGroup() {
+		n.broadcast(n.compose())
+	}
 }

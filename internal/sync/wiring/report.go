@@ -81,7 +81,7 @@ func (r *reporter) group(s group.Status, warnings []string) {
 	r.hidden = hidden
 	for id, m := range r.members {
 		if _, still := members[id]; !still {
-			r.log.Warn().Str("member", m.Name).Stringer("at", m.Address).Msg("member gone")
+			r.log.WithLevel(departureLevel(s, id)).Str("member", m.Name).Stringer("at", m.Address).Msg("member gone")
 		}
 	}
 	if s.Convergences != r.convergences {
@@ -92,6 +92,14 @@ func (r *reporter) group(s group.Status, warnings []string) {
 			Msg("sim time is off the group's, after a stall or late news; converging")
 	}
 	r.members, r.converging, r.convergences = members, s.Converging, s.Convergences
+}
+
+// departureLevel makes a member's going a warning, unless the member said goodbye.
+func departureLevel(s group.Status, id uint64) zerolog.Level {
+	if slices.ContainsFunc(s.Members, func(m group.Row) bool { return m.ID == id && m.Presence == group.Left }) {
+		return zerolog.InfoLevel
+	}
+	return zerolog.WarnLevel
 }
 
 func (r *reporter) welcome(m group.Row, present []group.Row) {
