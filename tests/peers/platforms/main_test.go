@@ -78,7 +78,12 @@ func startWine(t *testing.T) platform {
 		run(t, exec.Command(wineServer, "--kill"))
 		run(t, exec.Command(wineServer, "--wait"))
 	})
-	run(t, exec.Command(wineLoader, "wineboot", "--init"))
+	// Now and then Linux puts a randomised heap at an address that Windows fixes, and Wine exits with 1.
+	wine := filepath.Join(t.TempDir(), "wine")
+	if err := os.WriteFile(wine, []byte("#!/bin/sh\nexec setarch -R "+wineLoader+` "$@"`), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	run(t, exec.Command(wine, "wineboot", "--init"))
 
 	// Go's runtime needs ProcessPrng, which Wine 8 has only under an older name.
 	exports := rig.File(t, "prng.def", "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
@@ -86,7 +91,7 @@ func startWine(t *testing.T) platform {
 	run(t, exec.Command("x86_64-w64-mingw32-ld", "--shared", "--entry=0", "-o", library, exports))
 
 	flags := []string{"-overlay", wineOverlay(t)}
-	return platform{goos: "windows", goarch: "amd64", buildFlags: flags, cc: "x86_64-w64-mingw32-gcc", runner: wineLoader}
+	return platform{goos: "windows", goarch: "amd64", buildFlags: flags, cc: "x86_64-w64-mingw32-gcc", runner: wine}
 }
 
 // wineOverlay returns a build overlay that lets Go's standard library do without what Wine 8 lacks.
