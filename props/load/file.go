@@ -64,7 +64,11 @@ func (d *document) decode(file string, text []byte) ([]byte, error) {
 	if d.size > MaxSize {
 		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", file, MaxSize)
 	}
-	return io.ReadAll(files.NewTextReader(bytes.NewReader(text)))
+	text, err := io.ReadAll(files.NewTextReader(bytes.NewReader(text)))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return text, nil
 }
 
 func formatOf(file string, text []byte) func(*document, string, []byte) error {

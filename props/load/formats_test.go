@@ -167,7 +167,8 @@ func TestTheFormatsOwnEncodersAgree(t *testing.T) {
 }
 
 func fuzzFormat(f *testing.F, ext string, seeds ...string) {
-	for _, seed := range append(seeds, samples()[ext]) {
+	const utf16WithoutMark = "a\x00"
+	for _, seed := range append(seeds, samples()[ext], utf16WithoutMark) {
 		f.Add(seed)
 	}
 	clean, _ := newTree()
