@@ -165,11 +165,15 @@ func TestUnderGoASlowDiskLosesRowsAndSaysHowMany(t *testing.T) {
 
 func TestAFullDiskEndsARunOfSetLength(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := recording(t, &disk{full: true}, Root+"late=hold", Root+"end-after-steps=1000")
-		for range 3 {
-			b.Frame()
-			synctest.Wait()
-		}
+		// The disk is stalled at first, so that its write fails between two frames and never during one.
+		d := &disk{stalled: make(chan struct{}), full: true}
+		b := recording(t, d, Root+"late=hold", Root+"end-after-steps=1000")
+		b.Frame()
+		b.Frame()
+		want(t, "the session has stopped before a write failed", b.Stopped().Err() != nil, false)
+		close(d.stalled)
+		synctest.Wait()
+		b.Frame()
 		want(t, "the session has stopped", b.Stopped().Err() != nil, true)
 		want(t, "the error", fmt.Sprint(b.close()), "output -: 4 records were lost: no space left")
 	})
