@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
@@ -33,6 +34,13 @@ func (s *server) serve(listener net.Listener) {
 		Handler: s, MaxHeaderBytes: maxHeader, ReadTimeout: requestTimeout,
 		WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: log.New(s.env.Log, "", 0),
+		// The server writes the end of a reply after its handler has returned, so a request is counted
+		// until its connection is idle or closed.
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if state == http.StateActive || state == http.StateIdle {
+				conn.(*countedConn).setBusy(state == http.StateActive)
+			}
+		},
 	}
 	s.env.Go(func(ctx context.Context) {
 		limited := &limitedListener{Listener: listener, server: s, life: ctx}
@@ -86,19 +94,32 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 	l.open.Add(1)
 	// The HTTP server does not close a connection that has become a WebSocket.
 	stop := context.AfterFunc(l.life, func() { tcp.Close() })
-	return countedConn{tcp, sync.OnceFunc(func() {
+	return &countedConn{TCPConn: tcp, requests: &l.server.requests, release: sync.OnceFunc(func() {
 		stop()
 		l.server.connections.Add(-1)
 		l.open.Done()
 	})}, nil
 }
 
+// A countedConn counts as one of requests while it is busy.
 type countedConn struct {
 	*net.TCPConn
-	release func()
+	release  func()
+	requests *atomic.Int64
+	busy     atomic.Bool
 }
 
-func (c countedConn) Close() error {
+func (c *countedConn) setBusy(busy bool) {
+	switch was := c.busy.Swap(busy); {
+	case busy && !was:
+		c.requests.Add(1)
+	case was && !busy:
+		c.requests.Add(-1)
+	}
+}
+
+func (c *countedConn) Close() error {
 	defer c.release()
+	defer c.setBusy(false)
 	return c.TCPConn.Close()
 }

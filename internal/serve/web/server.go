@@ -51,8 +51,6 @@ func newServer(env *feature.Env, g *guard, monitor *health.Monitor, health *outl
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s.requests.Add(1)
-	defer s.requests.Add(-1)
 	s.health.Received.Add(1)
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
