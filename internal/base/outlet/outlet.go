@@ -74,6 +74,7 @@ func TCP(addr string, preamble []byte, health *Health) Outlet {
 			}
 			q.open(true)
 			defer q.open(false)
+			health.Set(Up, "")
 			err := q.drain(ctx, conn)
 			if q.isClosing() {
 				done()

@@ -17,13 +17,13 @@ const (
 )
 
 // Redial keeps a TCP connection to addr until ctx ends. It calls use for each
-// connection, and closes it when use returns or ctx ends.
+// connection, and closes it when use returns or ctx ends. Only use knows when
+// the link is ready, so it is use that sets health to Up.
 func Redial(ctx context.Context, addr string, health *Health, use func(net.Conn) error) {
 	dialer := net.Dialer{Timeout: dialTimeout}
 	for retry := shortestRetry; ; retry = min(2*retry, longestRetry) {
 		conn, err := dialer.DialContext(ctx, "tcp", addr)
 		if err == nil {
-			health.Set(Up, "")
 			since := time.Now()
 			state := Waiting
 			err = netio.Hold(ctx, conn, use)

@@ -187,8 +187,8 @@ func (d *driver) meet(m *model) error {
 	}
 	d.steps.Store(0)
 	d.fault.Store(nil)
-	d.health.Set(outlet.Up, "")
 	d.arrive(m)
+	d.health.Set(outlet.Up, "")
 	d.report(nil)
 	return nil
 }
