@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -115,7 +116,44 @@ func (b *tab) awaitText(selector, text string) {
 	b.await(fmt.Sprintf(`$$(%q).some((e) => e.checkVisibility() && e.innerText.includes(%q))`, selector, text))
 }
 
-func (b *tab) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
+// press types as a keyboard does: a key that the page cancels has no effect. chromedp.KeyEvent sends
+// the character as a separate event, so an Enter that the page has handled would also submit the form.
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := *events[0], *events[len(events)-1]
+		down.Text = events[1].Text // The character's event, or for a key without one the release.
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, event); err != nil {
+				b.t.Fatal(err)
+			}
+		}
+	}
+}
+
+// click clicks a button once it can be seen. It does not aim at a point, as chromedp.Click does,
+// because live readings can move the button between the aim and the click.
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`$(%q)?.checkVisibility()`, selector))
+	b.eval(fmt.Sprintf(`$(%q).click()`, selector))
+}
+
+// holdRequests delays the page's requests of one HTTP method, and takes their time limit away. Each waits in the
+// array held until a script calls its fail, or calls release, which sends them all and ends the delay.
+func (b *tab) holdRequests(method string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf(`((fetch) => {
+		window.held = [];
+		window.fetch = (url, options) => (options.method ?? "GET") != %q ? fetch(url, options) :
+			new Promise((send, fail) => held.push({ send, fail })).then(() => fetch(url, { ...options, signal: null }));
+		window.release = () => {
+			window.fetch = fetch;
+			held.forEach((request) => request.send());
+		};
+	})(window.fetch)`, method))
+}
 
 // tabTo reaches an element as someone without a mouse would.
 func (b *tab) tabTo(selector string) {

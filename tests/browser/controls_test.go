@@ -3,11 +3,13 @@
 package browser
 
 import (
+	"fmt"
 	"net/http"
+	"os"
+	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/fgtime/fgtime/tests/rig"
@@ -23,7 +25,7 @@ func TestAnInstructorConductsTheRig(t *testing.T) {
 
 	b.enter("#steps", "3")
 	b.awaitText("#steps-error", "pause it first")
-	b.do(chromedp.Click("#pause"))
+	b.click("#pause")
 	b.awaitText("#paused", "Paused")
 	b.expect(`$("#steps-error").innerText`, "")
 
@@ -73,13 +75,13 @@ func TestAnUnansweredWriteHasAnUnknownOutcome(t *testing.T) {
 	b.selectAll()
 	b.press("5")
 	// The page sends nothing once it knows of the stop. Holding back its news of that makes the order certain.
-	b.eval(`(() => {
-		const fetch = window.fetch, held = new Promise((release) => (window.release = release));
-		window.fetch = (url, options) =>
-			options.method == "POST" ? fetch(url, options) : held.then(() => fetch(url, options));
-		return new Promise((done) => setTimeout(done, 500));
-	})()`)
+	b.holdRequests(http.MethodGet)
+	b.await(`held.length > 0`)
 	s.Signal(syscall.SIGSTOP)
+	rig.Eventually(t, "the session to stop", func() bool {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
+		return strings.Contains(string(status), "(stopped)")
+	})
 	b.press(kb.Enter)
 	b.awaitText("#speed-up-error", "unknown whether the write of 5 took effect")
 	s.Signal(syscall.SIGCONT)
@@ -90,6 +92,43 @@ func TestAnUnansweredWriteHasAnUnknownOutcome(t *testing.T) {
 	s.Request(http.MethodPost, "/json/sim/speed-up", `{"value":3}`)
 	b.await(`$("#speed-up").value == "3"`)
 	b.await(`$("#speed-up-error").innerText == ""`)
+}
+
+func TestAFieldFollowsTheSessionAfterALateAnswer(t *testing.T) {
+	for name, meanwhile := range map[string]func(*tab){
+		"Escape": func(b *tab) { b.press(kb.Escape) },
+		"a second Enter, and no answer to the first": func(b *tab) {
+			b.press(kb.Enter)
+			b.eval(`held[0].fail()`)
+			b.awaitText("#speed-up-error", "unknown")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := webrig.Start(t, "0")
+			b := openDashboard(t, s)
+			b.holdRequests(http.MethodPost)
+			b.enter("#speed-up", "5")
+			b.expect(`held.length`, "1")
+			meanwhile(b)
+			b.expect(`$("#speed-up").value`, "1")
+			b.eval(`release()`)
+
+			b.await(`$("#speed-up").value == "5"`)
+			s.Request(http.MethodPost, "/json/sim/speed-up", `{"value":3}`)
+			b.await(`$("#speed-up").value == "3"`)
+		})
+	}
+}
+
+func TestALateAnswerKeepsWhatWasTypedSince(t *testing.T) {
+	s := webrig.Start(t, "0")
+	b := openDashboard(t, s)
+	b.holdRequests(http.MethodPost)
+	b.enter("#speed-up", "5")
+	b.press("0")
+	b.eval(`release()`)
+	b.awaitText("#controls", "Not applied. The session has 5.")
+	b.expect(`$("#speed-up").value`, "50")
 }
 
 func TestADisconnectionKeepsTheFocusAndSendsNothing(t *testing.T) {
@@ -139,7 +178,7 @@ func TestAnEditOnAPhoneShowsThatItIsNotApplied(t *testing.T) {
 	b.eval(`document.activeElement.blur()`) // As when the keyboard is put away.
 	b.awaitText("#properties", "Not applied. The session has 0.")
 	b.photograph("phone-edit")
-	b.do(chromedp.Click("#properties .set"))
+	b.click("#properties .set")
 	s.Await("/sim/time/mp-clock-offset-sec", "100.25")
 	b.awaitText("#clocks", "offset +100.25 s")
 	b.await(`!$("#properties").innerText.includes("Not applied")`)

@@ -84,8 +84,8 @@ func TestPropertyBrowserEdits(t *testing.T) {
 
 	b.tabTo("#theme")
 	b.press("/")
-	b.expect(`document.activeElement.id`, "find")
-	b.enter("#find", "pauses sim") // chromedp types the slash even though the page cancels its key.
+	b.expect(`[document.activeElement.id, $("#find").value]`, "find,")
+	b.press("pauses sim")
 	b.await(`$$("#properties li").map((e) => e.dataset.path).join() == "/sim/freeze/clock"`)
 	b.tabTo(row("/sim/freeze/clock", "input"))
 	b.press(" ")

@@ -41,7 +41,8 @@ export function editor(control, holder, path, check = () => {}) {
       await api.set(path, value);
       writtenAt = performance.now();
       current = String(value);
-      setEdited(control[key] !== value);
+      // Only text typed since the write stays an edit. Escape or an earlier write may have put the old value back.
+      setEdited(isEdited() && control[key] !== value);
     } catch (error) {
       showFailure(message, error, `the write of ${value}`);
       control.ariaInvalid = String(message.dataset.cause === "refused");
