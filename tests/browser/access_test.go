@@ -17,13 +17,17 @@ import (
 )
 
 // startAcrossALink runs a session in a network namespace of its own, at the far end of a veth pair.
+//
+// Chromium aborts its requests whenever the network changes, so the link must have settled before it starts.
+// An IPv6 address would appear a second or two late. An MTU below 1280 keeps IPv6 off the link.
 func startAcrossALink(t *testing.T, args ...string) *webrig.Server {
 	session := append([]string{"--net", rig.Binary(t), "run", "--http", "0.0.0.0:8080"}, args...)
 	p := rig.StartCommand(t, exec.Command("unshare", session...))
 	p.AwaitLog("running")
 	pid := strconv.Itoa(p.PID())
 	for _, line := range []string{
-		"ip link add near up type veth peer name far netns " + pid, "ip address add 10.78.0.1/24 dev near",
+		"ip link add near up mtu 1200 type veth peer name far mtu 1200 netns " + pid,
+		"ip address add 10.78.0.1/24 dev near",
 		"nsenter --net --target " + pid + " ip address add 10.78.0.2/24 dev far",
 		"nsenter --net --target " + pid + " ip link set far up",
 	} {
@@ -34,6 +38,10 @@ func startAcrossALink(t *testing.T, args ...string) *webrig.Server {
 	}
 	// The pair would go with the namespace, but not at once.
 	t.Cleanup(func() { _ = exec.Command("ip", "link", "delete", "near").Run() })
+	rig.Eventually(t, "the link to be up", func() bool {
+		out, _ := exec.Command("ip", "link", "show", "near").Output()
+		return strings.Contains(string(out), "state UP")
+	})
 	s := webrig.At(t, p, "8080")
 	s.URL = "http://10.78.0.2:8080"
 	return s
