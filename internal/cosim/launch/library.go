@@ -2,7 +2,7 @@ package launch
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"debug/buildinfo"
 	"debug/elf"
@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/fgtime/fgtime/clients"
+	"github.com/fgtime/fgtime/internal/base/cc"
 )
 
 const libraryName = "libfgtime-preload.so"
@@ -27,7 +28,7 @@ const libraryName = "libfgtime-preload.so"
 var preloadSource embed.FS
 
 // compilerFlags are also in packaging/release.
-var compilerFlags = []string{"-std=gnu11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden"}
+var compilerFlags = []string{"-std=gnu11", "-fvisibility=hidden"}
 
 // libraryFor returns the library to preload into a program, or why none can be.
 func libraryFor(program string) (string, error) {
@@ -132,10 +133,9 @@ func librarySources() map[string]string {
 
 // build compiles in a folder of its own and then renames, so that sessions can start at the same time.
 func build(library string, sources map[string]string) error {
-	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
-	if _, err := exec.LookPath(compiler[0]); err != nil {
-		return fmt.Errorf("%s is not beside fgtime, and there is no C compiler (%s) to build it",
-			libraryName, compiler[0])
+	compiler, err := cc.Find()
+	if err != nil {
+		return fmt.Errorf("%s is not beside fgtime and cannot be built: %w", libraryName, err)
 	}
 	if err := os.MkdirAll(filepath.Dir(library), 0o700); err != nil {
 		return err
@@ -145,19 +145,19 @@ func build(library string, sources map[string]string) error {
 		return err
 	}
 	defer os.RemoveAll(work)
-	args := slices.Concat(compiler[1:], compilerFlags, []string{"-o", libraryName})
+	args := slices.Clone(compilerFlags)
 	for name, text := range sources {
-		if err := os.WriteFile(filepath.Join(work, name), []byte(text), 0o600); err != nil {
+		source := filepath.Join(work, name)
+		if err := os.WriteFile(source, []byte(text), 0o600); err != nil {
 			return err
 		}
 		if path.Ext(name) == ".c" {
-			args = append(args, name)
+			args = append(args, source)
 		}
 	}
-	cmd := exec.Command(compiler[0], append(args, "-ldl")...)
-	cmd.Dir = work
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s could not build %s: %w: %.300s", compiler[0], libraryName, err, bytes.TrimSpace(output))
+	built := filepath.Join(work, libraryName)
+	if err := compiler.Library(context.Background(), built, append(args, "-ldl")...); err != nil {
+		return fmt.Errorf("cannot build %s: %w", libraryName, err)
 	}
-	return os.Rename(filepath.Join(work, libraryName), library)
+	return os.Rename(built, library)
 }

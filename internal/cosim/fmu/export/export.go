@@ -4,20 +4,17 @@ package export
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"text/template"
 
 	"github.com/fgtime/fgtime/clients"
+	"github.com/fgtime/fgtime/internal/base/cc"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
 )
 
@@ -68,38 +65,24 @@ func (m *Model) fill(name string) ([]byte, error) {
 
 // compile builds the library for the system that the compiler aims at, which need not be this one.
 func (m *Model) compile(ctx context.Context, folder string) (platform string, err error) {
-	compiler := strings.Fields(os.Getenv("CC"))
-	if len(compiler) == 0 {
-		cc, _ := exec.LookPath("cc") // MinGW has only gcc.
-		gcc, _ := exec.LookPath("gcc")
-		compiler = []string{cmp.Or(cc, gcc)}
-	}
-	if compiler[0] == "" {
+	compiler, err := cc.Find()
+	if errors.Is(err, cc.ErrNone) {
 		return "", nil
-	}
-	run := func(args ...string) (string, error) {
-		out, err := exec.CommandContext(ctx, compiler[0], append(compiler[1:], args...)...).CombinedOutput()
-		if err != nil {
-			return "", fmt.Errorf("the C compiler %s: %w\n%s", compiler[0], err, out)
-		}
-		return string(out), nil
-	}
-	target, err := run("-dumpmachine")
-	if err != nil {
+	} else if err != nil {
 		return "", err
 	}
-	system, libraries := "linux", []string{}
-	if strings.Contains(target, "mingw") || strings.Contains(target, "windows") {
-		system, libraries = "windows", []string{"-lws2_32"}
-	} else if strings.Contains(target, "darwin") {
-		system = "darwin"
+	system, err := compiler.System(ctx)
+	if err != nil {
+		return "", err
 	}
 	p := archive.PlatformOf(system, "")
 	library := filepath.Join(folder, "binaries", p.FMI2, m.Identifier+p.Extension)
 	if err := os.MkdirAll(filepath.Dir(library), 0o755); err != nil {
 		return "", err
 	}
-	source := filepath.Join(folder, "sources", m.Identifier+".c")
-	_, err = run(append([]string{"-O2", "-shared", "-fPIC", "-o", library, source}, libraries...)...)
-	return p.FMI2, err
+	args := []string{filepath.Join(folder, "sources", m.Identifier+".c")}
+	if system == "windows" {
+		args = append(args, "-lws2_32")
+	}
+	return p.FMI2, compiler.Library(ctx, library, args...)
 }
