@@ -2,16 +2,19 @@ package feature
 
 import "time"
 
-// A Standing is who a session is and how good its clock is. Frame records carry it.
+// A Standing is who a session is and how good its clock is. Frame records and the clock page carry it.
 type Standing struct {
 	// Member is the session's name in its group. It is empty for a lone session that was given no name.
 	Member string
 	// Machine is the same for sessions that share a wall clock, and 0 on a scripted clock.
 	Machine int64
-	// Sync is the clock's sync state, or [SyncReference].
-	Sync string
+	// Sync is the clock's sync state. Reference says that the session's group follows this clock.
+	Sync      string
+	Reference bool
 	// ErrorBound is how far the clock may be from its source, or 0 if that is unknown.
+	// It holds for one [PollPeriod], and then grows by GrowthPPM.
 	ErrorBound time.Duration
+	GrowthPPM  float64
 	// Overruns counts the steps that JSBSim and participants did not answer in time.
 	Overruns int64
 }
@@ -20,7 +23,9 @@ type Standing struct {
 const (
 	// SyncFree is a clock without a source.
 	SyncFree = "free"
-	// SyncReference is the clock that a group follows.
+	// SyncAcquiring is a clock whose source has yet to answer.
+	SyncAcquiring = "acquiring"
+	// SyncReference stands in frame records for the state of a group's reference.
 	SyncReference = "reference"
 )
 

@@ -12,6 +12,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rs/zerolog"
+
 	"github.com/fgtime/fgtime/internal/base/files"
 )
 
@@ -108,6 +110,18 @@ func Read(path string) (Key, error) {
 	key, err := parse(string(text))
 	if err != nil {
 		return Key{}, fmt.Errorf("key file %s: %w", path, err)
+	}
+	return key, nil
+}
+
+// Load is [Read], and warns if other users can read the file.
+func Load(path string, log zerolog.Logger) (Key, error) {
+	key, err := Read(path)
+	if err != nil {
+		return key, err
+	}
+	if info, err := os.Stat(path); err == nil && files.OthersCanRead(info) {
+		log.Warn().Str("file", path).Msg("other users can read the key file, and so control the rig; run chmod 600 on it")
 	}
 	return key, nil
 }

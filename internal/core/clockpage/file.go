@@ -33,16 +33,17 @@ func (f *File) open() error {
 	if info, err := os.Stat(f.path); err == nil && !info.Mode().IsRegular() {
 		return errNoPage
 	}
+	// Whoever owns a symbolic link can lead the readers to another page.
+	if info, err := os.Lstat(f.path); err == nil {
+		if err := files.CheckOwn(info); err != nil {
+			return err
+		}
+	}
 	file, err := openExclusively(f.path)
 	if err != nil {
 		return err
 	}
-	content, err := io.ReadAll(io.LimitReader(file, pageSize+1))
-	if err == nil && len(content) == 0 {
-		_, err = file.Write(blankPage())
-	} else if err == nil {
-		err = checkPage(content)
-	}
+	err = adopt(file)
 	if err == nil {
 		f.page, err = files.Map(file, pageSize)
 	}
@@ -52,6 +53,26 @@ func (f *File) open() error {
 	}
 	f.file = file
 	return nil
+}
+
+// adopt checks that an open file is a page that no other user can change. It makes an empty file a page.
+func adopt(file *os.File) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := files.CheckOwn(info); err != nil {
+		return err
+	}
+	content, err := io.ReadAll(io.LimitReader(file, pageSize+1))
+	if err != nil {
+		return err
+	}
+	if len(content) > 0 {
+		return checkPage(content)
+	}
+	_, err = file.Write(blankPage())
+	return err
 }
 
 // Read returns the snapshot in a page, and whether a running session keeps it up to date.

@@ -6,11 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
-	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/throttle"
 	"github.com/fgtime/fgtime/timemanager"
@@ -18,10 +16,9 @@ import (
 
 // A Source takes snapshots of a running session. It is safe for concurrent use.
 type Source struct {
-	env                      *feature.Env
-	sim                      *conductor.Conductor
-	syncState, bound, growth *props.Node // nil in a session without network time
-	waiters                  sync.Pool
+	env     *feature.Env
+	sim     *conductor.Conductor
+	waiters sync.Pool
 
 	mu   sync.Mutex
 	plan [MaxSegments]simtime.Segment
@@ -37,9 +34,6 @@ type Source struct {
 func NewSource(env *feature.Env, sim *conductor.Conductor) *Source {
 	sim.Foresee()
 	s := &Source{env: env, sim: sim, jumped: env.Clock.Read().Jumped}
-	s.syncState, _ = env.Tree.Find("/sim/time/sync/state")
-	s.bound, _ = env.Tree.Find("/sim/time/sync/error-bound-ms")
-	s.growth, _ = env.Tree.Find("/sim/time/sync/error-growth-ppm")
 	s.waiters.New = func() any { return throttle.NewWaiter(env.Clock) }
 	return s
 }
@@ -75,7 +69,7 @@ func (s *Source) take(v *view) {
 		Host: int64(v.course.Host), Steady: v.course.Steady, SlewFor: v.course.SlewFor,
 		SlewRate: int64(math.Round(v.course.SlewRate * billion)), Rate: int64(math.Round(v.course.Rate * billion)),
 	}
-	s.addBound(&v.Snapshot)
+	v.setStanding(s.env.Standing())
 
 	if v.course.Jumped != s.jumped {
 		// The next frame may have read the clock already.
@@ -136,20 +130,10 @@ func flag(set bool) int64 {
 	return 0
 }
 
-func (s *Source) addBound(snapshot *Snapshot) {
-	if s.syncState == nil {
-		return
-	}
-	state := s.syncState.Value().String()
-	snapshot.Sync = int64(slices.Index(SyncStates, state))
-	switch state {
-	case "free":
-	case "acquiring":
-		snapshot.Bound = UnknownBound
-	default:
-		snapshot.BoundGrowth = int64(s.growth.Value().Float() * billion / 1e6)
-		// The property may be as old as one poll.
-		grown := time.Duration(scale(int64(feature.PollPeriod), snapshot.BoundGrowth))
-		snapshot.Bound = units.FromMillis(s.bound.Value().Float()) + grown
+func (s *Snapshot) setStanding(standing feature.Standing) {
+	s.Sync = int64(slices.Index(SyncStates, standing.Sync))
+	s.Bound, s.BoundGrowth = standing.ErrorBound, int64(standing.GrowthPPM*billion/1e6)
+	if standing.Sync == feature.SyncAcquiring {
+		s.Bound = UnknownBound
 	}
 }

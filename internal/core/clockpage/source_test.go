@@ -142,6 +142,26 @@ func TestTheCourseFollowsASteeredClock(t *testing.T) {
 	})
 }
 
+func TestStateAndBoundAreTheStandings(t *testing.T) {
+	l := startLone(t)
+	for _, c := range []struct {
+		standing feature.Standing
+		bound    time.Duration // a second later
+	}{
+		{feature.Standing{Sync: "free"}, 0},
+		{feature.Standing{Sync: "acquiring"}, UnknownBound},
+		{feature.Standing{Sync: "locked", ErrorBound: 700, GrowthPPM: 15}, 15_700},
+		{feature.Standing{Sync: "holdover", Reference: true, ErrorBound: time.Hour}, time.Hour},
+	} {
+		l.UpdateStanding(func(s *feature.Standing) { *s = c.standing })
+		var v view
+		l.take(&v)
+		if state, bound := SyncStates[v.Sync], v.At(v.Host+billion).Bound; state != c.standing.Sync || bound != c.bound {
+			t.Errorf("%+v shows as %s within %v", c.standing, state, bound)
+		}
+	}
+}
+
 func TestNowDoesNotAllocate(t *testing.T) {
 	l := startLone(t)
 	l.Frame()

@@ -70,6 +70,9 @@ func (l *line) frame(f *timemanager.Frame, s feature.Standing) {
 	l.whole(s.Overruns)
 	l.whole(int64(s.ErrorBound))
 	l.whole(s.Machine)
+	if s.Reference {
+		s.Sync = feature.SyncReference
+	}
 	l.text(s.Sync)
 	l.text(s.Member)
 }

@@ -101,7 +101,7 @@ func (g *Game) config(log zerolog.Logger) (cfg lockstep.Config, err error) {
 	case cfg.Players == 0:
 		cfg.Players = 2
 	}
-	key, err := sharedkey.Read(g.tree.Get(wiring.KeyFile).String())
+	key, err := sharedkey.Load(g.tree.Get(wiring.KeyFile).String(), log)
 	if err != nil {
 		return cfg, err
 	}

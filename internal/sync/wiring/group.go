@@ -81,7 +81,7 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	if f.rateGiven.Load() {
 		cfg.Rate = env.TM.Config().ModelRate
 	}
-	if cfg.Key, err = sharedkey.Read(f.key.Get()); err != nil {
+	if cfg.Key, err = sharedkey.Load(f.key.Get(), env.Log); err != nil {
 		return cfg, err
 	}
 	cfg.Addresses, err = group.Resolve(ctx, f.address.Get(), f.advertise.Get(), f.join.Get(), f.discover.Get())

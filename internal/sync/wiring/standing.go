@@ -31,13 +31,11 @@ func machineNumber() int64 {
 	return 1 + int64(crc32.ChecksumIEEE(append(boot, host...))%999_999_999)
 }
 
-// publishStanding gives frame records the clock's state, and whether the session is its group's reference.
+// publishStanding gives frame records and the clock page the clock's state, and whether the session is its group's reference.
 func publishStanding(env *feature.Env, clock servo.Status, reference bool) {
 	env.UpdateStanding(func(s *feature.Standing) {
 		// The bound must hold for every frame until it is renewed.
 		s.Sync, s.ErrorBound = clock.State.String(), clock.BoundAfter(feature.PollPeriod)
-		if reference {
-			s.Sync = feature.SyncReference
-		}
+		s.GrowthPPM, s.Reference = clock.GrowthPPM, reference
 	})
 }
