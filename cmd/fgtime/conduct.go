@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/props"
 )
@@ -81,7 +82,7 @@ func conduct(ctx context.Context, c propclient.Client, text string, out io.Write
 	if err := c.Set(ctx, props.Write{Path: conductor.CommandPath, Value: props.Of("#" + label + " " + text)}); err != nil {
 		if _, refused := errors.AsType[propclient.Refusal](err); refused {
 			_, reason, _ := strings.Cut(err.Error(), conductor.CommandPath+": ")
-			return usagef("%s: %s", printable(text), printable(cmp.Or(reason, err.Error())))
+			return usagef("%s: %s", words.Printable(text), words.Printable(cmp.Or(reason, err.Error())))
 		}
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/words"
 )
 
 func addLogFlags(root *cobra.Command) {
@@ -51,7 +51,7 @@ func openConsole(cmd *cobra.Command) (*console, error) {
 			Out: c, TimeFormat: "15:04:05", NoColor: c.terminal == nil || os.Getenv("NO_COLOR") != "",
 			FormatPrepare: func(event map[string]any) error {
 				if message, ok := event[zerolog.MessageFieldName].(string); ok {
-					event[zerolog.MessageFieldName] = printable(message)
+					event[zerolog.MessageFieldName] = words.Printable(message)
 				}
 				return nil
 			},
@@ -67,16 +67,6 @@ func terminalOf(w io.Writer) *os.File {
 		return file
 	}
 	return nil
-}
-
-// printable keeps a user's text from breaking a line or steering a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }
 
 // Write prints whole lines above the status line.

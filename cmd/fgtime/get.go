@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -35,7 +36,7 @@ func getCommand() *cobra.Command {
 			}
 			var text strings.Builder
 			if asked, _ := props.Resolve("/", paths[0]); len(paths) == 1 && len(nodes) == 1 && nodes[0].Path == asked {
-				text.WriteString(printable(nodes[0].Value.String()) + "\n")
+				text.WriteString(words.Printable(nodes[0].Value.String()) + "\n")
 			} else {
 				for _, n := range nodes {
 					text.WriteString(assignmentLine(n.Path, n.Value))
@@ -49,7 +50,7 @@ func getCommand() *cobra.Command {
 }
 
 func assignmentLine(path string, v props.Value) string {
-	return printable(fmt.Sprint(path, "=", v)) + "\n"
+	return words.Printable(fmt.Sprint(path, "=", v)) + "\n"
 }
 
 func printValuesJSON(w io.Writer, nodes []propclient.Node) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -53,7 +54,7 @@ func listing(nodes []propclient.Node) string {
 		if !n.Branch || n.Value.Type() != props.None {
 			line = fmt.Sprintf("%-*s %-6s  %s", width, line, n.Value.Type(), n.Value)
 		}
-		text.WriteString(strings.TrimRight(printable(line), " ") + "\n")
+		text.WriteString(strings.TrimRight(words.Printable(line), " ") + "\n")
 	}
 	return text.String()
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -161,4 +162,6 @@ func statusObject(n propclient.Node) map[string]any {
 	return object
 }
 
-func statusText(n propclient.Node, name string) string { return printable(n.Find(name).Value.String()) }
+func statusText(n propclient.Node, name string) string {
+	return words.Printable(n.Find(name).Value.String())
+}

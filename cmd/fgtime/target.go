@@ -13,6 +13,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
@@ -60,7 +61,7 @@ func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, propclien
 	}
 	_, refused := errors.AsType[propclient.Refusal](err)
 	if _, badPath := errors.AsType[*props.Error](err); refused || badPath {
-		return usagef("%s", printable(err.Error()))
+		return usagef("%s", words.Printable(err.Error()))
 	}
 	return err
 }

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/fgtime/fgtime/internal/base/words"
 )
 
 const envPrefix = "FGTIME_"
@@ -53,14 +52,8 @@ func (l *layers) warnOfEnv(known []string) {
 		if !strings.HasPrefix(strings.ToUpper(name), envPrefix) || slices.Contains(known, name) {
 			continue
 		}
-		best, least := "", 3
-		for _, meant := range known {
-			if edits := levenshtein.ComputeDistance(strings.ToUpper(name), meant); edits < least {
-				best, least = meant, edits
-			}
-		}
-		if best != "" {
-			l.warn("%s is not a setting; did you mean %s?", strings.Trim(strconv.Quote(name), `"`), best)
+		if meant := words.Nearest(name, known, 2); meant != "" {
+			l.warn("%s is not a setting; did you mean %s?", words.Printable(name), meant)
 		}
 	}
 }

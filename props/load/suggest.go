@@ -1,11 +1,11 @@
 package load
 
 import (
+	"cmp"
 	"math/bits"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -45,27 +45,26 @@ func (n *names) suggest(path string) string {
 
 // misspelt returns the setting that typed is a typing mistake for, or the start of.
 func (n *names) misspelt(typed string) string {
-	const cutShort = 3 // It ranks after one or two edits.
 	leaf, letters := leafOf(typed), lettersOf(typed)
-	best, least := "", cutShort+1
+	var alike, plausible []string
+	longer := ""
 	for i := range n.settings {
 		s := &n.settings[i]
 		gap := len(typed) - len(s.lower)
-		if gap < 0 && len(leaf) >= 4 && s.lower[len(typed)] == '-' && least > cutShort &&
-			strings.HasPrefix(s.lower, typed) {
-			best, least = s.path, cutShort
+		if longer == "" && gap < 0 && len(leaf) >= 4 && s.lower[len(typed)] == '-' && strings.HasPrefix(s.lower, typed) {
+			longer = s.path
 		}
+		// A config may hold thousands of the user's own properties, so cheap tests go before the search.
 		if gap < -2 || gap > 2 || bits.OnesCount64(letters^s.letters) > 4 {
 			continue
 		}
+		alike = append(alike, s.path)
 		// Two edits can turn a short name into an unrelated one, so a short name needs more evidence.
-		edits := levenshtein.ComputeDistance(typed, s.lower)
-		near := edits <= 1 || edits == 2 && (len(s.leaf) > 4 || leaf == s.leaf || swapped(leaf, s.leaf))
-		if near && edits < least {
-			best, least = s.path, edits
+		if len(s.leaf) > 4 || leaf == s.leaf || swapped(leaf, s.leaf) {
+			plausible = append(plausible, s.path)
 		}
 	}
-	return best
+	return cmp.Or(words.Nearest(typed, alike, 1), words.Nearest(typed, plausible, 2), longer)
 }
 
 // misplaced returns the setting that typed has the name or the flag of, in another place.

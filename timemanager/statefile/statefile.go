@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/files"
@@ -113,27 +111,8 @@ func SaveRun(path string, run Run) error {
 	if err != nil {
 		return err
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	// One name for the draft, so that crashes leave no litter.
-	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
-	if err = writeSynced(draft, append(text, '\n')); err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		os.Remove(draft)
+	if err := files.Replace(path, append(text, '\n')); err != nil {
 		return fmt.Errorf("saving %s: %w", path, files.Cause(err))
 	}
 	return nil
-}
-
-func writeSynced(path string, text []byte) error {
-	os.Remove(path)
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(text)
-	return errors.Join(err, f.Sync(), f.Close())
 }

@@ -3,10 +3,10 @@ package propclient
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -23,21 +23,18 @@ func Nearest(ctx context.Context, c Client, missing string) string {
 		if err != nil {
 			return ""
 		}
-		// Short names are all near to each other.
-		best, fewest := "", min(3, len(name)/4+1)
+		var names []string
 		for _, child := range parent.Children {
-			if child.Path == path.Join(found, name) {
-				best = child.Path
-				break
-			}
-			edits := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(path.Base(child.Path)))
-			if edits < fewest {
-				best, fewest = child.Path, edits
-			}
+			names = append(names, path.Base(child.Path))
 		}
-		if found = best; found == "" {
+		if !slices.Contains(names, name) {
+			// Short names are all near to each other.
+			name = words.Nearest(name, names, min(2, len(name)/4))
+		}
+		if name == "" {
 			return ""
 		}
+		found = path.Join(found, name)
 	}
 	return found
 }

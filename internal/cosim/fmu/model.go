@@ -3,14 +3,14 @@ package fmu
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
 	"github.com/fgtime/fgtime/props"
 )
@@ -148,14 +148,7 @@ func (m *model) checkNames(folder *props.Node) error {
 }
 
 func (m *model) advice(path string, spelled map[string]string) string {
-	const farthest = 2
-	best, least := "", farthest+1
-	for spelling, meant := range spelled {
-		distance := levenshtein.ComputeDistance(strings.ToLower(path), strings.ToLower(spelling))
-		if distance < least || distance == least && meant < best {
-			best, least = meant, distance
-		}
-	}
+	best := spelled[words.Nearest(path, slices.Sorted(maps.Keys(spelled)), 2)]
 	list := "'fgtime fmu show " + m.file + "' lists them"
 	if best == "" {
 		return list

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
 	"github.com/fgtime/fgtime/props"
 )
@@ -26,7 +26,7 @@ func Show(out io.Writer, text string) error {
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	libraries := cmp.Or(strings.Join(a.Platforms(), ", "), "no system")
-	fmt.Fprintf(table, "%s: FMI %d, with libraries for %s\n\n", printable(a.Model), a.FMI, printable(libraries))
+	fmt.Fprintf(table, "%s: FMI %d, with libraries for %s\n\n", words.Printable(a.Model), a.FMI, words.Printable(libraries))
 	fmt.Fprintln(table, "property\ttype\tcausality\tset\tstart\tunit\tdescription")
 	for _, v := range variables {
 		for i, path := range v.paths {
@@ -34,8 +34,8 @@ func Show(out io.Writer, text string) error {
 			if len(v.Start) > 0 {
 				start = v.start(i).String()
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", path, v.typeName(), printable(v.Causality), v.when(),
-				printable(start), printable(v.Unit), printable(v.Description))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", path, v.typeName(), words.Printable(v.Causality), v.when(),
+				words.Printable(start), words.Printable(v.Unit), words.Printable(v.Description))
 			for _, alias := range v.aliases {
 				fmt.Fprintf(table, "%s\t\t\t\t\t\tthe same as %s\n", alias[i], path)
 			}
@@ -53,10 +53,4 @@ func (v *variable) when() string {
 		return "at start"
 	}
 	return "never"
-}
-
-// printable escapes what a terminal or the table would act on.
-func printable(text string) string {
-	quoted := strconv.Quote(text)
-	return quoted[1 : len(quoted)-1]
 }

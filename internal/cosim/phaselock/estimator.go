@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/stats"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -106,7 +107,7 @@ func (e *estimator) jumped(recent []steadyclock.Instant) bool {
 		return false
 	}
 	phase, deviations := phaseOf(secondsFrom(e.last.anchor, recent), e.last.period)
-	return math.Abs(phase) > max(minJump, 4*quantile(deviations, 0.95))
+	return math.Abs(phase) > max(minJump, 4*stats.Quantile(deviations, 0.95))
 }
 
 func fit(arrivals []steadyclock.Instant, frame float64) measurement {
@@ -117,8 +118,8 @@ func fit(arrivals []steadyclock.Instant, frame float64) measurement {
 		return measurement{state: irregular}
 	}
 	_, deviations := phaseOf(times, period)
-	m := measurement{state: irregular, period: period, jitter: quantile(deviations, 0.95)}
-	sigma := 1.4826 * quantile(deviations, 0.5) // A standard deviation that ignores outliers.
+	m := measurement{state: irregular, period: period, jitter: stats.Quantile(deviations, 0.95)}
+	sigma := 1.4826 * stats.Quantile(deviations, 0.5) // A standard deviation that ignores outliers.
 	if sigma > period/5 {
 		return m
 	}

@@ -2,8 +2,8 @@ package phaselock
 
 import (
 	"math"
-	"slices"
 
+	"github.com/fgtime/fgtime/internal/base/stats"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -21,7 +21,7 @@ func periodOf(times []float64) float64 {
 			}
 			estimates = append(estimates, span)
 		}
-		period = quantile(estimates, 0.5)
+		period = stats.Quantile(estimates, 0.5)
 	}
 	return period
 }
@@ -40,18 +40,11 @@ func phaseOf(times []float64, period float64) (phase float64, deviations []float
 	for i, t := range times {
 		deviations[i] = math.Remainder(t-rough, period)
 	}
-	median := quantile(deviations, 0.5)
+	median := stats.Quantile(deviations, 0.5)
 	for i, d := range deviations {
 		deviations[i] = math.Abs(d - median)
 	}
 	return math.Remainder(rough+median, period), deviations
-}
-
-// quantile returns the q-quantile of values, which it sorts in place.
-func quantile(values []float64, q float64) float64 {
-	slices.Sort(values)
-	at := q * float64(len(values)-1)
-	return (values[int(at)] + values[int(math.Ceil(at))]) / 2
 }
 
 func secondsFrom(origin steadyclock.Instant, instants []steadyclock.Instant) []float64 {

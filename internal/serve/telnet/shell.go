@@ -3,10 +3,9 @@ package telnet
 import (
 	"bufio"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/serve/commands"
 	"github.com/fgtime/fgtime/props"
 )
@@ -129,21 +128,13 @@ func (s *shell) confirm(parts ...string) {
 
 func (s *shell) fail(err error) { s.reply(`-ERR "`, err.Error(), `"`) }
 
-// oneLine keeps a value from faking a reply or steering a terminal.
+// oneLine keeps a value from faking a reply or steering a terminal. Tabs stay, since they are part of the protocol.
 func oneLine(text string) string {
-	unsafe := func(r rune) bool { return unicode.IsControl(r) && r != '\t' }
-	if !strings.ContainsFunc(text, unsafe) {
-		return text
+	parts := strings.Split(text, "\t")
+	for i, part := range parts {
+		parts[i] = words.Printable(part)
 	}
-	var b strings.Builder
-	for _, r := range text {
-		if unsafe(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+	return strings.Join(parts, "\t")
 }
 
 // indexed writes out every index of a path, as FlightGear's prompt does.

@@ -3,6 +3,8 @@ package servo
 import (
 	"math"
 	"slices"
+
+	"github.com/fgtime/fgtime/internal/base/stats"
 )
 
 // A point is a source's time minus the host's (y) at a host time (x), both in
@@ -60,8 +62,7 @@ func (d *direction) jitter() float64 {
 	for i, p := range d.points {
 		heights[i] = p.y - slope*p.x
 	}
-	slices.Sort(heights)
-	return heights[len(heights)/2] - heights[0]
+	return stats.Quantile(heights, 0.5) - slices.Min(heights)
 }
 
 // trend returns the least-squares slope of all points, and its standard error.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/stats"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -222,11 +223,10 @@ func (f *filter) delays() (quickest, jitter float64) {
 			f.trips = append(f.trips, s.RoundTrip())
 		}
 	}
-	slices.Sort(f.trips)
 	slack := f.samples[len(f.samples)-1].slack()
 	quickest = float64(max(0, least) + slack)
 	// A few samples say little about the jitter, so it starts as half the trip.
-	return quickest, float64(f.trips[len(f.trips)/2]-least+slack) + quickest/float64(2*len(f.trips))
+	return quickest, float64(stats.Quantile(f.trips, 0.5)-least+slack) + quickest/float64(2*len(f.trips))
 }
 
 // errorBound bounds the error of l by causality alone. It takes in every line that fits

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/tools/report/trace"
 )
 
@@ -169,7 +170,7 @@ func missingEvidence(members []*member) (reasons []string) {
 
 func (s *session) whyNoSimTime() string {
 	if !s.has(trace.Sim) {
-		return printable(s.name) + " has no sim_sec"
+		return words.Printable(s.name) + " has no sim_sec"
 	}
 	return ""
 }

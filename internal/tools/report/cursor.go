@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/tools/report/trace"
 )
 
@@ -115,9 +116,9 @@ func (s *session) wholeTicks() bool { return !s.reader.Precision(trace.Tick).Sho
 func (s *session) whyUnplaced() string {
 	switch {
 	case (!s.has(trace.Tick) || !s.wholeTicks()) && (!s.has(trace.Grid) || s.resolution(trace.Grid) > maxRounding):
-		return printable(s.name) + " has neither tick nor grid_ns with enough digits"
+		return words.Printable(s.name) + " has neither tick nor grid_ns with enough digits"
 	case s.disorder != 0:
-		return printable(s.name) + " is out of order"
+		return words.Printable(s.name) + " is out of order"
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/feature"
 )
 
@@ -59,7 +60,7 @@ func (t *Trace) facts() []fact {
 		facts = append(facts, fact{"start", t.Start.Format("2006-01-02 15:04:05.000 UTC")})
 	}
 	if t.Member != "" {
-		facts = append(facts, fact{"member", printable(t.Member) + t.Restart.words()})
+		facts = append(facts, fact{"member", words.Printable(t.Member) + t.Restart.words()})
 	}
 	if model := t.modelWords(); model != "" {
 		facts = append(facts, fact{"model", model})
@@ -76,9 +77,9 @@ func (r *Restart) words() string {
 	case r == nil:
 		return ""
 	case r.Absent == nil:
-		return ", restarted after " + printable(r.After)
+		return ", restarted after " + words.Printable(r.After)
 	}
-	return fmt.Sprintf(", restarted %s after %s ended", brief(*r.Absent), printable(r.After))
+	return fmt.Sprintf(", restarted %s after %s ended", brief(*r.Absent), words.Printable(r.After))
 }
 
 func (t *Trace) modelWords() string {
@@ -135,7 +136,7 @@ func (t *Trace) runFacts() (facts []fact) {
 func (s *Sync) words(frames int64) string {
 	var parts []string
 	for _, state := range s.States {
-		text := printable(state.State)
+		text := words.Printable(state.State)
 		if len(s.States) > 1 {
 			text += " " + percent(state.Frames, frames)
 		}

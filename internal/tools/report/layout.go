@@ -1,5 +1,9 @@
 package report
 
+import (
+	"github.com/fgtime/fgtime/internal/base/words"
+)
+
 // A section is what the text and the page show of one trace, one skew or the check.
 type section struct {
 	Title    string
@@ -18,7 +22,7 @@ type block struct {
 
 func (r *Report) sections() (sections []section) {
 	for _, t := range r.Traces {
-		s := section{Title: printable(t.Name), Warnings: t.Warnings, Blocks: []block{{Facts: t.facts()}}}
+		s := section{Title: words.Printable(t.Name), Warnings: t.Warnings, Blocks: []block{{Facts: t.facts()}}}
 		if l := t.Lateness; l != nil {
 			s.Blocks = append(s.Blocks, block{
 				l.facts(), l.bars(), newPlot("Lateness", l.series, t.timed, l.Min >= 0 && l.Max > 0),

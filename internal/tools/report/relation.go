@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/tools/report/trace"
 )
@@ -81,7 +82,7 @@ func whyUnbounded(a, b *sample) string {
 	case ok:
 		return "each was a reference, so they were not in one group"
 	case !s.Has(trace.ErrorBound) || s.Sync == "":
-		return printable(s.from.name) + " has no error_bound_ns or sync_state"
+		return words.Printable(s.from.name) + " has no error_bound_ns or sync_state"
 	}
-	return fmt.Sprintf("the clock of %s was %s", s.from.member.label(), printable(s.Sync))
+	return fmt.Sprintf("the clock of %s was %s", s.from.member.label(), words.Printable(s.Sync))
 }

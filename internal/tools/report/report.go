@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/tools/report/trace"
 )
 
@@ -90,7 +91,7 @@ func readAll(ctx context.Context, checker *checker, sources []Source) (*Report, 
 	for i, source := range sources {
 		reader, err := trace.NewReader(source)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", printable(source.Name), err)
+			return nil, fmt.Errorf("%s: %w", words.Printable(source.Name), err)
 		}
 		rig.cursors = append(rig.cursors, &cursor{session: newSession(source.Name, reader), index: i})
 	}
@@ -99,7 +100,7 @@ func readAll(ctx context.Context, checker *checker, sources []Source) (*Report, 
 	r := &Report{Version: Version, Skew: []*Skew{}}
 	for _, c := range rig.cursors {
 		if !errors.Is(c.err, io.EOF) {
-			return nil, fmt.Errorf("%s: %w", printable(c.name), c.err)
+			return nil, fmt.Errorf("%s: %w", words.Printable(c.name), c.err)
 		}
 		r.Traces = append(r.Traces, c.result())
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/fgtime/fgtime/internal/base/words"
 )
 
 // A member is one session of a rig, or several in a row under one name: a member that was restarted.
@@ -19,14 +21,14 @@ type member struct {
 
 // label names a member in a sentence.
 func (m *member) label() string {
-	file := printable(m.traces[0].name)
+	file := words.Printable(m.traces[0].name)
 	switch {
 	case m.name == "":
 		return file
 	case m.namesake:
-		return fmt.Sprintf("%s (%s)", printable(m.name), file)
+		return fmt.Sprintf("%s (%s)", words.Printable(m.name), file)
 	}
-	return printable(m.name)
+	return words.Printable(m.name)
 }
 
 // reason returns the first thing that why says against any of the member's traces.
@@ -160,7 +162,7 @@ func (r *rig) noteMembers(traces []*Trace) {
 			t := traces[c.index]
 			if m.namesake {
 				t.warn("another trace has the name %s at the same time, so they count as two members",
-					printable(m.name))
+					words.Printable(m.name))
 			}
 			if i == 0 {
 				continue

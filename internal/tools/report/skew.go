@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/tools/report/trace"
 )
 
@@ -176,10 +177,10 @@ func (s *Skew) fillStarts(a, b *member) {
 func (s *session) whyUntimed(c trace.Column) string {
 	switch {
 	case !s.has(c):
-		return fmt.Sprintf("%s has no %s", printable(s.name), c)
+		return fmt.Sprintf("%s has no %s", words.Printable(s.name), c)
 	case s.resolution(c) > maxRounding:
 		return fmt.Sprintf("%s in %s is rounded to %s, as a spreadsheet does; use the file that fgtime wrote",
-			c, printable(s.name), brief(s.resolution(c)))
+			c, words.Printable(s.name), brief(s.resolution(c)))
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/stats"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -48,15 +49,15 @@ func declareFigures(tree *props.Tree) *props.Table[figures] {
 
 func (f *follower) figures() figures {
 	t := &f.timing
-	late := t.sorted(func(s *sample) float64 { return s.remainder })
+	late := t.values(func(s *sample) float64 { return s.remainder })
 	// The median of the last three leaves out a frame in which the rig had just stepped.
 	last := timing{recent: t.recent[max(0, len(t.recent)-3):]}
 	frame := max(t.frame, f.rig.frame())
 	return figures{
 		clockError:  t.clockError(),
-		simError:    units.FromSeconds(quantile(last.sorted(f.simError), 0.5)).Round(time.Microsecond),
-		lateP50:     units.FromSeconds(quantile(late, 0.5)),
-		lateP99:     units.FromSeconds(quantile(late, 0.99)),
+		simError:    units.FromSeconds(stats.Quantile(last.values(f.simError), 0.5)).Round(time.Microsecond),
+		lateP50:     units.FromSeconds(stats.Quantile(late, 0.5)),
+		lateP99:     units.FromSeconds(stats.Quantile(late, 0.99)),
 		onTick:      f.percentOnTick(),
 		onRigClocks: t.onRigClocks,
 		simLimit:    units.FromSeconds(2*frame*max(1, f.rig.speed())) + time.Millisecond,

@@ -1,9 +1,9 @@
 package follow
 
 import (
-	"slices"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/stats"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -28,8 +28,8 @@ func (t *timing) add(s sample, step float64) {
 		t.recent = t.recent[1:]
 	}
 	t.recent = append(t.recent, s)
-	lengths := t.sorted(func(s *sample) float64 { return s.length })
-	t.frame, t.longest = max(step, quantile(lengths, 0.5)), max(step, quantile(lengths, 1))
+	lengths := t.values(func(s *sample) float64 { return s.length })
+	t.frame, t.longest = max(step, stats.Quantile(lengths, 0.5)), max(step, stats.Quantile(lengths, 1))
 	if s.asked == 0 {
 		t.placeStreamed(&s)
 	} else {
@@ -55,11 +55,11 @@ func (t *timing) placeStreamed(newest *sample) {
 // placePolled takes a frame to be half-way through its round trip, since the telnet server reads
 // a request in one poll and sends the reply in the next.
 func (t *timing) placePolled(newest *sample) {
-	t.poll = max(t.frame, quantile(t.sorted(func(s *sample) float64 { return s.trip().Seconds() }), 0.5)/2)
+	t.poll = max(t.frame, stats.Quantile(t.values(func(s *sample) float64 { return s.trip().Seconds() }), 0.5)/2)
 	guess := func(s *sample) steadyclock.Instant { return s.originIf(s.asked.Add(s.trip() / 2)) }
 	near := guess(newest)
-	others := t.sorted(func(s *sample) float64 { return guess(s).Sub(near).Seconds() })
-	t.origin = near.Add(units.FromSeconds(quantile(others, 0.5)))
+	others := t.values(func(s *sample) float64 { return guess(s).Sub(near).Seconds() })
+	t.origin = near.Add(units.FromSeconds(stats.Quantile(others, 0.5)))
 }
 
 func (s *sample) trip() time.Duration { return s.arrived.Sub(s.asked) }
@@ -82,15 +82,10 @@ func (t *timing) midnight() steadyclock.Instant {
 // clockError returns FlightGear's clock minus the rig's.
 func (t *timing) clockError() time.Duration { return t.midnight().Sub(t.origin) }
 
-func (t *timing) sorted(of func(*sample) float64) []float64 {
+func (t *timing) values(of func(*sample) float64) []float64 {
 	values := make([]float64, len(t.recent))
 	for i := range t.recent {
 		values[i] = of(&t.recent[i])
 	}
-	slices.Sort(values)
 	return values
-}
-
-func quantile(sorted []float64, share float64) float64 {
-	return sorted[int(share*float64(len(sorted)-1))]
 }
