@@ -108,7 +108,7 @@ func (tm *TimeManager) computeSim(f *Frame, elapsed time.Duration, tics int64, g
 	} else {
 		tm.sim.game.advance(f, s, elapsed, tics, single)
 	}
-	if f.Number > 0 && f.Run == run {
+	if f.Number > 0 && f.Run == run && (s.Policy.Kind != Grid || !tm.sim.grid.advance.Jump) {
 		// A change of rate or policy rounds sim time to the nanosecond.
 		f.Sim = max(f.Sim, before)
 	}

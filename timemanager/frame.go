@@ -87,7 +87,7 @@ type Frame struct {
 	Host steadyclock.Wall
 	// Drift is steady time minus wall time.
 	Drift time.Duration
-	// Resync marks the first frame after the steady clock was told to jump.
+	// Resync marks the first frame after the steady clock was told to jump, or sim time jumped to a rig's.
 	Resync bool
 	// Between marks a call of a [TimeManager.Every] hook that falls between frames.
 	Between bool

@@ -27,6 +27,9 @@ type Advance struct {
 	// to the sim time at which the new run starts.
 	Run   int64
 	Epoch steadyclock.Instant
+	// A governor sets Jump to put sim time at From with no steps, backwards if need be.
+	// The frame then has [Frame.Resync] set.
+	Jump bool
 }
 
 // A gridClock is sim time under the Grid policy.
@@ -54,8 +57,9 @@ func (g *gridClock) move(f *Frame, s *settings, steps, single int64, governors [
 	switch {
 	case f.Number == 0 && a.To != g.at:
 		g.startAt(f, a.To)
-	case f.Number > 0 && a.Run != f.Run:
+	case f.Number > 0 && (a.Run != f.Run || a.Jump):
 		g.startAt(f, a.From)
+		f.Resync = f.Resync || a.Jump
 	}
 	f.Speed, f.Paused, f.Step, f.Run, f.Epoch = a.Speed, a.Paused, s.step, a.Run, a.Epoch
 	if a.To.Compare(g.at) > 0 {

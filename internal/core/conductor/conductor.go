@@ -43,6 +43,8 @@ type Outlook struct {
 	Stopped, Fast bool
 	// Delay is in ticks, and is 0 in a lone session.
 	Delay int64
+	// LostMember names a member that was lost with its models, or is empty.
+	LostMember string
 }
 
 // A Limiter says on each frame how far sim time may go. The frame goroutine calls it.
@@ -54,6 +56,7 @@ type Conductor struct {
 	env      *feature.Env
 	group    Group // nil in a lone session
 	limiters []Limiter
+	excusers []func(name string)
 
 	// Frames take this lock, so nothing that can wait is done under it.
 	mu sync.Mutex
@@ -86,6 +89,10 @@ func (c *Conductor) Shared() bool { return c.group != nil }
 
 // Limit adds a limiter. Call it from a later feature's Start.
 func (c *Conductor) Limit(l Limiter) { c.limiters = append(c.limiters, l) }
+
+// OnWithout has fn called on the frame goroutine when the rig goes on without a lost model.
+// Call it from a later feature's Start.
+func (c *Conductor) OnWithout(fn func(name string)) { c.excusers = append(c.excusers, fn) }
 
 // Start comes before any feature that takes commands or governs frames.
 func (c *Conductor) Start(_ context.Context, env *feature.Env) error {

@@ -72,6 +72,10 @@ var Hold = Ceiling{Bounded: true, Holding: true}
 type Limit struct {
 	Ceiling
 	Waiting string
+	// Models says that the member steps a model in this run, or has lost one.
+	Models bool
+	// Lost names the lost models that the member holds for. The slice is never changed.
+	Lost []string
 }
 
 // Lease returns c as the only lease of a lone session, which needs no renewal.
