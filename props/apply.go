@@ -52,24 +52,38 @@ type batch struct {
 	removals  []*Node
 	controls  []*control
 	lastWrite map[*control]*Error // the write that a guard's refusal is reported against
+	changed   map[*control]bool   // whether one of its settings takes another value
 }
 
 func (t *Tree) apply(quota *Quota, writes []Write) error {
-	if !t.inHook() {
-		t.writing.Lock()
-		defer t.writing.Unlock()
+	b := batch{
+		tree: t, quota: quota,
+		staged: map[*Node]Value{}, lastWrite: map[*control]*Error{}, changed: map[*control]bool{},
 	}
-	b := batch{tree: t, quota: quota, staged: map[*Node]Value{}, lastWrite: map[*control]*Error{}}
 	if err := b.commit(writes); err != nil {
 		return err
 	}
-	for _, c := range b.controls {
-		c.run(t)
+	if t.hooks.add(&b) {
+		t.hooks.run()
 	}
 	return nil
 }
 
 func (b *batch) commit(writes []Write) error {
+	b.tree.writing.Lock()
+	defer b.tree.writing.Unlock()
+	if err := b.store(writes); err != nil {
+		return err
+	}
+	for _, c := range b.controls {
+		if c.commit != nil {
+			c.commit()
+		}
+	}
+	return nil
+}
+
+func (b *batch) store(writes []Write) error {
 	b.tree.mu.Lock()
 	defer b.tree.mu.Unlock()
 	if err := b.stage(writes); err != nil {
@@ -160,6 +174,9 @@ func (b *batch) set(n *Node, w Write, at *Error) error {
 			}
 			if b.lastWrite[c] == nil || v != before {
 				b.lastWrite[c] = at
+			}
+			if v != before {
+				b.changed[c] = true
 			}
 		}
 	}

@@ -1,18 +1,13 @@
 package props
 
-import (
-	"bytes"
-	"runtime"
-	"slices"
-	"strconv"
-)
+import "slices"
 
-// A control is a guard or a hook on some settings.
+// A control is one function that watches some settings: a guard, a commit function or a hook.
 type control struct {
-	guard   func(Pending) error
-	hook    func()
-	serial  int  // how many controls the tree had before this one
-	running bool // guarded by tree.writing
+	guard  func(Pending) error
+	commit func()
+	hook   func()
+	serial int // how many controls the tree had before this one
 }
 
 // Pending is the values that a tree would hold if an Apply went through.
@@ -32,12 +27,11 @@ func (t *Tree) Guard(check func(Pending) error, settings ...*Node) {
 	t.attach(&control{guard: check}, settings)
 }
 
-// OnWrite calls hook once after each Apply that writes one of the declared
-// settings, even with the same value, and before that Apply returns. The hook
-// may read and write the tree, and is not called again for writes that it causes
-// itself. Other goroutines' writes wait until it returns, so it must not wait for them.
-func (t *Tree) OnWrite(hook func(), settings ...*Node) {
-	t.attach(&control{hook: hook}, settings)
+// OnCommit calls commit once for each Apply that writes one of the declared settings, as the last part of that Apply.
+// No other Apply comes between a write's guards and its commit functions, so a guard can leave a result for one.
+// commit may read the tree and call [Node.Publish], but would deadlock in an Apply. [Tree.OnWrite] has no such limit.
+func (t *Tree) OnCommit(commit func(), settings ...*Node) {
+	t.attach(&control{commit: commit}, settings)
 }
 
 func (t *Tree) attach(c *control, settings []*Node) {
@@ -78,33 +72,4 @@ func (t *Tree) Checkpoint() (rollBack func()) {
 			n.rules.Store(&next)
 		}
 	}
-}
-
-// run calls the hook, unless the hook itself caused this write. The caller holds t.writing.
-func (c *control) run(t *Tree) {
-	if c.hook == nil || c.running {
-		return
-	}
-	c.running = true
-	outer := t.hookCaller.Swap(goroutineID())
-	defer func() {
-		t.hookCaller.Store(outer)
-		c.running = false
-	}()
-	c.hook()
-}
-
-// inHook reports whether the caller is inside a hook, and so holds t.writing already.
-func (t *Tree) inHook() bool {
-	caller := t.hookCaller.Load()
-	return caller != 0 && caller == goroutineID()
-}
-
-// goroutineID reads the number in the first line of a stack trace, "goroutine 7 [running]:".
-// A hook takes no argument, so nothing else can tell its writes from those of other goroutines.
-func goroutineID() uint64 {
-	var trace [64]byte
-	words := bytes.Fields(trace[:runtime.Stack(trace[:], false)])
-	id, _ := strconv.ParseUint(string(words[1]), 10, 64)
-	return id
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"sync"
 	"testing"
 )
 
@@ -89,33 +88,6 @@ func TestMisusePanicsAtTheCallWithItsCause(t *testing.T) {
 			}()
 			misuse(New())
 		}()
-	}
-}
-
-func TestAHookMayWriteToTheTree(t *testing.T) {
-	tree := New()
-	level := Declare[int](tree, Spec{Path: "/level", Access: Live})
-	speed := Declare[int](tree, Spec{Path: "/speed", Access: Live})
-	calls := 0 // Only the tree's lock protects it.
-	tree.OnWrite(func() {
-		calls++
-		must(t, level.Set(min(level.Get(), 3)))
-		must(t, speed.Set(10*level.Get()))
-	}, level.Node)
-	tree.OnWrite(func() { must(t, tree.Set("/shown", Of(speed.Get()))) }, speed.Node)
-
-	var writers sync.WaitGroup
-	for range 4 {
-		writers.Go(func() {
-			for range 100 {
-				must(t, level.Set(5))
-			}
-		})
-	}
-	writers.Wait()
-	holds(t, tree, map[string]Value{"/level": Of(3), "/speed": Of(30), "/shown": Of(30)})
-	if calls != 400 {
-		t.Errorf("%d calls for 400 writes", calls)
 	}
 }
 

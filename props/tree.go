@@ -10,7 +10,7 @@ import (
 // A Tree is a set of properties. Paths given to it start at its root.
 type Tree struct {
 	// Locks are taken in this order: writing, mu, the journal's.
-	writing sync.Mutex   // held through a whole Apply, hooks included
+	writing sync.Mutex   // held from an Apply's guards to its commit functions
 	mu      sync.RWMutex // the structure
 	root    *Node
 	nodes   map[string]*Node
@@ -22,8 +22,8 @@ type Tree struct {
 	journal journal
 	hub     hub
 
-	controls   int           // guards and hooks added so far
-	hookCaller atomic.Uint64 // the goroutine that is running a hook, or 0
+	controls int // how many have been attached
+	hooks    hookQueue
 }
 
 // New returns a tree that has only its root.

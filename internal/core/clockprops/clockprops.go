@@ -72,7 +72,7 @@ func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*f
 		env.TM.SingleStep(c.single.Get())
 		c.single.Node.Publish(props.Of(0))
 	}
-	c.tree.OnWrite(step, c.single.Node)
+	c.tree.OnCommit(step, c.single.Node)
 	step()
 	c.drift.start(env)
 	c.tics.start(env)

@@ -41,7 +41,7 @@ func (d *drift) start(env *feature.Env) {
 			d.compute.Node.Publish(props.Of(false))
 		}
 	}
-	env.Tree.OnWrite(answer, d.compute.Node)
+	env.Tree.OnCommit(answer, d.compute.Node)
 	answer()
 
 	var meter steadyclock.DriftMeter

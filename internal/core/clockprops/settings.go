@@ -240,6 +240,6 @@ func (s *settings) start(env *feature.Env, idle bool) (*timemanager.TimeManager,
 	env.TakeSettings = func() {
 		_ = tm.Update(func(c *config) { *c = current() }) // The guard has validated it.
 	}
-	s.tree.OnWrite(env.TakeSettings, s.nodes...)
+	s.tree.OnCommit(env.TakeSettings, s.nodes...)
 	return tm, nil
 }

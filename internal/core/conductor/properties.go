@@ -166,7 +166,7 @@ func (c *Conductor) bind(n *props.Node, read reader) func(props.Value) error {
 		}
 	}
 	c.env.Tree.Guard(func(p props.Pending) error { return check(p.Value(n)) }, n)
-	c.env.Tree.OnWrite(submit, n)
+	c.env.Tree.OnCommit(submit, n)
 	return func(v props.Value) error {
 		err := check(v)
 		if err == nil {

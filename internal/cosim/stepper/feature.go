@@ -126,7 +126,7 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 		defer st.mu.Unlock()
 		st.rules = rules{late: Late(f.late.Get()), timeout: f.timeout.Get(), fast: f.fast.Get()}
 	}
-	env.Tree.OnWrite(update, f.late.Node, f.timeout.Node, f.fast.Node)
+	env.Tree.OnCommit(update, f.late.Node, f.timeout.Node, f.fast.Node)
 	update()
 	st.hasEnd = st.limit != noEnd
 	if err := f.openOutputs(env, st); err != nil {

@@ -42,7 +42,7 @@ type service struct {
 // Declare declares network time. The clocks must be declared already.
 func Declare(tree *props.Tree, sim *conductor.Conductor, monitor *health.Monitor) (feature.Rule, feature.Start) {
 	f := &service{sim: sim, monitor: monitor, settings: declareSettings(tree), outputs: declareOutputs(tree)}
-	tree.OnWrite(func() { f.rateGiven.Store(true) }, clockprops.Node(tree, clockprops.ModelHz))
+	tree.OnCommit(func() { f.rateGiven.Store(true) }, clockprops.Node(tree, clockprops.ModelHz))
 	return func() error { return f.checkSettings(tree) }, f.start
 }
 
@@ -98,7 +98,7 @@ func (f *service) allowResync() {
 		}
 		return nil
 	}, f.resync.Node)
-	f.env.Tree.OnWrite(func() {
+	f.env.Tree.OnCommit(func() {
 		switch status := f.engine.Status(); {
 		case !f.resync.Get():
 		case f.member != nil:
