@@ -34,7 +34,8 @@ func (tm *TimeManager) wait(ctx context.Context, now *steadyclock.Reading) (slot
 			*now = tm.waiter.Toward(deadline)
 			tm.warm(now, deadline)
 		}
-		if tm.catchUp(now) {
+		if jumped := tm.jumped; tm.catchUp(now) {
+			due.deadline = due.deadline.Add(tm.jumped - jumped)
 			due = tm.slotAfterChange(due, s, now.Steady)
 		}
 	}
@@ -62,17 +63,20 @@ func (tm *TimeManager) slot(now steadyclock.Instant) slot {
 }
 
 // slotAfterChange recomputes the next frame's slot after a change of settings or a jump of the clock.
+// The old slot's deadline must have followed the jump.
 func (tm *TimeManager) slotAfterChange(old slot, before *settings, now steadyclock.Instant) slot {
 	s := tm.settings
 	if !tm.resync && s.grid == before.grid && s.stride == before.stride && s.Policy == before.Policy &&
 		s.ticGrid == before.ticGrid {
 		return old
 	}
-	due := tm.slot(now)
-	// The new settings may put the due tick in the past. The loop was not late for that tick,
-	// so wait for the next one.
-	if s.stride > 0 && s.grid.TickAt(now) > due.tick {
-		due.delay(s, now)
+	// The new settings may put the due tick in the past. The loop cannot be late for a tick that passed
+	// while it was rightly waiting, so the frame moves on to the next. Any time beyond the old deadline was
+	// a stall, and counts as lateness.
+	waitedUntil := min(now, old.deadline)
+	due := tm.slot(waitedUntil)
+	if s.stride == 0 || s.grid.TickAt(waitedUntil) > due.tick {
+		due.delay(s, waitedUntil)
 	}
 	return due
 }
