@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -13,6 +14,8 @@ type Layout struct {
 	Separator byte
 	// Columns is the number of cells in the header, or 0 while that is being looked for.
 	Columns int
+	// NumberFirst says that the first column is known to hold numbers.
+	NumberFirst bool
 
 	cells []string
 }
@@ -44,18 +47,27 @@ func (l *Layout) Split(line string) []string {
 	return l.cells
 }
 
-// IsComment reports whether a line below the header is a remark or a row that was commented out. A whole
-// row whose first cell merely starts with #, as a spreadsheet's #DIV/0! does, is neither.
+// IsComment reports whether a line below the header is a remark. A whole row is none, even if its first cell
+// starts with #, as a name or a spreadsheet's #DIV/0! may. The exception is a # in front of a cell
+// that must be a number, which can only mean that the row was commented out.
 func (l *Layout) IsComment(line string) bool {
 	rest, hashed := strings.CutPrefix(strings.TrimSpace(line), "#")
 	if !hashed {
 		return false
 	}
-	if rest == "" || unicode.IsSpace(rune(rest[0])) || unicode.IsDigit(rune(rest[0])) {
+	cells := l.Split(line)
+	if len(cells) < l.Columns || !slices.ContainsFunc(cells[1:], isValue) {
 		return true
 	}
-	cells := l.Split(line)
-	return len(cells) < l.Columns || Filled(cells) < 2
+	if l.Separator == ' ' && cells[0] == "#" {
+		return true
+	}
+	return l.NumberFirst && (unicode.IsSpace(rune(rest[0])) || unicode.IsDigit(rune(rest[0])))
+}
+
+// isValue tells a cell of a row from the words of a remark.
+func isValue(cell string) bool {
+	return cell != "" && (IsMissing(cell) || unicode.IsDigit(rune(cell[0])))
 }
 
 // Filled returns the number of cells up to the last one that is not empty.

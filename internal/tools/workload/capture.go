@@ -67,6 +67,7 @@ func parseHeader(line string) *capture {
 		} {
 			if !slices.Contains(times, -1) {
 				c.times = times
+				c.NumberFirst = slices.Contains(times, 0) || c.fps == 0 || c.elapsed == 0 || c.process == 0
 				return c
 			}
 		}

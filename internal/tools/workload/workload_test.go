@@ -72,6 +72,8 @@ var cases = []struct{ text, app, want string }{
 	{"Application,CPUBusy,CPUWait\ngame.exe,10,6.5\ngame.exe,19.75,0.25\n", "", "16.5ms 20ms"},
 	{"fps,frametime\n100,10\nN/A,N/A\n#N/A,#N/A\n5,nan\n50,20\n", "",
 		"10ms 20ms (f: 3 rows were left out for having no frame time)"},
+	{"Application,MsBetweenPresents\n#1 viewer.exe,10\n# a remark, in words\n#1 viewer.exe,20\n", "", "10ms 20ms"},
+	{"Application;MsBetweenPresents\n# 1;10\n# 1;20\n", "", "10ms 20ms"},
 	{"fps,frametime\n100,10\n#DIV/0!,25\n# 1,2\n#3,4\n#remark\nfps,frametime\n50,20\n", "", "10ms 25ms 20ms"},
 	{"Application,MsBetweenPresents\na,16.50\na,\"1,250.75\"\na,\"1,250\"\n", "", "16.5ms 1.25075s 1.25s"},
 	{"Application;MsBetweenPresents\na;16,667\na;16,666\na;1.250\n", "", "16.667ms 16.666ms 1.25s"},

@@ -52,6 +52,7 @@ func (t *table) name(names []string) (known int, err error) {
 	}
 	t.Columns = sheet.Filled(names)
 	t.columns = t.columns[:t.Columns]
+	t.NumberFirst = t.Columns > 0 && t.columns[0] < numColumns
 	return known, err
 }
 

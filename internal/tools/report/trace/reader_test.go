@@ -94,6 +94,7 @@ func TestSavedAgainReadsLikeTheOriginal(t *testing.T) {
 		"title and blank rows":  "Frame times, one frame a tick\n,,,\n" + strings.ReplaceAll(csv, "\n", ",,\n,,,\n"),
 		"tidied names":          strings.NewReplacer("late_ns", " Late (ns) ", "frame", "FRAME").Replace(csv),
 		"header repeated":       strings.Replace(csv, "\n5,", "\n"+string(record.CSV.Header())+"5,", 1),
+		"remarks":               strings.Replace(csv, "\n5,", "\n# a remark\n#"+strings.Split(csv, "\n")[1]+"\n5,", 1),
 		"no last line end":      strings.TrimSpace(csv),
 		"zeros after a crash":   csv + strings.Repeat("\x00", 4096),
 		"a column of notes": strings.Replace(strings.Replace(csv, "member\n", "member,note\n", 1), "\n2,",
