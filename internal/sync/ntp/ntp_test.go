@@ -154,6 +154,26 @@ func TestBadRepliesAreRefused(t *testing.T) {
 	}
 }
 
+// An orphan is an ntpd with no source, which serves its own time to an isolated network.
+func TestAnOrphanIsAcceptedWhateverItsReferenceTime(t *testing.T) {
+	const month = 30 * 86400 << 32
+	for name, reference := range map[string]func(now uint64) uint64{
+		"never set":               func(uint64) uint64 { return 0 },
+		"set a month ago":         func(now uint64) uint64 { return now - month },
+		"put back by an operator": func(now uint64) uint64 { return now + month },
+	} {
+		address := serve(t, newServer(nil), func(r []byte) []byte {
+			r[atStratum] = 10
+			copy(r[atSource:], loopback.AsSlice())
+			binary.BigEndian.PutUint64(r[atReference:], reference(binary.BigEndian.Uint64(r[atTransmit:])))
+			return r
+		})
+		if s, err := ask(t, sourceAt(t, address), steadyclock.New(steadyclock.Config{})); err != nil || s.Stratum != 10 {
+			t.Errorf("%s: stratum %d, %v", name, s.Stratum, err)
+		}
+	}
+}
+
 func request() []byte { return append([]byte{4<<3 | modeClient}, make([]byte, headerSize-1)...) }
 
 func TestSealCoversBothDirections(t *testing.T) {

@@ -92,7 +92,8 @@ func isAny(err error, kinds ...error) bool {
 	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
-// validate refuses a reply whose time must not be used.
+// validate refuses a reply whose time must not be used. It stands in for the library's Validate, which also
+// judges the reference time. That says when a server was last set, and ntpd in orphan mode leaves it old or zero.
 func (c *client) validate(reply *ntp.Response) error {
 	switch distance := reply.RootDelay/2 + reply.RootDispersion + reply.Precision; {
 	case reply.Leap == ntp.LeapNotInSync || reply.Stratum > maxStratum:
@@ -104,9 +105,6 @@ func (c *client) validate(reply *ntp.Response) error {
 			distance.Round(time.Millisecond), c.maxDistance)
 	case reply.Timestamps.ServerXmit.Sub(reply.Timestamps.ServerRecv) > replyTimeout+reply.Precision:
 		return errors.New("no valid reply: its time stamps are impossible")
-	}
-	if err := reply.Validate(); err != nil {
-		return fmt.Errorf("no valid reply: %w", err)
 	}
 	return nil
 }
