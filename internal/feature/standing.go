@@ -15,6 +15,8 @@ type Standing struct {
 	// It holds for one [PollPeriod], and then grows by GrowthPPM.
 	ErrorBound time.Duration
 	GrowthPPM  float64
+	// Doubt, if set, returns what a suspend since then adds to ErrorBound. It must not block.
+	Doubt func() time.Duration
 	// Overruns counts the steps that JSBSim and participants did not answer in time.
 	Overruns int64
 }
@@ -25,6 +27,8 @@ const (
 	SyncFree = "free"
 	// SyncAcquiring is a clock whose source has yet to answer.
 	SyncAcquiring = "acquiring"
+	// SyncHoldover is a clock that cannot check its time against its source.
+	SyncHoldover = "holdover"
 	// SyncReference stands in frame records for the state of a group's reference.
 	SyncReference = "reference"
 )
@@ -33,6 +37,12 @@ const (
 func (e *Env) Standing() Standing {
 	s := *e.standing.Load()
 	s.Overruns = e.Overruns.Load()
+	// The first frames after a suspend come before the next poll.
+	if s.Doubt != nil && s.ErrorBound > 0 {
+		if doubt := s.Doubt(); doubt > 0 {
+			s.Sync, s.ErrorBound = SyncHoldover, s.ErrorBound+doubt
+		}
+	}
 	return s
 }
 

@@ -75,6 +75,9 @@ func (e *Engine) wakeUp() {
 	}
 }
 
+// watchPeriod is how often the servo gets to look for a step of the wall clock. No timer fires for a suspend.
+const watchPeriod = 100 * time.Millisecond
+
 // Run asks the sources until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
 	defer netio.KeepStamping()()
@@ -95,7 +98,7 @@ func (e *Engine) Run(ctx context.Context) {
 				}
 			})
 		}
-		timer.Reset(wait)
+		timer.Reset(min(wait, watchPeriod))
 		select {
 		case <-ctx.Done():
 		case <-e.wake:

@@ -39,6 +39,11 @@ type errorBound struct{ below, above, belowGrowth, aboveGrowth float64 }
 
 func (b errorBound) growth() float64 { return max(b.belowGrowth, b.aboveGrowth) }
 
+func (b *errorBound) widen(d time.Duration) {
+	b.below += float64(d)
+	b.above += float64(d)
+}
+
 // An interval is a closed range of instants.
 type interval struct{ from, to steadyclock.Instant }
 
@@ -75,6 +80,8 @@ type filter struct {
 	// runaway is how fast the source may be leaving the estimate, after a sample has
 	// contradicted it. A source whose host is being slewed goes on leaving it between samples.
 	runaway float64
+	// doubted says that this machine may have been suspended since the last sample.
+	doubted bool
 
 	envelope envelope
 	trips    []time.Duration
@@ -82,13 +89,23 @@ type filter struct {
 
 func (f *filter) ready() bool { return len(f.samples) > 0 }
 
+// doubt widens the bound on true time until the next sample.
+func (f *filter) doubt(d time.Duration) {
+	f.estimate.truth.widen(d)
+	f.doubted = f.ready()
+}
+
 // add takes a sample, in any order. One that contradicts the estimate is set
-// aside until others confirm it.
+// aside until others confirm it, unless a suspend explains it.
 func (f *filter) add(s Sample) {
 	if f.ready() && f.suggestsStep(s) {
 		f.suspected = max(f.suspected, s.Sent)
 	}
 	miss := f.estimate.intervalAt(s.Sent, f.estimate.own).distance(s.intervalAt(s.Sent, 0))
+	if f.doubted && miss > 0 {
+		f.samples, f.expected = f.samples[:0], f.estimate.frequency
+	}
+	f.doubted = false
 	if f.ready() {
 		f.trackRunaway(s, miss)
 	}

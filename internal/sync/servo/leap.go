@@ -36,10 +36,10 @@ func (s Sample) leap() Leap {
 	return Leap{midnight, s.Leap}
 }
 
-// nearLeap reports whether the sample's stamps might be from either side of a leap second.
-func (s Sample) nearLeap() bool {
+// nearLeap reports whether a time stamp might be from either side of a leap second.
+func nearLeap(stamp steadyclock.Instant) bool {
 	const before, after = 2 * time.Second, time.Second
-	t := s.Answered.Add(before)
+	t := stamp.Add(before)
 	return t.Sub(t.Midnight()) < before+after && isLeapMidnight(t)
 }
 

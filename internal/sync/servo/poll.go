@@ -88,6 +88,13 @@ func (p *poller) ask(now steadyclock.Mono) {
 	}
 }
 
+// restart begins the opening burst again, unless it has only just begun or the source has asked for fewer requests.
+func (p *poller) restart() {
+	if p.asked > 1 && p.floor == 0 {
+		p.asked, p.answered = 0, false
+	}
+}
+
 // hurry shortens the gap, to confirm or refute an outlier soon.
 func (p *poller) hurry() { p.gap = min(p.gap, max(p.pace.Opening, p.pace.Usual/4)) }
 

@@ -57,14 +57,20 @@ type Servo struct {
 
 	leap      Leap    // what most sources announce
 	smearRate float64 // its present share in the clock's frequency
+
+	lastRead  steadyclock.Reading
+	doubtedAt steadyclock.Mono // when a step of the wall clock was last noticed
 }
 
 // New returns a Servo without sources, which leaves the clock alone.
-func New(clock *steadyclock.Clock) *Servo { return &Servo{clock: clock} }
+func New(clock *steadyclock.Clock) *Servo {
+	now := clock.Read()
+	return &Servo{clock: clock, lastRead: now, doubtedAt: now.Base}
+}
 
 // Follow replaces the sources. The clock keeps its learned frequency.
 func (s *Servo) Follow(sources []Source) {
-	s.target.time = s.target.time.Add(s.smeared().smear(s.target.timeAt(s.clock.Read().Base)))
+	s.target.time = s.target.time.Add(s.smeared().smear(s.target.timeAt(s.read().Base)))
 	s.sources, s.chosen, s.quorate, s.leap = nil, nil, false, Leap{}
 	for _, src := range sources {
 		wander := wanderPPM * ppm
@@ -86,9 +92,9 @@ func (s *Servo) Follow(sources []Source) {
 }
 
 // Poll returns the indices of the sources to ask now, and how long to wait before
-// calling again. A call to Observe can shorten the wait.
+// calling again. A call to Observe can shorten the wait, and so can a step of the wall clock.
 func (s *Servo) Poll() (due []int, wait time.Duration) {
-	now := s.clock.Read().Base
+	now := s.read().Base
 	wait = s.passLeap(now)
 	for i, src := range s.sources {
 		if src.poller.next(now) <= now {
@@ -102,10 +108,11 @@ func (s *Servo) Poll() (due []int, wait time.Duration) {
 
 // Observe takes the outcome of a request to source i, and steers.
 func (s *Servo) Observe(i int, sample Sample, err error) {
-	s.passLeap(s.clock.Read().Base)
+	s.passLeap(s.read().Base)
 	src := s.sources[i]
 	if err == nil {
-		if sample.nearLeap() && !src.Smeared {
+		// An exchange that began before a suspend may have its stamps from either side of it.
+		if sample.Sent < s.doubtedAt || nearLeap(sample.Answered) && !src.Smeared {
 			return
 		}
 		err = sample.Check()

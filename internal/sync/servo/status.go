@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/fgtime/fgtime/steadyclock"
 )
 
 // A State says how a clock stands with its sources.
@@ -17,7 +19,7 @@ const (
 	Locked
 	Slewing  // it is closing a gap of more than a millisecond
 	TooFar   // the gap is beyond SlewLimit; only the frequency is followed
-	Holdover // the sources are gone; it runs on the learned frequency
+	Holdover // the sources are gone, or unheard since a suspend; it runs on the learned frequency
 )
 
 func (s State) String() string {
@@ -33,6 +35,7 @@ func (s State) HasFix() bool { return s != Free && s != Acquiring }
 
 // Status describes a clock at one moment.
 type Status struct {
+	At           steadyclock.Reading
 	State        State
 	Source       string
 	Stratum      int
@@ -82,9 +85,10 @@ var (
 
 // Status returns the present state of the clock and its sources.
 func (s *Servo) Status() Status {
-	now := s.clock.Read()
+	now := s.read()
 	v := s.vote(now.Base)
 	status := Status{FrequencyPPM: s.target.frequency / ppm, Agreeing: len(v.agreeing), Voters: s.voters(), Leap: s.leap}
+	status.At = now
 	status.LeapDisputed = slices.ContainsFunc(v.agreeing, func(src *source) bool { return src.leap != s.leap })
 	// From here on the clock is compared with its sources, which know of no smear.
 	now.Steady = now.Steady.Add(-s.smeared().smear(s.target.timeAt(now.Base)))
@@ -106,6 +110,8 @@ func (s *Servo) Status() Status {
 		switch {
 		case !row.Heard || !src.poller.reachable():
 			row.Problem = src.problem
+		case src.filter.doubted:
+			row.Problem = errDoubted
 		case v.disputed:
 			row.Problem = errDisputed
 		case !v.truth.overlaps(truth):
@@ -130,7 +136,7 @@ func (s *Servo) Status() Status {
 	switch gap := status.Offset.Abs(); {
 	case gap > SlewLimit:
 		status.State = TooFar
-	case s.chosen == nil:
+	case s.chosen == nil || s.chosen.filter.doubted:
 		status.State = Holdover
 	case gap > lockLimit+3*s.target.stdErr:
 		status.State = Slewing

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/group"
@@ -37,5 +38,6 @@ func publishStanding(env *feature.Env, clock servo.Status, reference bool) {
 		// The bound must hold for every frame until it is renewed.
 		s.Sync, s.ErrorBound = clock.State.String(), clock.BoundAfter(feature.PollPeriod)
 		s.GrowthPPM, s.Reference = clock.GrowthPPM, reference
+		s.Doubt = func() time.Duration { return servo.Doubt(clock.At, env.Clock.Read()) }
 	})
 }
