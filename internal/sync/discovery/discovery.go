@@ -3,43 +3,44 @@
 // Each session announces its group's port under a random name, with a proof: a keyed hash of
 // that name and port. Only a holder of the rig's key can check it, or tell that two sessions
 // belong to one rig.
+//
+// Every packet goes from port 5353 to the multicast group's port 5353. A stateful firewall would
+// drop a direct answer to another port, because it comes from an address that was never asked.
 package discovery
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
+	"errors"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/pion/logging"
-	"github.com/pion/mdns/v2"
 	"golang.org/x/net/ipv4"
 
+	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
 )
 
 const (
-	service = "_fgtime._tcp"
-	// proofKey names the proof in the TXT record, and is the format's version.
-	proofKey = "proof1"
-
-	// A session asks openingRounds times in quick succession, and then slowly, for rigs that were cut in two.
+	// A session asks openingRounds times in quick succession. After that it only announces
+	// itself, slowly, for rigs that were cut in two.
 	openingRounds = 5
 	openingRound  = 200 * time.Millisecond
 	laterRound    = 2 * time.Second
 	// Opening is how long a session should look before it starts a rig of its own.
 	Opening = openingRounds * openingRound
+	// answerGap is the least time between answers. Everyone hears each, so one serves all who asked.
+	answerGap = openingRound / 2
 
-	recordLifeSec = 5
+	maxPacket = 9000
 )
+
+var mdnsGroup = &net.UDPAddr{IP: net.IPv4(224, 0, 0, 251), Port: 5353}
 
 // Config describes a session.
 type Config struct {
@@ -56,111 +57,126 @@ type Config struct {
 func Run(ctx context.Context, cfg Config) {
 	name := strings.ToLower(rand.Text())
 	for ctx.Err() == nil {
-		networks := currentNetworks(cfg.At.Addr())
-		conn, err := open(cfg, name, networks.interfaces)
+		s := &search{Config: cfg, name: name, networks: currentNetworks(cfg.At.Addr())}
+		if err := s.run(ctx); err != nil && ctx.Err() == nil {
+			cfg.Health.Set(outlet.Down, netio.Cause(err).Error())
+			select {
+			case <-ctx.Done():
+			case <-time.After(laterRound):
+			}
+		}
+	}
+}
+
+// A search lasts for as long as the machine's networks stay the same.
+type search struct {
+	Config
+	name      string
+	networks  networks
+	conn      *ipv4.PacketConn
+	announced time.Time
+}
+
+func (s *search) run(ctx context.Context) error {
+	// Go shares the port of a multicast address with other programs, such as Avahi.
+	socket, err := net.ListenPacket("udp4", mdnsGroup.String())
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	s.conn = ipv4.NewPacketConn(socket)
+	if err := s.join(); err != nil {
+		return err
+	}
+	s.Health.Set(outlet.Up, "")
+	for round := 0; s.networks.equal(currentNetworks(s.At.Addr())); round++ {
+		length := laterRound
+		s.announce()
+		if round < openingRounds {
+			length = openingRound
+			s.send(func(network) []byte { return question() })
+		}
+		if err := s.listen(length); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// join enters the multicast group on each network. It fails only if none can be entered.
+func (s *search) join() error {
+	const mdnsTTL = 255
+	if err := errors.Join(s.conn.SetMulticastTTL(mdnsTTL), s.conn.SetMulticastLoopback(true)); err != nil {
+		return err
+	}
+	_ = s.conn.SetControlMessage(ipv4.FlagInterface, true) // Windows does not tell where a packet came in.
+	failure, joined := errors.New("no network is up"), false
+	for _, n := range s.networks {
+		if err := s.conn.JoinGroup(&n.Interface, mdnsGroup); err != nil {
+			failure = err
+		} else {
+			joined = true
+		}
+	}
+	if !joined {
+		return failure
+	}
+	return nil
+}
+
+func (s *search) announce() {
+	s.announced = time.Now()
+	s.send(func(n network) []byte { return announce(s.Key, s.name, s.At.Port(), n.addresses()).pack() })
+}
+
+// send sends a packet on every network, and from each of its addresses: a machine may drop
+// a packet from a subnet to which it has no route.
+func (s *search) send(packetFor func(network) []byte) {
+	for _, n := range s.networks {
+		if s.conn.SetMulticastInterface(&n.Interface) != nil {
+			continue // The interface has just gone.
+		}
+		packet := packetFor(n)
+		for _, from := range n.addresses() {
+			via := &ipv4.ControlMessage{Src: from.AsSlice(), IfIndex: n.Index}
+			if _, err := s.conn.WriteTo(packet, via, mdnsGroup); err == nil {
+				s.Health.Sent.Add(1)
+			} else {
+				s.Health.Dropped.Add(1)
+			}
+		}
+	}
+}
+
+// listen takes packets for a length of time.
+func (s *search) listen(length time.Duration) error {
+	if err := s.conn.SetReadDeadline(time.Now().Add(length)); err != nil {
+		return err
+	}
+	packet := make([]byte, maxPacket)
+	for {
+		size, via, _, err := s.conn.ReadFrom(packet)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			return nil
+		}
 		if err != nil {
-			cfg.Health.Set(outlet.Down, err.Error())
-			sleep(ctx, laterRound)
-			continue
+			return err
 		}
-		cfg.Health.Set(outlet.Up, "")
-		for round := 0; ctx.Err() == nil && networks.equal(currentNetworks(cfg.At.Addr())); round++ {
-			length := laterRound
-			if round < openingRounds {
-				length = openingRound
-			}
-			// One search reports each session only once.
-			asking, done := context.WithCancel(ctx)
-			if conn.Browse(asking, service) == nil {
-				cfg.Health.Sent.Add(1)
-			}
-			sleep(ctx, length)
-			done()
-		}
-		_ = conn.Close() // Nothing is waiting to be sent.
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
-
-func open(cfg Config, name string, interfaces []net.Interface) (*mdns.Conn, error) {
-	socket, err := net.ListenPacket("udp4", mdns.DefaultAddressIPv4)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := mdns.NewServer(ipv4.NewPacketConn(socket), nil,
-		mdns.WithInterfaces(interfaces...), mdns.WithIncludeLoopback(true), mdns.WithLocalNames(name+".local"),
-		mdns.WithQueryInterval(time.Hour), mdns.WithCacheRefresh(false), mdns.WithResponseTTL(recordLifeSec),
-		mdns.WithLoggerFactory(&logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled}),
-		mdns.WithService(announcement(cfg.Key, name, cfg.At.Port())))
-	if err != nil {
-		socket.Close()
-		return nil, err
-	}
-	conn.OnServiceDiscovered(func(event mdns.ServiceEvent) {
-		if event.Instance.Instance != name && isOfRig(cfg.Key, event.Instance) {
-			cfg.Health.Received.Add(1)
-			cfg.Found(netip.AddrPortFrom(event.Addr.Unmap(), event.Instance.Port))
-		}
-	})
-	return conn, nil
-}
-
-func announcement(key sharedkey.Key, name string, port uint16) mdns.ServiceInstance {
-	return mdns.ServiceInstance{
-		Instance: name, Service: service, Port: port,
-		Text: []mdns.TXTEntry{mdns.NewTXTString(proofKey, proof(key, name, port))},
-	}
-}
-
-func proof(key sharedkey.Key, name string, port uint16) string {
-	mac := hmac.New(sha256.New, key.Derive("discovery"))
-	fmt.Fprintf(mac, "%s:%d", name, port)
-	return hex.EncodeToString(mac.Sum(nil)[:16])
-}
-
-func isOfRig(key sharedkey.Key, s mdns.ServiceInstance) bool {
-	want := []byte(proof(key, s.Instance, s.Port))
-	return slices.ContainsFunc(s.Text,
-		func(e mdns.TXTEntry) bool { return e.Key == proofKey && hmac.Equal(e.Value, want) })
-}
-
-// networks are the interfaces to search, and their IPv4 addresses.
-type networks struct {
-	interfaces []net.Interface
-	addresses  []netip.Addr
-}
-
-func (n networks) equal(other networks) bool { return slices.Equal(n.addresses, other.addresses) }
-
-// currentNetworks returns the interface that has the address only, or all if that is unspecified.
-// Loopback counts only on a machine that has no other network.
-func currentNetworks(only netip.Addr) networks {
-	loopback, others := networks{interfaces: []net.Interface{}}, networks{}
-	interfaces, _ := net.Interfaces() // With none, opening fails and says so.
-	for _, i := range interfaces {
-		addresses, _ := i.Addrs() // The interface has just gone.
-		for _, a := range addresses {
-			prefix, err := netip.ParsePrefix(a.String())
-			ip := prefix.Addr()
-			if err != nil || !ip.Is4() || i.Flags&net.FlagRunning == 0 || !only.IsUnspecified() && ip != only {
-				continue
-			}
-			into := &others
-			if ip.IsLoopback() {
-				into = &loopback
-			}
-			into.interfaces, into.addresses = append(into.interfaces, i), append(into.addresses, ip)
-			break
+		// The socket also gets what other programs have asked for on other networks.
+		if via == nil || slices.ContainsFunc(s.networks, func(n network) bool { return n.Index == via.IfIndex }) {
+			s.take(packet[:size])
 		}
 	}
-	if len(others.interfaces) == 0 {
-		return loopback
+}
+
+func (s *search) take(packet []byte) {
+	asks, said := parse(packet)
+	if asks && time.Since(s.announced) >= answerGap {
+		s.announce()
 	}
-	return others
+	if said.name != s.name && said.isOfRig(s.Key) {
+		s.Health.Received.Add(1)
+		s.Found(netip.AddrPortFrom(s.networks.nearest(said.addresses), said.port))
+	}
 }

@@ -13,9 +13,9 @@ import (
 )
 
 // discoverer starts a session with no address, and a clock that is 3 s wrong for each machine before it.
-func (l *lan) discoverer(i int, key string) *syncrig.Session {
-	return l.machines[i].Start(l.t, "--discover", "--key-file", key, "--member-name", strconv.Itoa(i),
-		"--clock-error-ms", strconv.Itoa(3000*i))
+func (l *lan) discoverer(i int, key string, args ...string) *syncrig.Session {
+	return l.machines[i].Start(l.t, append(args, "--discover", "--key-file", key, "--member-name", strconv.Itoa(i),
+		"--clock-error-ms", strconv.Itoa(3000*i))...)
 }
 
 func awaitSize(size int, sessions ...*syncrig.Session) {
@@ -76,4 +76,46 @@ func TestSessionsOfOneMachineFindEachOtherWithoutANetwork(t *testing.T) {
 	machine, _ := syncrig.NewMachine(t)
 	key := rig.File(t, "rig.key", rig.Run(t, "", "keygen").Stdout())
 	awaitSize(2, machine.Start(t, "--discover", "--key-file", key), machine.Start(t, "--discover", "--key-file", key))
+}
+
+func TestMachinesFindEachOtherBehindStatefulFirewalls(t *testing.T) {
+	t.Parallel()
+	l := newLAN(t, 2)
+	var m []*syncrig.Session
+	for i, machine := range l.machines {
+		// These are the openings that docs/sync.md asks for.
+		run(t, machine, "nft", `table inet wall { chain in { type filter hook input priority 0; policy drop;
+			iifname lo accept; ct state established,related accept; udp dport { 5353, 7946 } accept; tcp dport 7946 accept; }; }`)
+		m = append(m, l.discoverer(i, l.key, "--group", "0.0.0.0:7946"))
+		m[i].AwaitError(0)
+	}
+	syncrig.AwaitGroup(2, "0", m...)
+	expectNoJump(t, m...)
+}
+
+func TestTheRightOneOfAnInterfacesAddressesIsUsed(t *testing.T) {
+	t.Parallel()
+	for name, bound := range map[string]bool{"on any address": false, "on the second address": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := newLAN(t, 2)
+			var m []*syncrig.Session
+			for i, machine := range l.machines {
+				// The first address is on a subnet to which the other machine has no route.
+				ip(t, machine, "address flush dev eth0")
+				ip(t, machine, fmt.Sprintf("address add 192.168.%d.1/24 dev eth0", i))
+				ip(t, machine, "address add "+hostOf(i)+"/24 dev eth0")
+				run(t, machine, "nft", "table ip strict { chain in { type filter hook prerouting priority 0; "+
+					"iifname eth0 fib saddr type != local fib saddr oif missing drop; }; }")
+				var args []string
+				if bound {
+					args = []string{"--group", hostOf(i) + ":0"}
+				}
+				m = append(m, l.discoverer(i, l.key, args...))
+				m[i].AwaitError(0)
+			}
+			syncrig.AwaitGroup(2, "0", m...)
+			expectNoJump(t, m...)
+		})
+	}
 }
