@@ -34,7 +34,8 @@ func TestARestartedMemberKeepsItsTracesAndPassesTheCheck(t *testing.T) {
 	short.Skip(t)
 	dir := t.TempDir()
 	out := filepath.Join(dir, "{member}-{time}.jsonl")
-	host := rig.Start(t, "run", "--group", "0", "--member-name", "host", "--out", out)
+	// The rig is paused, so that a slow restart is no absence.
+	host := rig.Start(t, "run", "--group", "0", "--member-name", "host", "--out", out, "--prop", "/sim/freeze/clock=true")
 	host.AwaitLog("running")
 	address := host.Address("group")
 

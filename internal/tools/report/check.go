@@ -30,9 +30,10 @@ type Verdict struct {
 
 // A Failure is one reason for which a check failed.
 type Failure struct {
-	// Kind is "sim", "skew", "unbounded" or "evidence".
+	// Kind is "sim", "skew", "unbounded", "absent" or "evidence".
 	Kind string `json:"kind"`
-	// Tick is the first of Ticks shared ticks with this fault. A lack of evidence has none.
+	// Tick is the first of Ticks shared ticks with this fault. An absence has the member's last
+	// tick before it, and no Ticks. A lack of evidence has neither.
 	Tick  *int64 `json:"tick"`
 	Ticks int64  `json:"ticks"`
 	Text  string `json:"text"`
@@ -59,6 +60,7 @@ type checker struct {
 	tolerance                      time.Duration
 	sim, skew, unbounded, handOver fault
 	doubt                          string
+	rollCall                       rollCall
 }
 
 func (c *checker) add(a, b *sample, r *relation) {
@@ -117,6 +119,7 @@ func (c *checker) result(members []*member) *Verdict {
 	// Ticks that were matched wrongly would only add false findings.
 	if !slices.ContainsFunc(members, func(m *member) bool { return m.reason((*session).whyUnplaced) != "" }) {
 		c.addFindings(v)
+		v.Failures = append(v.Failures, c.rollCall.failures(members)...)
 	}
 	for _, reason := range missingEvidence(members) {
 		v.Failures = append(v.Failures, Failure{Kind: "evidence", Text: "nothing is proven: " + reason})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
@@ -61,11 +62,32 @@ func resetAt(n int64) func(*run) {
 	})
 }
 
-// jumpBackAt sets the clock back by two seconds, and lets sim time go on.
-func jumpBackAt(n int64) func(*run) {
+// jumpAt moves the clock by some seconds, and lets sim time go on.
+func jumpAt(n, seconds int64) func(*run) {
 	return from(n, func(f *timemanager.Frame, _ *feature.Standing) {
-		f.Tick, f.Instant, f.Drift, f.Resync = f.Tick-240, f.Instant-2e9, -2*time.Second, f.Number == n
+		jump := time.Duration(seconds) * time.Second
+		f.Tick, f.Instant = f.Tick+steadyclock.Tick(120*seconds), f.Instant.Add(jump)
+		f.Drift, f.Resync = jump, f.Number == n
 	})
+}
+
+func pausedAt(n int64) func(*run) {
+	return from(n, func(f *timemanager.Frame, _ *feature.Standing) { f.Sim = timemanager.SimTime(n) / 60 })
+}
+
+// postpone moves a frame to where a later one would have been.
+func postpone(f *timemanager.Frame, frames int64) {
+	f.Tick += steadyclock.Tick(2 * frames)
+	f.Instant = steadyclock.Grid{Rate: steadyclock.Hz(120)}.Instant(f.Tick)
+	f.Sim = timemanager.SimTime(f.Tick-firstTick) / 120
+}
+
+func stallAt(n, frames int64) func(*run) {
+	return from(n, func(f *timemanager.Frame, _ *feature.Standing) { postpone(f, frames) })
+}
+
+func everyNth(n int64) func(*run) {
+	return from(0, func(f *timemanager.Frame, _ *feature.Standing) { postpone(f, f.Number*(n-1)) })
 }
 
 func check(t *testing.T, traces ...string) *Report {
@@ -99,8 +121,20 @@ func TestVerdicts(t *testing.T) {
 		"double speed": {[]string{host, inRig("l", us, double)}, "sim@100*500",
 			"host had 1.666666667 s, and l had 1.683333333 s"},
 		"while the first is away": {[]string{inRig("host", 0, during(0, 50)), left, inRig("rr", us, double)},
-			"sim@100*500", "l had"},
-		"one reset": {[]string{inRig("host", 0, resetAt(70)), inRig("l", us, resetAt(70))}, "", ""},
+			"sim@100*500 absent@49*0", "l had"},
+		"a death": {[]string{host, inRig("l", us, during(0, 61))}, "absent@60*0",
+			"sim time moved for 8.983 s without l, from its frame on tick"},
+		"an end 2 s early":      {[]string{host, inRig("l", us, during(0, 480))}, "", ""},
+		"an end just before it": {[]string{host, inRig("l", us, during(0, 479))}, "absent@478*0", "to the end"},
+		"a slow restart": {[]string{host, inRig("l", us, during(0, 100)), inRig("l", us, during(220, 380))},
+			"absent@99*0", "to tick"},
+		"a late joiner":          {[]string{host, inRig("l", us, during(400, 200))}, "", ""},
+		"a death, paused":        {[]string{inRig("host", 0, pausedAt(100)), inRig("l", us, during(0, 61))}, "", ""},
+		"a stall":                {[]string{host, inRig("l", us, during(0, 400), stallAt(100, 200))}, "absent@99*0", "3.35 s"},
+		"a frame in 3 s":         {[]string{host, inRig("l", us, during(0, 4), everyNth(180))}, "", ""},
+		"a death of a slow loop": {[]string{host, inRig("l", us, during(0, 3), everyNth(130))}, "absent@260*0", ""},
+		"a jump forwards":        {[]string{inRig("host", 0, jumpAt(300, 600)), inRig("l", us, jumpAt(303, 600))}, "", ""},
+		"one reset":              {[]string{inRig("host", 0, resetAt(70)), inRig("l", us, resetAt(70))}, "", ""},
 		"a late reset": {[]string{inRig("host", 0, resetAt(70)), inRig("l", us, resetAt(71))}, "sim@70*530",
 			"of run 1"},
 		"a wide bound": {[]string{host, inRig("l", us, inState(200, "holdover", 1001*us))}, "skew@200*400",
@@ -118,7 +152,7 @@ func TestVerdicts(t *testing.T) {
 			inRig("l", us, inState(100, "reference", 0))}, "", ""},
 		"a split": {[]string{host, inRig("l", us, inState(100, "reference", 0))}, "unbounded@220*380",
 			"each was a reference"},
-		"a resync":   {[]string{inRig("host", 0, jumpBackAt(300)), inRig("l", us, jumpBackAt(303))}, "", ""},
+		"a resync":   {[]string{inRig("host", 0, jumpAt(300, -2)), inRig("l", us, jumpAt(303, -2))}, "", ""},
 		"released":   {[]string{host, resave(left, nil, released...)}, "unbounded@0*600", "b has no error_bound_ns"},
 		"alone":      {[]string{host}, "evidence", "only one member"},
 		"no overlap": {[]string{host, left, inRig("rr", us, during(700, 9))}, "evidence", "rr ran no frame"},

@@ -80,7 +80,7 @@ func Read(ctx context.Context, sources ...Source) (*Report, error) { return read
 
 // Check is [Read], and also judges whether all members had one sim time and clocks within maxSkew of each other.
 func Check(ctx context.Context, maxSkew time.Duration, sources ...Source) (*Report, error) {
-	return readAll(ctx, &checker{maxSkew: maxSkew}, sources)
+	return readAll(ctx, &checker{maxSkew: maxSkew, rollCall: rollCall{members: map[*member]*attendance{}}}, sources)
 }
 
 func readAll(ctx context.Context, checker *checker, sources []Source) (*Report, error) {

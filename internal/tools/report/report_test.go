@@ -275,7 +275,7 @@ func TestLimitAndCancelling(t *testing.T) {
 
 func FuzzReport(f *testing.F) {
 	f.Add((&run{frames: 3}).text(), resave((&run{frames: 3}).text(), general))
-	f.Add(inRig("a", 0, during(0, 4), jumpBackAt(2)), inRig("b", 1, during(0, 4), resetAt(2)))
+	f.Add(inRig("a", 0, during(0, 4), jumpAt(2, -2)), inRig("b", 1, during(0, 4), resetAt(2)))
 	f.Add("tick,host_ns,late_ns,drift_ns\n1,-4e18,-4e18,4e18\n2,4e18,4e18,-4e18\n",
 		`{"tick":1,"host_ns":4e18,"dt_sec":-1,"steps":1}`)
 	f.Fuzz(func(t *testing.T, a, b string) {

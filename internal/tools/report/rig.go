@@ -101,6 +101,9 @@ func (r *rig) compare(together []*sample) {
 		r.enrol(s.from)
 		s.from.member.frames++
 	}
+	if r.checker != nil {
+		r.checker.rollCall.add(together)
+	}
 	if len(together) < 2 {
 		return
 	}
