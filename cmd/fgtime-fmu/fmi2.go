@@ -35,7 +35,7 @@ type fmi2 struct {
 
 func cInt(on bool) int32 { return int32(props.Of(on).Int()) }
 
-func (f *fmi2) start(time float64, _ bool, set func(wire.Phase) error) error {
+func (f *fmi2) start(e experiment, _ bool, set func(wire.Phase) error) error {
 	err := f.bind(map[string]any{
 		"fmi2Instantiate": &f.instantiate, "fmi2FreeInstance": &f.freeInstance,
 		"fmi2SetupExperiment": &f.setupExperiment, "fmi2DoStep": &f.doStep,
@@ -48,21 +48,26 @@ func (f *fmi2) start(time float64, _ bool, set func(wire.Phase) error) error {
 	resources := url.URL{Scheme: "file", Path: folder + "/resources"}
 	f.name, f.token, f.resources = f.setup.Name+"\x00", f.setup.Token+"\x00", resources.String()+"\x00"
 	f.callbacks = fmi2Callbacks{logger: fmi2Logger(), allocate: libc("calloc"), free: libc("free")}
-	f.instance = f.instantiate(f.name, fmi2CoSimulation, f.token, f.resources, &f.callbacks, 0, cInt(f.setup.Verbose))
+	f.instance = f.instantiate(f.name, fmi2CoSimulation, f.token, f.resources, &f.callbacks, 0, 1)
 	if f.instance == 0 {
-		return withComplaint("fmi2Instantiate failed")
+		return withReasons("fmi2Instantiate failed")
 	}
+	f.limitLogging("fmi2SetDebugLogging", f.setup)
 	return inOrder(
 		func() error {
-			status := f.setupExperiment(f.instance, cInt(f.setup.Tolerance > 0), f.setup.Tolerance, time, 0, 0)
+			status := f.setupExperiment(f.instance, cInt(f.setup.Tolerance > 0), f.setup.Tolerance,
+				e.start, cInt(e.hasStop), e.stop)
 			return check("fmi2SetupExperiment", wire.FMIStatus(status))
 		},
 		func() error { return set(wire.Instantiated) },
 		func() error { return f.call("fmi2EnterInitializationMode") },
 		func() error { return set(wire.Initializing) },
-		func() error { return f.call("fmi2ExitInitializationMode") },
 	)
 }
+
+func (f *fmi2) begin() error { return f.call("fmi2ExitInitializationMode") }
+
+func (*fmi2) asEvent(set func() error) error { return set() }
 
 func (f *fmi2) step(time, dt float64) (ended bool, err error) {
 	status := wire.FMIStatus(f.doStep(f.instance, time, dt, 1))

@@ -8,7 +8,7 @@ import (
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 )
 
-// fmi3 calls an FMU of FMI 3. It uses neither event mode nor early return, so the FMU handles its own events.
+// fmi3 calls an FMU of FMI 3.
 type fmi3 struct {
 	*library
 	setup *wire.Setup
@@ -17,6 +17,8 @@ type fmi3 struct {
 	// doStep writes these.
 	event, terminate, early bool
 	reached                 float64
+	// events is nil if the FMU handles its own events.
+	events *events
 
 	instantiate func(name, token, resources string, visible, log, eventMode, earlyReturn bool,
 		required, numRequired, environment, logger, update uintptr) uintptr
@@ -26,7 +28,7 @@ type fmi3 struct {
 		reached *float64) int32
 }
 
-func (f *fmi3) start(time float64, structural bool, set func(wire.Phase) error) error {
+func (f *fmi3) start(e experiment, structural bool, set func(wire.Phase) error) error {
 	err := f.bind(map[string]any{
 		"fmi3InstantiateCoSimulation": &f.instantiate, "fmi3FreeInstance": &f.freeInstance,
 		"fmi3EnterInitializationMode": &f.initialize, "fmi3DoStep": &f.doStep,
@@ -34,16 +36,10 @@ func (f *fmi3) start(time float64, structural bool, set func(wire.Phase) error) 
 	if err != nil {
 		return err
 	}
-	logger := purego.NewCallback(func(_, status, category, message uintptr) uintptr {
-		log(status, category, string(cText(message, maxLogText)))
-		return 0
-	})
-	resources := filepath.Join(f.setup.Folder, "resources") + string(filepath.Separator)
-	f.name, f.token, f.resources = f.setup.Name+"\x00", f.setup.Token+"\x00", resources+"\x00"
-	f.instance = f.instantiate(f.name, f.token, f.resources, false, f.setup.Verbose, false, false, 0, 0, 0, logger, 0)
-	if f.instance == 0 {
-		return withComplaint("fmi3InstantiateCoSimulation failed")
+	if err := f.makeInstance(e.start); err != nil {
+		return err
 	}
+	f.limitLogging("fmi3SetDebugLogging", f.setup)
 	if structural {
 		if err := f.configure(set); err != nil {
 			return err
@@ -52,12 +48,53 @@ func (f *fmi3) start(time float64, structural bool, set func(wire.Phase) error) 
 	return inOrder(
 		func() error { return set(wire.Instantiated) },
 		func() error {
-			status := f.initialize(f.instance, f.setup.Tolerance > 0, f.setup.Tolerance, time, false, 0)
+			status := f.initialize(f.instance, f.setup.Tolerance > 0, f.setup.Tolerance, e.start, e.hasStop, e.stop)
 			return check("fmi3EnterInitializationMode", wire.FMIStatus(status))
 		},
 		func() error { return set(wire.Initializing) },
-		func() error { return f.call("fmi3ExitInitializationMode") },
 	)
+}
+
+// makeInstance uses event mode only for an FMU that needs it: one with clocks, or one that refuses to run without.
+// Any other places its events better by itself, since it need not wait for the end of a step.
+func (f *fmi3) makeInstance(time float64) error {
+	logger := purego.NewCallback(func(_, status, category, message uintptr) uintptr {
+		if wanted(status) {
+			log(status, category, string(cText(message, maxLogText)))
+		}
+		return 0
+	})
+	resources := filepath.Join(f.setup.Folder, "resources") + string(filepath.Separator)
+	f.name, f.token, f.resources = f.setup.Name+"\x00", f.setup.Token+"\x00", resources+"\x00"
+	try := func(eventMode bool) bool {
+		early := eventMode && f.setup.VariableStep
+		f.instance = f.instantiate(f.name, f.token, f.resources, false, true, eventMode, early, 0, 0, 0, logger, 0)
+		return f.instance != 0
+	}
+	hasClocks := f.setup.EventMode && len(f.setup.Clocks) > 0
+	switch {
+	case !hasClocks && try(false):
+		return nil
+	case f.setup.EventMode && try(true):
+		forgetReasons()
+		f.events = newEvents(f, time)
+		return nil
+	}
+	return withReasons("fmi3InstantiateCoSimulation failed")
+}
+
+func (f *fmi3) begin() error {
+	if f.events != nil {
+		return f.events.begin()
+	}
+	return f.call("fmi3ExitInitializationMode")
+}
+
+func (f *fmi3) asEvent(set func() error) error {
+	if f.events != nil {
+		return f.events.around(set)
+	}
+	return set()
 }
 
 func (f *fmi3) configure(set func(wire.Phase) error) error {
@@ -69,6 +106,15 @@ func (f *fmi3) configure(set func(wire.Phase) error) error {
 }
 
 func (f *fmi3) step(time, dt float64) (ended bool, err error) {
+	if f.events != nil {
+		return f.events.step(time, dt)
+	}
+	return f.advance(time, dt)
+}
+
+// advance makes one call of fmi3DoStep.
+func (f *fmi3) advance(time, dt float64) (ended bool, err error) {
+	f.event, f.early = false, false
 	status := wire.FMIStatus(f.doStep(f.instance, time, dt, true, &f.event, &f.terminate, &f.early, &f.reached))
 	if f.terminate && status <= wire.FMIDiscard {
 		return true, nil

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/ebitengine/purego"
 
@@ -13,6 +15,10 @@ import (
 type library struct{ handle, instance uintptr }
 
 func openLibrary(path string) (*library, error) {
+	// Some FMUs name the libraries that they bring by paths from the folder of their own.
+	if here, err := os.Getwd(); err == nil && os.Chdir(filepath.Dir(path)) == nil {
+		defer os.Chdir(here) //nolint:errcheck // The folder was there a moment ago.
+	}
 	handle, err := openNative(path)
 	if err != nil {
 		return nil, fmt.Errorf("its library cannot be loaded: %w", err)
@@ -56,9 +62,9 @@ func check(function string, status wire.FMIStatus) error {
 	case wire.FMIOK, wire.FMIWarning:
 		return nil
 	case wire.FMIDiscard:
-		return withComplaint(function + " discarded the call")
+		return withReasons(function + " discarded the call")
 	case wire.FMIError, wire.FMIFatal:
-		return withComplaint(function + " failed")
+		return withReasons(function + " failed")
 	}
 	return fmt.Errorf("%s returned the unknown status %d", function, status)
 }

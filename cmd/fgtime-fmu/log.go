@@ -3,99 +3,110 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"regexp"
-	"strconv"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
 
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 )
 
-// maxLogText is where a message is cut, in bytes.
-const maxLogText = 4096
+// Many FMUs give the reason for a failure only if their logging is on, so it always is. They may then log a note,
+// which is a message with the status OK, for every call. Unless the log is verbose, the helper asks only for the
+// categories of failures, and passes on only the first notes.
 
-// complaint is the last message that the FMU logged about a failure. Any of its threads may log.
-var complaint atomic.Pointer[string]
+const (
+	// maxLogText is where a message is cut, in bytes.
+	maxLogText = 4096
+	maxNotes   = 20
+	// maxReasons is how many of the FMU's messages an error quotes. The last is often only "it failed".
+	maxReasons = 3
+)
+
+// notesLeft counts down. Any of the FMU's threads may log.
+var notesLeft atomic.Int64
+
+// reasons holds the newest messages since the last step began.
+var reasons struct {
+	sync.Mutex
+	entries []wire.Log
+}
+
+// wanted reports whether a message with that status is worth formatting.
+func wanted(status uintptr) bool {
+	return wire.FMIStatus(status) != wire.FMIOK || notesLeft.Load() > 0
+}
 
 func log(status, category uintptr, text string) {
 	entry := wire.Log{Status: wire.FMIStatus(status), Category: string(cText(category, 80))}
 	entry.Text = strings.TrimSpace(text[:min(len(text), maxLogText)])
-	if entry.Status >= wire.FMIDiscard {
-		complaint.Store(&entry.Text)
+	keepReason(entry)
+	if entry.Status == wire.FMIOK && notesLeft.Add(-1) == 0 {
+		entry.Text += " (for further notes, give --log-level debug)"
 	}
 	_, _ = os.Stderr.Write(entry.Line()) // It fails only if fgtime has gone.
 }
 
-func withComplaint(failure string) error {
-	if text := complaint.Load(); text != nil {
-		return fmt.Errorf("%s: %q", failure, *text)
+func keepReason(entry wire.Log) {
+	if entry.Status == wire.FMIOK {
+		return
 	}
-	return errors.New(failure)
-}
-
-// varargs are the arguments after a C format, as the registers and the stack held them.
-type varargs struct {
-	words []uintptr
-	// reals is nil on a system that passes them among the words.
-	reals []float64
-}
-
-func (a *varargs) word() (word uintptr) {
-	if len(a.words) > 0 {
-		word, a.words = a.words[0], a.words[1:]
+	reasons.Lock()
+	defer reasons.Unlock()
+	if !slices.Contains(reasons.entries, entry) {
+		reasons.entries = append(reasons.entries[max(0, len(reasons.entries)+1-maxReasons):], entry)
 	}
-	return word
 }
 
-func (a *varargs) real() (x float64) {
-	if len(a.reals) == 0 {
-		return math.Float64frombits(uint64(a.word()))
+func forgetReasons() {
+	reasons.Lock()
+	defer reasons.Unlock()
+	reasons.entries = nil
+}
+
+// withReasons returns an error that quotes what the FMU has said of a failure.
+func withReasons(failure string) error {
+	reasons.Lock()
+	defer reasons.Unlock()
+	var texts []string
+	for _, entry := range reasons.entries {
+		texts = append(texts, entry.Text)
 	}
-	x, a.reals = a.reals[0], a.reals[1:]
-	return x
+	if len(texts) == 0 {
+		return errors.New(failure)
+	}
+	return fmt.Errorf("%s: %q", failure, strings.Join(texts, "; "))
 }
 
-// conversion leaves out the space flag: in a message that is formatted already, "50% stall" is no string.
-var conversion = regexp.MustCompile(`%([-+#0]*(?:\d{0,3}|\*))(\.(?:\d{0,3}|\*))?([hljzt]*)([diuxXocspeEfFgG%])`)
-
-// sprintf formats a message of FMI 2's logger, which takes the arguments of C's printf.
-func sprintf(format string, args *varargs) string {
-	return conversion.ReplaceAllStringFunc(format, func(match string) string {
-		parts := conversion.FindStringSubmatch(match)
-		spec, wide, verb := "%"+parts[1]+parts[2], strings.ContainsAny(parts[3], "ljzt"), parts[4]
-		for strings.Contains(spec, "*") {
-			spec = strings.Replace(spec, "*", strconv.Itoa(int(int32(args.word()))), 1)
+// limitLogging follows the making of the instance. function is the standard's SetDebugLogging.
+func (l *library) limitLogging(function string, setup *wire.Setup) {
+	if setup.Verbose {
+		return
+	}
+	notesLeft.Store(maxNotes)
+	var pinned runtime.Pinner
+	defer pinned.Unpin()
+	var categories []*byte
+	for _, name := range setup.LogCategories {
+		if ofFailures.MatchString(name) {
+			text := &[]byte(name + "\x00")[0]
+			pinned.Pin(text)
+			categories = append(categories, text)
 		}
-		switch verb {
-		case "%":
-			return "%"
-		case "s":
-			return fmt.Sprintf(spec+"s", cText(args.word(), maxLogText))
-		case "p":
-			return fmt.Sprintf("%#x", args.word())
-		case "e", "E", "f", "F", "g", "G":
-			if parts[2] == "" {
-				spec += ".6"
-			}
-			return fmt.Sprintf(spec+verb, args.real())
-		}
-		return formatInteger(spec, verb, wide, uint64(args.word()))
-	})
+	}
+	setLogging, err := l.find(function)
+	if err != nil || len(categories) == 0 {
+		return
+	}
+	// Some FMUs leave the categories that are not named as they were. One that refuses only logs more.
+	purego.SyscallN(setLogging, l.instance, 0, 0, 0)
+	purego.SyscallN(setLogging, l.instance, 1, uintptr(len(categories)), uintptr(unsafe.Pointer(&categories[0])))
 }
 
-// formatInteger ignores the upper half of a word that holds a C int, which is undefined.
-func formatInteger(spec, verb string, wide bool, word uint64) string {
-	signed := int64(word)
-	if !wide {
-		signed, word = int64(int32(word)), uint64(uint32(word))
-	}
-	switch verb {
-	case "d", "i":
-		return fmt.Sprintf(spec+"d", signed)
-	case "u":
-		return fmt.Sprintf(spec+"d", word)
-	}
-	return fmt.Sprintf(spec+verb, word)
-}
+var ofFailures = regexp.MustCompile(`(?i)warning|discard|error|fatal`)

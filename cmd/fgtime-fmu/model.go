@@ -3,19 +3,31 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 )
 
 // A standard is the calls in which the versions of FMI differ.
 type standard interface {
-	// start makes the instance and takes it to its first step. It calls set in each phase that it passes.
-	start(time float64, structural bool, set func(wire.Phase) error) error
+	// start makes the instance and takes it into initialization mode. It calls set in each phase that it passes.
+	start(e experiment, structural bool, set func(wire.Phase) error) error
+	// begin takes it from there to its first step.
+	begin() error
+	// asEvent calls set at a moment between two steps at which discrete variables may change.
+	asEvent(set func() error) error
 	// step reports whether the FMU asks to end the simulation.
 	step(time, dt float64) (ended bool, err error)
 	// accessor returns the name of the function that gets or sets a kind. The verb is "Get" or "Set".
 	accessor(verb string, kind wire.Kind) string
 	end() error
+}
+
+// An experiment is the span of a run, in seconds.
+type experiment struct {
+	start, stop float64
+	hasStop     bool
 }
 
 // A model is the FMU, as fgtime's requests see it.
@@ -31,6 +43,9 @@ type model struct {
 }
 
 func load(setup *wire.Setup, replies *wire.Writer) (*model, error) {
+	if setup.Verbose {
+		notesLeft.Store(math.MaxInt64)
+	}
 	lib, err := openLibrary(setup.Library)
 	if err != nil {
 		return nil, err
@@ -78,18 +93,26 @@ func (m *model) start(r *wire.Request) error {
 		sets[phase] = append(sets[phase], set)
 	}
 	set := func(phase wire.Phase) error { return m.set(sets[phase]) }
-	if err := m.standard.start(r.Times[0], len(sets[wire.Configuring]) > 0, set); err != nil {
+	e := experiment{start: r.Times[0], hasStop: len(r.Times) > 1}
+	if e.hasStop {
+		e.stop = r.Times[1]
+	}
+	if err := m.standard.start(e, len(sets[wire.Configuring]) > 0, set); err != nil {
+		return err
+	}
+	if err := m.standard.begin(); err != nil {
 		return err
 	}
 	return m.answer(wire.OK, m.watched, m.changing, m.others)
 }
 
 func (m *model) step(r *wire.Request) error {
-	if err := m.set(r.Sets); err != nil {
+	if err := m.change(r.Sets); err != nil {
 		return err
 	}
 	for i, time := range r.Times {
-		ended, err := m.standard.step(time, r.Dt)
+		forgetReasons()
+		ended, err := m.advance(time, r.Dt)
 		switch {
 		case err != nil:
 			return err
@@ -103,6 +126,24 @@ func (m *model) step(r *wire.Request) error {
 		}
 	}
 	return nil
+}
+
+// advance takes one step, which is several calls for an FMU whose fixed step is shorter.
+func (m *model) advance(time, dt float64) (ended bool, err error) {
+	calls := max(m.setup.Calls, 1)
+	dt /= float64(calls)
+	for call := 0; call < calls && !ended && err == nil; call++ {
+		ended, err = m.standard.step(time+float64(call)*dt, dt)
+	}
+	return ended, err
+}
+
+// change sets variables between two steps.
+func (m *model) change(sets []wire.Set) error {
+	if slices.ContainsFunc(sets, func(set wire.Set) bool { return m.setup.Variables[set.Variable].Discrete }) {
+		return m.standard.asEvent(func() error { return m.set(sets) })
+	}
+	return m.set(sets)
 }
 
 func (m *model) set(sets []wire.Set) error {

@@ -24,6 +24,8 @@ func openNative(path string) (uintptr, error) {
 	} {
 		purego.SyscallN(libc("signal"), uintptr(crash), defaultAction)
 	}
+	// Many FMUs call sqrt or pow, and leave it to the importer to have the maths library. macOS always has it.
+	_, _ = purego.Dlopen("libm.so.6", purego.RTLD_LAZY|purego.RTLD_GLOBAL)
 	return purego.Dlopen(path, purego.RTLD_LAZY|purego.RTLD_LOCAL)
 }
 
@@ -48,6 +50,9 @@ func fmi2Logger() uintptr {
 	return purego.NewCallback(func(_, _, status, category, format, a, b, c, d, e, f, g, h, i, j, k uintptr,
 		s, t, u, v, w, x, y, z float64,
 	) {
+		if !wanted(status) {
+			return
+		}
 		args := varargs{[]uintptr{a, b, c, d, e, f, g, h, i, j, k}, []float64{s, t, u, v, w, x, y, z}}
 		if runtime.GOOS == "darwin" && runtime.GOARCH == "arm64" {
 			// Apple puts all variadic arguments on the stack, so the last three registers hold none.

@@ -32,6 +32,9 @@ func flushPrinted() {}
 // fmi2Logger stands in for a variadic function, by taking more arguments than a message is likely to have.
 func fmi2Logger() uintptr {
 	return windows.NewCallback(func(_, _, status, category, format, a, b, c, d, e, f, g, h, i, j, k uintptr) uintptr {
+		if !wanted(status) {
+			return 0
+		}
 		args := varargs{words: []uintptr{a, b, c, d, e, f, g, h, i, j, k}}
 		log(status, category, sprintf(string(cText(format, maxLogText)), &args))
 		return 0

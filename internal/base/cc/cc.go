@@ -48,6 +48,12 @@ func (c Compiler) System(ctx context.Context) (string, error) {
 	return "linux", nil
 }
 
+// Is32Bit reports whether the compiler, with its first arguments, builds 32-bit code.
+func (c Compiler) Is32Bit(ctx context.Context) (bool, error) {
+	macros, err := c.run(ctx, "-dM", "-E", "-x", "c", "-")
+	return strings.Contains(macros, "__SIZEOF_POINTER__ 4"), err
+}
+
 // Library builds a shared library. args are its flags, sources and libraries.
 func (c Compiler) Library(ctx context.Context, library string, args ...string) error {
 	_, err := c.run(ctx, append([]string{"-O2", "-shared", "-fPIC", "-o", library}, args...)...)

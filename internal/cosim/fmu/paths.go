@@ -66,6 +66,8 @@ func (s segment) String() string {
 type namer struct {
 	folder string
 	taken  map[string]bool
+	// suffixes holds the last number that was given to each path, since names in another script all collide.
+	suffixes map[string]int
 }
 
 // paths returns a path for each value of a variable with those dimensions, row by row.
@@ -77,8 +79,13 @@ func (n *namer) paths(variable string, dimensions []int) []string {
 		folder += "/" + s.String()
 	}
 	paths := elements(folder, last, dimensions)
-	for count := 2; slices.ContainsFunc(paths, func(path string) bool { return n.taken[path] }); count++ {
-		paths = elements(folder, segment{last.name + "_" + strconv.Itoa(count), last.indices}, dimensions)
+	plain := folder + "/" + last.String()
+	for slices.ContainsFunc(paths, func(path string) bool { return n.taken[path] }) {
+		if n.suffixes == nil {
+			n.suffixes = map[string]int{}
+		}
+		n.suffixes[plain] = max(n.suffixes[plain], 1) + 1
+		paths = elements(folder, segment{last.name + "_" + strconv.Itoa(n.suffixes[plain]), last.indices}, dimensions)
 	}
 	for _, path := range paths {
 		n.taken[path] = true

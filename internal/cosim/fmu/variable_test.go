@@ -39,6 +39,24 @@ func TestNamesBecomePaths(t *testing.T) {
 	}
 }
 
+func TestNamesThatAllCollideTakeNoLongerThanOthers(t *testing.T) {
+	names, count := &namer{taken: map[string]bool{}}, 0
+	name := func() string {
+		count++
+		return names.paths(string(rune('一'+count))+"度", nil)[0]
+	}
+	for range 5000 {
+		name()
+	}
+	// Each path that is tried is allocated.
+	if tries := testing.AllocsPerRun(1, func() { name() }); tries > 100 {
+		t.Errorf("one more name takes %v allocations", tries)
+	}
+	if got := name(); got != "/___5003" {
+		t.Errorf("name %d became %s", count, got)
+	}
+}
+
 func TestAnyNamesGetPlainPathsOfTheirOwn(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		names, seen := &namer{folder: "/fmu/m", taken: map[string]bool{}}, map[string]bool{}

@@ -3,6 +3,7 @@
 package fmu_test
 
 import (
+	"maps"
 	"math"
 	"os"
 	"os/exec"
@@ -62,6 +63,23 @@ func TestFMPyValidatesOurFMUAndTakesPartThroughIt(t *testing.T) {
 			if got := rows[2*i+1]["/out/"+name]; got != series[i] {
 				t.Errorf("%v arrived as %v", series[i], got)
 			}
+		}
+	}
+}
+
+func TestOurFMUTakesEveryStartValueThatItsDescriptionAllows(t *testing.T) {
+	file := export(t, strictCC, "--get /x --get int:/count --get bool:/flag --get string:/text --set /y")
+	given := job{"sim_sec": 2.5, "run": 3.0, "x": 0.25, "count": -4.0, "flag": 1.0, "text": "a b", "y": 7.0}
+	if got := fmpy[job](t, "start", job{"file": file, "start": given}); !maps.Equal(got, given) {
+		t.Errorf("it starts with %v", got)
+	}
+}
+
+func TestALibraryIsFiledUnderItsOwnWidth(t *testing.T) {
+	for compiler, want := range map[string]string{"i686-w64-mingw32-gcc": "win32", "x86_64-w64-mingw32-gcc": "win64"} {
+		shown := rig.Run(t, "", "fmu", "show", export(t, "CC="+compiler+" -Wall -Wextra -Werror", ""))
+		if shown.Wait() != 0 || !strings.Contains(shown.Stdout(), "with libraries for "+want+"\n") {
+			t.Errorf("%s gives %.80s", compiler, shown.Stdout())
 		}
 	}
 }

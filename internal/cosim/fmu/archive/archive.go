@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -31,6 +30,7 @@ type Archive struct {
 	file *os.File
 	// entries holds the files by their cleaned paths.
 	entries map[string]*zip.File
+	folders []string
 }
 
 // Open reads the list of an FMU's files, and its description.
@@ -71,6 +71,9 @@ func (a *Archive) list() error {
 		name := strings.ReplaceAll(entry.Name, `\`, "/")
 		switch {
 		case strings.HasSuffix(name, "/"):
+			if filepath.IsLocal(name) {
+				a.folders = append(a.folders, path.Clean(name))
+			}
 			continue
 		case !filepath.IsLocal(name):
 			return fmt.Errorf("its file %.80q would be unpacked outside the FMU's folder", entry.Name)
@@ -100,11 +103,11 @@ func (a *Archive) describe() error {
 	return err
 }
 
-// Platforms returns the folders of binaries/ that hold a file.
+// Platforms returns the folders of binaries/ that hold a file which is not hidden.
 func (a *Archive) Platforms() []string {
 	var platforms []string
 	for name := range a.entries {
-		if parts := strings.Split(name, "/"); len(parts) > 2 && parts[0] == "binaries" {
+		if parts := strings.Split(name, "/"); len(parts) > 2 && parts[0] == "binaries" && parts[2][0] != '.' {
 			platforms = append(platforms, parts[1])
 		}
 	}
@@ -145,6 +148,10 @@ func (a *Archive) Library(p Platform) (string, error) {
 	if a.FMI == 2 {
 		folder = p.FMI2
 	}
+	if others := a.librariesIn(folder, p.Extension); len(others) > 0 {
+		return "", fmt.Errorf("its library must be named %s, after its modelIdentifier, but binaries/%s holds %.200q",
+			file, folder, strings.Join(others, ", "))
+	}
 	has := "it has libraries for " + strings.Join(platforms, ", ")
 	if len(platforms) == 0 {
 		has = "it has no library at all"
@@ -152,35 +159,15 @@ func (a *Archive) Library(p Platform) (string, error) {
 	return "", fmt.Errorf("it has no library for this system (binaries/%s/%s); %s", folder, file, has)
 }
 
-// Unpack writes the FMU's files into an empty folder. A link becomes a plain file, so nothing leads outside.
-func (a *Archive) Unpack(folder string) error {
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for name, entry := range a.entries {
-		if err := unpack(root, name, entry); err != nil {
-			return fmt.Errorf("unpacking %.80q: %w", name, files.Cause(err))
+// librariesIn returns the names of the libraries in a folder of binaries/.
+func (a *Archive) librariesIn(folder, extension string) []string {
+	var names []string
+	for name := range a.entries {
+		file, inside := strings.CutPrefix(name, "binaries/"+folder+"/")
+		if inside && strings.Contains(strings.ToLower(file), extension) {
+			names = append(names, file)
 		}
 	}
-	return nil
-}
-
-func unpack(root *os.Root, name string, entry *zip.File) error {
-	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
-		return err
-	}
-	content, err := entry.Open()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	// Some FMUs start programs of their own, and zip files from Windows do not say which files those are.
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	slices.Sort(names)
+	return names
 }

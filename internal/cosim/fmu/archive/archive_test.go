@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -28,10 +29,12 @@ func sample(t testing.TB, version int) string {
 
 func TestADescriptionOfFMI2ReadsAlikeInEveryEncoding(t *testing.T) {
 	want := &archive.Description{FMI: 2, Model: "Tank", Identifier: "Tank", Token: "{1}", Tolerance: 1e-6}
+	want.StartTime, want.StepSize, want.LogCategories = 20, 0.01, []string{"logStatusError"}
 	want.Variables = []archive.Variable{
 		{
 			Name: "water.T", Description: "Température", Unit: "°C", Ref: 1<<32 - 1, Kind: wire.Float64,
 			Causality: "local", Start: []string{"20"}, Min: new(-273.15),
+			Base: &archive.BaseUnit{Exponents: [7]int{4: 1}, Factor: 1, Offset: 273.15},
 		},
 		{
 			Name: "valve", Ref: 1, Kind: wire.Int32, Causality: "input", Variability: "discrete", Start: []string{"1"},
@@ -56,6 +59,8 @@ func TestADescriptionOfFMI2ReadsAlikeInEveryEncoding(t *testing.T) {
 
 func TestADescriptionOfFMI3HasArraysAndLeavesOutClocks(t *testing.T) {
 	want := &archive.Description{FMI: 3, Model: "Tank", Identifier: "Tank", Token: "{1}", InternalStep: 0.01}
+	want.EventMode = true
+	want.Clocks = []wire.Clock{{Ref: 5, Timing: "triggered"}, {Ref: 7, Timed: true, Timing: "constant", Interval: 0.5}}
 	want.Variables = []archive.Variable{
 		{
 			Name: "n", Ref: 1, Kind: wire.UInt64, Causality: "structuralParameter", Variability: "fixed",
@@ -118,7 +123,7 @@ func TestAFileThatCannotBeUsedIsNamedForWhatItIs(t *testing.T) {
 		"not a regular file":                    "testdata",
 		"no modelDescription.xml at the top":    zipFile(t, entry{name: "tank/modelDescription.xml"}),
 		"has no <fmiModelDescription>":          zipFile(t, described("")),
-		"modelDescription.xml:4: XML syntax":    edited(`"Tank"/>`, `Tank/>`),
+		"modelDescription.xml:4: XML syntax":    edited(`"Tank" can`, `Tank can`),
 		`FMI version "1.0"`:                     edited(`"2.0"`, `"1.0"`),
 		"for model exchange only":               edited(`<CoSimulation`, `<Other`),
 		`"water.T" has the valueReference "x5"`: edited(`429496729`, `x`),
@@ -165,7 +170,58 @@ func TestTheLibraryIsChosenByPlatform(t *testing.T) {
 	}
 }
 
-func TestUnpackingMakesNoLinksAndTrustsNoSize(t *testing.T) {
+func TestAMisnamedLibraryIsNamed(t *testing.T) {
+	_, err := open(t, entry{name: "binaries/linux64/libTank.so"}).Library(archive.PlatformOf("linux", "amd64"))
+	const want = `its library must be named Tank.so, after its modelIdentifier, but binaries/linux64 holds "libTank.so"`
+	if err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
+}
+
+func link(name, target string) entry { return entry{name: name, content: target, mode: os.ModeSymlink} }
+
+func TestUnpackingKeepsEmptyFoldersAndTheLinksThatStayInside(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a link needs a privilege there")
+	}
+	folder := t.TempDir()
+	a := open(t, entry{name: "resources/out/"}, entry{name: "data/table", content: "1 2"},
+		link("resources/first", "second"), link("resources/second", "tables/table"), link("resources/tables", "../data"),
+		link("resources/top", ".."), link("resources/through", "top/.."), link("resources/absolute", folder))
+	if err := a.Unpack(folder); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"first": "1 2", "through": "top/..", "absolute": folder} {
+		if got, err := os.ReadFile(filepath.Join(folder, "resources", name)); string(got) != want {
+			t.Errorf("%s holds %q, %v", name, got, err)
+		}
+	}
+	if _, err := os.ReadDir(filepath.Join(folder, "resources", "out")); err != nil {
+		t.Error(err)
+	}
+	err := open(t, link("binaries/linux64/Tank.so", "../../../Tank.so")).Unpack(t.TempDir())
+	if err == nil || !strings.Contains(err.Error(), "is a link that leads to no file inside the FMU") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlySomeDescriptionsStateAFixedStep(t *testing.T) {
+	for i, c := range []struct {
+		archive.Description
+		want float64
+	}{
+		{archive.Description{StepSize: 0.01}, 0.01},
+		{archive.Description{StepSize: 0.01, VariableStep: true}, 0},
+		{archive.Description{StepSize: 0.01, VariableStep: true, InternalStep: 0.002}, 0.002},
+		{archive.Description{StepSize: 0.01, Tool: "fgtime"}, 0},
+	} {
+		if got := c.FixedStep(); got != c.want {
+			t.Errorf("description %d has a step of %v", i, got)
+		}
+	}
+}
+
+func TestUnpackingLeadsNowhereOutsideAndTrustsNoSize(t *testing.T) {
 	folder := t.TempDir()
 	if err := open(t, entry{name: "resources/up", content: "../..", mode: os.ModeSymlink}).Unpack(folder); err != nil {
 		t.Fatal(err)

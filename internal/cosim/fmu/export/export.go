@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"text/template"
 
 	"github.com/fgtime/fgtime/clients"
@@ -75,7 +76,14 @@ func (m *Model) compile(ctx context.Context, folder string) (platform string, er
 	if err != nil {
 		return "", err
 	}
+	narrow, err := compiler.Is32Bit(ctx)
+	if err != nil {
+		return "", err
+	}
 	p := archive.PlatformOf(system, "")
+	if narrow {
+		p.FMI2 = strings.TrimSuffix(p.FMI2, "64") + "32"
+	}
 	library := filepath.Join(folder, "binaries", p.FMI2, m.Identifier+p.Extension)
 	if err := os.MkdirAll(filepath.Dir(library), 0o755); err != nil {
 		return "", err

@@ -16,7 +16,7 @@ import (
 )
 
 // Protocol changes whenever a message does, since the two programs may be of different releases.
-const Protocol = 1
+const Protocol = 2
 
 // maxMessage is more than the values of any FMU that fits in a property tree.
 const maxMessage = 256 << 20
@@ -36,8 +36,14 @@ type Setup struct {
 	Name, Token     string
 	// Tolerance is 0 if the FMU names none.
 	Tolerance float64
-	// Verbose turns on the FMU's debug logging.
-	Verbose bool
+	// Verbose turns on all of the FMU's logging, and not only that of failures.
+	Verbose       bool
+	LogCategories []string
+	// VariableStep says that a call may step by any size. EventMode says that the FMU has FMI 3's event mode.
+	VariableStep, EventMode bool
+	Clocks                  []Clock
+	// Calls is the number of equal calls that make up a step. 0 is 1.
+	Calls int
 	// Variables are in the order of a reply's values. The reply to Start has them all, and the reply to a
 	// request's last step has the first Changing. The reply to any other step has only the first Watched.
 	Variables         []Variable
@@ -53,6 +59,19 @@ type Variable struct {
 	Size int
 	// Phase says when the start value is set.
 	Phase Phase
+	// Discrete says that a new value is an event for the FMU.
+	Discrete bool
+}
+
+// A Clock is one of FMI 3's.
+type Clock struct {
+	Ref uint32
+	// Timed says that the importer must make it tick, at times that follow from Timing.
+	Timed bool
+	// Timing is the description's intervalVariability.
+	Timing string
+	// Interval and Shift are in seconds, and 0 if the description has none.
+	Interval, Shift float64
 }
 
 // A Phase is a state of an FMU before its first step.

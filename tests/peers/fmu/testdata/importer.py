@@ -88,6 +88,14 @@ def take_part(file, address, dt, steps, outputs, inputs):
     return values
 
 
+def start_values(file: str, start: dict[str, object]) -> dict[str, object]:
+    """The variables that were given start values, after the initialization."""
+    instance = Instance(file, start, True)
+    values = {name: instance.get(name) for name in start}
+    instance.close()
+    return values
+
+
 def run(file, address, dt, stop):
     """The plain use of an importer. It returns the rig's sim time after each step."""
     result = fmpy.simulate_fmu(file, stop_time=stop, output_interval=dt, start_values={"address": address})
@@ -100,6 +108,7 @@ JOBS = {
     "loop": loop,
     "take-part": take_part,
     "run": run,
+    "start": start_values,
     "validate": lambda file: validate_fmu(file),
     "compile": lambda file: compile_platform_binary(file),
 }

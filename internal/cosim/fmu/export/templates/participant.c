@@ -220,7 +220,8 @@ static int allows(instance *fmu, const unsigned refs[], size_t count, char type,
 	for (i = 0; i < count; i++) {
 		unsigned ref = refs[i];
 		int known = ref < VARIABLES && MODEL_TYPES[ref] == type;
-		int writable = ref >= FIRST_SET || (ref < SIM_SEC && !fmu->joined);
+		/* The description gives every variable an exact start value, so the importer may set any before the first step. */
+		int writable = ref >= FIRST_SET || !fmu->joined;
 		if (!known || (writing && !writable)) {
 			say(fmu, STATUS_ERROR, "fgtime: the value reference %u %s", ref,
 				known ? "cannot be set" : "is no variable of that type");
