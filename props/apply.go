@@ -191,7 +191,7 @@ func (b *batch) adopt(n *Node) error {
 			return fmt.Errorf("%w: it is in a table of outputs", ErrReadOnly)
 		}
 	}
-	if spec := t.lists[unindexed(n)]; spec != nil {
+	if spec := t.specFor(n); spec != nil {
 		if t.sealed.Load() {
 			return errStartup
 		}

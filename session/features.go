@@ -11,6 +11,7 @@ import (
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/multiplayer"
 	"github.com/fgtime/fgtime/internal/cosim/fmu"
 	"github.com/fgtime/fgtime/internal/cosim/jsbsim"
+	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/cosim/participants"
 	"github.com/fgtime/fgtime/internal/cosim/phaselock"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
@@ -30,15 +31,19 @@ func (s *Session) declareFeatures() feature.Phases {
 	stepped := stepper.Declare(tree, s.conductor)
 	stepped.Record(s.records)
 	loadFMUs, startFMUs := fmu.Declare(tree, stepped)
+	s.programs = launch.Declare(tree)
 	s.web = web.Declare(tree, s.monitor)
 	state := autosave.Declare(tree, s.conductor)
 	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
 	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)
 	return feature.Phases{
 		Rules: []feature.Rule{
-			syncRule, multiplayRule, jsbsimRule, func() error { return stepped.Rule(tree, s.company()) },
+			syncRule, multiplayRule, jsbsimRule, s.programs.Rule,
+			func() error { return stepped.Rule(tree, s.company()) },
 		},
-		Check: []feature.Start{lock.Reset, stepped.Reset, wiring.Identify, genericCheck, s.records.Check, loadFMUs},
+		Check: []feature.Start{
+			lock.Reset, stepped.Reset, s.programs.Prepare, wiring.Identify, genericCheck, s.records.Check, loadFMUs,
+		},
 		Clock: []feature.Start{syncStart},
 		Input: []feature.Start{
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
@@ -46,10 +51,10 @@ func (s *Session) declareFeatures() feature.Phases {
 		},
 		Output: []feature.Start{
 			genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree, s.conductor),
-			follow.Declare(tree, s.conductor),
+			follow.Declare(tree, s.conductor, s.programs.All),
 		},
 		Govern: []feature.Start{
-			startFMUs, participants.Declare(tree, stepped), jsbsimStart, stepped.Start,
+			startFMUs, participants.Declare(tree, stepped), jsbsimStart, s.programs.Start, stepped.Start,
 		},
 
 		Scripted: []feature.Start{

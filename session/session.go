@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"slices"
 
 	"github.com/rs/zerolog"
@@ -22,6 +23,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/realtime"
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/core/reload"
+	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/serve/web"
 	"github.com/fgtime/fgtime/props"
@@ -49,6 +51,7 @@ type Session struct {
 	env       *feature.Env // nil until a Start has succeeded
 
 	web      *web.Service
+	programs *launch.Programs
 	scripted scriptedRun
 	owned    *timemanager.TimeManager
 	loop     loop
@@ -69,6 +72,9 @@ type Options struct {
 	Idle bool
 	// NoSIGHUP leaves that signal to the program. Otherwise a session with a config file reloads on it.
 	NoSIGHUP bool
+	// Program is launched like the one after "fgtime run --": it gets this process's terminal and signals,
+	// and the session ends with it. Only its Args and its three streams are used.
+	Program *exec.Cmd
 }
 
 // New returns a session whose tree has every property at its default.
@@ -126,6 +132,7 @@ func (s *Session) Start(ctx context.Context, opts Options) error {
 	if opts.Log != nil {
 		log = *opts.Log
 	}
+	s.programs.Main = opts.Program
 	warnings, err := s.Check()
 	for _, warning := range warnings {
 		log.Warn().Msg(warning)

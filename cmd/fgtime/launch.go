@@ -1,13 +1,9 @@
 package main
 
 import (
-	"context"
-	"errors"
+	"os/exec"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
-
-	"github.com/fgtime/fgtime/internal/cosim/launch"
 )
 
 // commandAfterDash accepts arguments only after "--", where they are a program to launch.
@@ -21,32 +17,12 @@ func commandAfterDash(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// withProgram runs frames, and a program beside them. Once the program has started, signals are its
-// business: ctx no longer ends the frames, and the program's exit does.
-func withProgram(ctx context.Context, cmd *cobra.Command, program *launch.Program, log zerolog.Logger, reloads bool,
-	frames func(context.Context)) error {
-	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	stopFollowing := context.AfterFunc(ctx, stop)
-	result := make(chan error, 1)
-	go func() {
-		defer stop()
-		err := program.Start(running, log, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
-		result <- err
-		if err != nil {
-			return
-		}
-		stopFollowing()
-		endOnHangUp(running, program.HangUp, cmd.ErrOrStderr(), reloads)
-		select {
-		case <-program.Exited():
-		case <-running.Done():
-		}
-	}()
-	frames(running)
-	stop()
-	if err := <-result; !errors.Is(err, context.Canceled) {
-		return err
+// programAfterDash returns that program with the command's streams, or nil if there is none.
+func programAfterDash(cmd *cobra.Command) *exec.Cmd {
+	if cmd.Name() != "run" || cmd.ArgsLenAtDash() != 0 {
+		return nil
 	}
-	return nil
+	return &exec.Cmd{
+		Args: cmd.Flags().Args(), Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
+	}
 }

@@ -71,8 +71,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		return exitUsage
 	}
 	fmt.Fprintln(stderr, "fgtime:", err)
-	if status, ok := errors.AsType[launch.ExitError](err); ok {
-		return int(status)
+	if failed, ok := errors.AsType[launch.ExitError](err); ok {
+		return failed.Code
 	}
 	if errors.Is(err, feature.ErrInput) {
 		return exitUsage

@@ -32,7 +32,8 @@ func onSession(
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	endOnHangUp(ctx, cancel, cmd.ErrOrStderr(), len(s.ConfigFiles()) > 0)
-	if err := s.Start(ctx, session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true}); err != nil {
+	options := session.Options{Log: &console.log, Stdout: cmd.OutOrStdout(), Idle: true, Program: programAfterDash(cmd)}
+	if err := s.Start(ctx, options); err != nil {
 		if errors.Is(err, context.Canceled) {
 			return nil
 		}

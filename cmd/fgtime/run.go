@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/core/record"
-	"github.com/fgtime/fgtime/internal/cosim/flightgear/follow"
-	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/session"
 	"github.com/fgtime/fgtime/throttle"
 )
@@ -35,7 +33,6 @@ func runCommand() *cobra.Command {
 	s := session.New()
 	frames := cmd.Flags().Int64("frames", 0, "stop after `N` frames")
 	duration := cmd.Flags().Duration("duration", 0, "stop after this long, such as 10s")
-	noPreload := cmd.Flags().Bool("no-preload", false, "leave a launched program on this machine's clocks")
 	settings := addSettingFlags(cmd, s.Tree())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("frames") && *frames < 1 {
@@ -49,27 +46,12 @@ func runCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		if len(args) > 0 {
-			program, err := launch.Prepare(s.Tree(), args, !*noPreload)
-			if err != nil {
-				return err
-			}
-			isFlightGear, err := follow.Expect(s.Tree(), args, program.Preloaded())
-			if err != nil {
-				return errors.Join(err, program.Close())
-			}
-			err = onSession(cmd, s, func(ctx context.Context, console *console, _ io.WriteCloser) error {
-				if isFlightGear {
-					program.Args = append(program.Args, follow.Options(s.Tree())...)
-					program.Env = append(program.Env, "FGTIME_FRAME_SLEEP=0") // It wakes on the rig's frame ticks.
-				}
-				return withProgram(ctx, cmd, program, console.log, len(s.ConfigFiles()) > 0, func(ctx context.Context) {
-					run(ctx, s, console.log, *frames, *duration)
-				})
-			})
-			return errors.Join(err, program.Close())
-		}
 		return onSession(cmd, s, func(ctx context.Context, console *console, _ io.WriteCloser) error {
+			if len(args) > 0 {
+				// Signals are now the program's business, and its exit ends the frames.
+				run(context.WithoutCancel(ctx), s, console.log, *frames, *duration)
+				return nil
+			}
 			// Records that reach the terminal, through a pipe too, would tear a status line.
 			targets := append(recordTargets(s.Tree()), s.Tree().Get(record.StepsPath).String())
 			if isFile(cmd.OutOrStdout()) || !slices.Contains(targets, "-") {

@@ -32,7 +32,7 @@ func newNames(tree *props.Tree) *names {
 		for up := parentOf(path); up != "" && !n.branches[up]; up = parentOf(up) {
 			n.branches[up], n.spellings[strings.ToLower(up)] = true, up
 		}
-		if spec.Access != props.Output {
+		if spec.Access != props.Output && !strings.Contains(path, "*") {
 			s := newSetting(path, spec.Flag)
 			n.settings = append(n.settings, s)
 			n.byName[s.leaf] = append(n.byName[s.leaf], s)
@@ -60,7 +60,12 @@ func isList(spec props.Spec) bool { return strings.HasSuffix(spec.Path, "[N]") }
 
 // spec returns the declaration that path falls under, whatever its indices.
 func (n *names) spec(path string) (props.Spec, bool) {
-	if spec := n.specs[withoutIndices(path)]; spec != nil {
+	path = withoutIndices(path)
+	spec := n.specs[path]
+	if spec == nil && strings.Count(path, "/") > 2 {
+		spec = n.specs[parentOf(parentOf(path))+"/*/"+leafOf(path)] // See props.DeclareNamed.
+	}
+	if spec != nil {
 		return *spec, true
 	}
 	return props.Spec{}, false

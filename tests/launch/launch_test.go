@@ -17,6 +17,8 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
+const endWait = "/sim/time/stepped/end-wait-sec"
+
 func launching(script string, flags ...string) []string {
 	return append(append([]string{"run", "--no-preload"}, flags...), "--", "sh", "-c", script)
 }
@@ -102,7 +104,7 @@ func TestNoProcessIsLeft(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := rig.Run(t, "", launching(script, "--duration", "2s")...)
+			p := rig.Run(t, "", launching(script, "--duration", "2s", "--prop", endWait+"=0.1")...)
 			pids := strings.Fields(p.Stdout())
 			if p.Wait() != 0 || len(pids) == 0 {
 				t.Fatalf("status %d, output %q", p.Wait(), p.Stdout())

@@ -1,19 +1,19 @@
 package fmu
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/fgtime/fgtime/internal/base/process"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 )
 
@@ -41,10 +41,10 @@ type helper struct {
 	replies  *wire.Reader
 	pipes    [2]*os.File
 	message  []byte
+	child    *process.Child
 	kill     context.CancelFunc
-	// exited is closed once the process has ended and its log is read. exit then says how it ended.
-	exited chan struct{}
-	exit   error
+	// exited is closed once the process has ended.
+	exited <-chan struct{}
 }
 
 // startHelper starts the program, which is killed when ctx ends.
@@ -63,67 +63,41 @@ func startHelper(ctx context.Context, program string, setup *wire.Setup, log zer
 		requests: wire.NewWriter(requests), replies: wire.NewReader(wire.Rescue(replies, setup.Folder)),
 		pipes: [2]*os.File{requests, replies},
 	}
+	cmd := exec.Command(program)
+	// The helper takes the end of its standard input as the end of fgtime, and then removes the FMU's files.
+	if _, err = cmd.StdinPipe(); err == nil {
+		h.child, err = process.Start(cmd, process.Options{
+			Pipes: []*os.File{theirRequests, theirReplies}, Lines: func(line []byte) { relayLog(line, log) },
+			Outlives: runtime.GOOS == "windows", // A job's end would leave it no time for that.
+		})
+	}
+	if err != nil {
+		return nil, errors.Join(err, requests.Close(), replies.Close())
+	}
 	ctx, h.kill = context.WithCancel(ctx)
-	cmd := exec.CommandContext(ctx, program)
-	if err := inherit(cmd, theirRequests, theirReplies); err != nil {
-		return nil, errors.Join(err, requests.Close(), replies.Close())
-	}
-	if err := h.run(cmd, log); err != nil {
-		return nil, errors.Join(err, requests.Close(), replies.Close())
-	}
+	context.AfterFunc(ctx, h.child.Kill)
+	h.exited = h.child.Exited()
 	message, _ := json.Marshal(setup) // Only a tolerance that is no number could fail, and the helper then says so.
 	_ = h.requests.Send(message)      // If the helper has gone, the first reply says how.
 	return h, nil
 }
 
-func (h *helper) run(cmd *exec.Cmd, log zerolog.Logger) error {
-	// The helper takes the end of its standard input as the end of fgtime.
-	if _, err := cmd.StdinPipe(); err != nil {
-		return err
+// relayLog passes on a line that the FMU logs or prints.
+func relayLog(line []byte, log zerolog.Logger) {
+	text, entry := wire.CutLog(line)
+	if len(text) > 0 {
+		log.Info().Bytes("text", text).Msg("the FMU prints")
 	}
-	printed, printing := io.Pipe()
-	cmd.Stdout, cmd.Stderr = printing, printing
-	cmd.WaitDelay = time.Second // A program that the FMU started may keep those open.
-	if err := cmd.Start(); err != nil {
-		return err
+	if entry == nil {
+		return
 	}
-	h.exited = make(chan struct{})
-	go func() {
-		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
-			h.exit = err
-		}
-		printing.Close()
-	}()
-	go func() {
-		defer close(h.exited)
-		relayLog(printed, log)
-	}()
-	return nil
-}
-
-// relayLog passes on what the FMU logs and prints.
-func relayLog(printed io.Reader, log zerolog.Logger) {
-	lines := bufio.NewReaderSize(printed, 64<<10)
-	for {
-		line, _, err := lines.ReadLine()
-		if err != nil {
-			return
-		}
-		text, entry := wire.CutLog(line)
-		if len(text) > 0 {
-			log.Info().Bytes("text", text).Msg("the FMU prints")
-		}
-		if entry == nil {
-			continue
-		}
-		level := zerolog.InfoLevel
-		if entry.Status >= wire.FMIError {
-			level = zerolog.ErrorLevel
-		} else if entry.Status > wire.FMIOK {
-			level = zerolog.WarnLevel
-		}
-		log.WithLevel(level).Str("category", entry.Category).Str("text", entry.Text).Msg("the FMU logs")
+	level := zerolog.InfoLevel
+	if entry.Status >= wire.FMIError {
+		level = zerolog.ErrorLevel
+	} else if entry.Status > wire.FMIOK {
+		level = zerolog.WarnLevel
 	}
+	log.WithLevel(level).Str("category", entry.Category).Str("text", entry.Text).Msg("the FMU logs")
 }
 
 func (h *helper) send(r *wire.Request) {
@@ -132,15 +106,14 @@ func (h *helper) send(r *wire.Request) {
 }
 
 // A crash is the end of a helper that gave no reason.
-type crash struct{ how string }
+type crash struct{ how process.Status }
 
-func (c crash) Error() string { return "it crashed (" + c.how + ")" }
+func (c crash) Error() string { return "it crashed (" + c.how.String() + ")" }
 
 // receive returns the next reply's values, and whether the FMU asks to end the simulation.
 func (h *helper) receive() (values []byte, ended bool, err error) {
 	reply, err := h.replies.Receive()
 	if err != nil || len(reply) == 0 {
-		h.await()
 		return nil, false, h.crash()
 	}
 	if wire.Status(reply[0]) == wire.Failed {
@@ -149,18 +122,12 @@ func (h *helper) receive() (values []byte, ended bool, err error) {
 	return reply[1:], wire.Status(reply[0]) == wire.Ended, nil
 }
 
-// crash is for a helper that has exited.
+// crash waits for the helper to exit, and kills it if it does not.
 func (h *helper) crash() error {
-	if h.exit == nil {
-		return crash{"exit status 0"}
+	if !h.child.ExitsWithin(exitWait) {
+		h.kill()
 	}
-	return crash{h.exit.Error()}
-}
-
-// await waits for the helper to exit, and kills it if it does not.
-func (h *helper) await() {
-	defer time.AfterFunc(exitWait, h.kill).Stop()
-	<-h.exited
+	return crash{h.child.Wait()}
 }
 
 // end lets the FMU terminate, which is when many write their files.
@@ -170,7 +137,7 @@ func (h *helper) end() error {
 	for {
 		// Replies to the rest of a batch may come first.
 		_, _, err := h.receive()
-		if _, exited := errors.AsType[crash](err); exited && h.exit == nil {
+		if end, exited := errors.AsType[crash](err); exited && end.how.Code == 0 {
 			return nil
 		} else if err != nil {
 			return err
@@ -181,7 +148,7 @@ func (h *helper) end() error {
 // close kills the helper if it is still there. It may be called again.
 func (h *helper) close() {
 	h.kill()
-	<-h.exited
+	h.child.Wait()
 	for _, pipe := range h.pipes {
 		pipe.Close()
 	}

@@ -3,17 +3,18 @@ package jsbsim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"os/exec"
 	"regexp"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/process"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
@@ -49,9 +50,6 @@ func checkCommand(v props.Value) (props.Value, error) {
 
 // keepStarting gives each run a JSBSim process of its own.
 func (d *driver) keepStarting(ending context.Context) {
-	// Linux ends the child with the thread that started it, so that thread must stay.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	for ending.Err() == nil {
 		err := d.startAndUse(ending)
 		if errors.Is(err, errUngreeted) {
@@ -69,33 +67,26 @@ func (d *driver) keepStarting(ending context.Context) {
 
 func (d *driver) startAndUse(ending context.Context) error {
 	d.health.Set(outlet.Waiting, starting)
-	output := &tail{}
-	cmd := exec.Command(d.command[0], d.command[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = output, output, exitWait, childAttributes()
-	if err := cmd.Start(); err != nil {
-		return faultf("--jsbsim-command: %w", err)
+	var output tail
+	child, err := process.Start(exec.Command(d.command[0], d.command[1:]...), process.Options{Lines: output.add})
+	if err != nil {
+		return faultf("--jsbsim-command: cannot start %q: %w", d.command[0], err)
 	}
-	alive, died := context.WithCancel(context.Background())
-	go func() {
-		_ = cmd.Wait() // ProcessState has the outcome.
-		died()
-	}()
-
-	conn, err := d.dialStarting(ending, alive)
+	conn, err := d.dialStarting(ending, child)
 	if err == nil {
 		err = d.useIfGreeted(ending, conn)
 		// Asking also reaches a JSBSim behind a script or ssh, and lets it close its files.
 		_ = conn.SetDeadline(time.Now().Add(exitWait))
 		_, _ = io.WriteString(conn, "set simulation/terminate 1\n") // If it cannot be asked, it is killed.
-		netio.Sleep(alive, exitWait)
+		child.ExitsWithin(exitWait)
 		conn.Close()
 	}
-	_ = cmd.Process.Kill() // It has usually ended.
-	<-alive.Done()
+	child.Kill() // It has usually ended.
+	status := child.Wait()
 	if _, faulty := errors.AsType[fault](err); faulty || errors.Is(err, errReset) || errors.Is(err, errUngreeted) {
 		return err
 	}
-	return faultf("JSBSim ended (%v); its last words were %q", cmd.ProcessState, output.lastLines())
+	return faultf("JSBSim ended (%v); its last words were %q", status, strings.Join(output, " "))
 }
 
 func (d *driver) useIfGreeted(ending context.Context, conn net.Conn) error {
@@ -111,11 +102,11 @@ func (d *driver) useIfGreeted(ending context.Context, conn net.Conn) error {
 }
 
 // dialStarting connects as soon as a JSBSim that is loading its model listens.
-func (d *driver) dialStarting(ending, alive context.Context) (net.Conn, error) {
+func (d *driver) dialStarting(ending context.Context, child *process.Child) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: time.Second}
 	for {
 		conn, err := dialer.DialContext(ending, "tcp", d.address)
-		if err == nil || alive.Err() != nil || !netio.Sleep(ending, 5*time.Millisecond) {
+		if err == nil || ending.Err() != nil || child.ExitsWithin(5*time.Millisecond) {
 			return conn, err
 		}
 	}
@@ -131,20 +122,13 @@ func (d *driver) awaitReset(ending context.Context) {
 	}
 }
 
-// A tail keeps the end of a program's output.
-type tail struct{ text []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 1024
-	t.text = append(t.text, p...)
-	t.text = t.text[max(0, len(t.text)-keep):]
-	return len(p), nil
-}
+// A tail keeps the last three lines of a program's output that are not blank.
+type tail []string
 
 var colourCode = regexp.MustCompile(`\x1b\[\d+m`)
 
-// lastLines returns the last three lines as one.
-func (t *tail) lastLines() string {
-	lines := strings.FieldsFunc(colourCode.ReplaceAllString(string(t.text), ""), func(r rune) bool { return r == '\n' })
-	return strings.Join(strings.Fields(strings.Join(lines[max(0, len(lines)-3):], " ")), " ")
+func (t *tail) add(line []byte) {
+	if words := strings.Fields(colourCode.ReplaceAllString(string(line), "")); len(words) > 0 {
+		*t = append((*t)[max(0, len(*t)-2):], fmt.Sprintf("%.300s", strings.Join(words, " ")))
+	}
 }

@@ -134,7 +134,7 @@ func TestAWrongSetUpIsBadInput(t *testing.T) {
 		root + "set=simulation/reset=/again":                "use 'fgtime reset'",
 		root + "set=/fdm/jsbsim/simulation[0]/reset=/again": "use 'fgtime reset'",
 		root + "command=JSBSim \"a b":                       "quote is not closed",
-		root + "command=no-such-program":                    "--jsbsim-command: exec",
+		root + "command=no-such-program":                    "--jsbsim-command: cannot start",
 		root + "get=/sim/frame-rate=x":                      "/sim/frame-rate is read-only",
 		root + "address=localhost:0":                        "port 0",
 	} {

@@ -22,8 +22,3 @@ func quickAcker(conn net.Conn) func() {
 	set := func(fd uintptr) { _ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_QUICKACK, 1) }
 	return func() { _ = raw.Control(set) }
 }
-
-// childAttributes keep Ctrl-C from JSBSim, which is held and ended in order, and end it if fgtime is killed.
-func childAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-}

@@ -2,13 +2,8 @@
 
 package jsbsim
 
-import (
-	"net"
-	"syscall"
-)
+import "net"
 
 const hasQuickAck = false
 
 func quickAcker(net.Conn) func() { return func() {} }
-
-func childAttributes() *syscall.SysProcAttr { return nil }

@@ -1,163 +1,127 @@
-// Package launch runs a program beside a session: with the clock page in its
-// environment and, on Linux, with the rig's clocks in place of the host's.
+// Package launch runs programs beside a session: the one after "--", and any number of named ones. Each gets the
+// clock page in its environment and, on Linux, the rig's clocks in place of the machine's.
 package launch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
 
-	"github.com/rs/zerolog"
-
+	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockpage"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
 
-const (
-	// When the session ends first, the program has leaveTime to notice and exit. It is then asked to, and
-	// killed after stopTime. What it leaves running gets leftoverTime.
-	leaveTime    = 500 * time.Millisecond
-	stopTime     = 5 * time.Second
-	leftoverTime = 2 * time.Second
-)
+// Programs are the programs of one session.
+type Programs struct {
+	// Main, if set before the session starts, is the program that the session ends with. It has this process's
+	// terminal and signals.
+	Main *exec.Cmd
 
-// An ExitError is a program's exit status other than 0. A signal gives 128 plus its number.
-type ExitError int
-
-func (e ExitError) Error() string { return fmt.Sprintf("the program exited with status %d", int(e)) }
-
-// A Program is prepared before the session starts, started once the clock is ready, and closed after the session.
-type Program struct {
-	// Args starts with the command. Env holds NAME=VALUE, added to this process's environment.
-	// Both may be changed until Start.
-	Args, Env []string
-
-	path    string
-	page    string
-	scratch string // the folder of a page that the user did not name
-	// library is the preloaded library, or else noLibrary says why there is none. Both are empty if it is turned off.
-	library   string
-	noLibrary error
-
-	child  *child
-	exited chan struct{}
-	status int
+	settings
+	all []*Program
+	// ending is closed when the session has ended, and has told its participants and the clock page so.
+	ending chan struct{}
 }
 
-// Prepare finds the command and the library to preload, and gives the tree a clock page if it names none.
-func Prepare(tree *props.Tree, args []string, preload bool) (*Program, error) {
-	path, err := exec.LookPath(args[0])
-	if err != nil {
-		return nil, feature.BadInput(fmt.Errorf("cannot launch %q: %w", args[0], rootCause(err)))
-	}
-	p := &Program{Args: args, path: path, exited: make(chan struct{})}
-	if preload {
-		p.library, p.noLibrary = libraryFor(path)
-	}
-	if named := tree.Get(clockpage.FilePath).String(); named != "" {
-		// The program may change its working directory.
-		p.page, err = filepath.Abs(named)
-		return p, err
-	}
-	// These two folders are in memory, where the system has them.
-	if p.scratch, err = os.MkdirTemp(cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), "/dev/shm"), "fgtime-"); err != nil {
-		p.scratch, err = os.MkdirTemp("", "fgtime-")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("no folder for the clock page; give --clock-page: %w", err)
-	}
-	p.page = filepath.Join(p.scratch, "clock")
-	if err := tree.Set(clockpage.FilePath, props.Of(p.page)); err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	return p, nil
-}
+// Declare declares the settings.
+func Declare(tree *props.Tree) *Programs { return &Programs{settings: declareSettings(tree)} }
 
-func rootCause(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
+// Rule is a [feature.Rule]. It does not look for the commands, which may be another machine's.
+func (ps *Programs) Rule() error {
+	_, err := ps.read(ps.Main)
 	return err
 }
 
-// Preloaded reports whether the program's wall and monotonic clocks will be the rig's.
-func (p *Program) Preloaded() bool { return p.library != "" }
+// All returns the programs that will be launched. A feature that starts between Prepare and Start may add to
+// their Args and Env.
+func (ps *Programs) All() []*Program { return ps.all }
 
-// Start waits until the session's first frame is on the page, and then starts the program.
-// From then on this process's signals go to the program, SIGHUP only through [Program.HangUp].
-func (p *Program) Start(ctx context.Context, log zerolog.Logger, stdin io.Reader, stdout, stderr io.Writer) error {
-	for {
-		if _, live := clockpage.Read(p.page); live {
-			break
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(2 * time.Millisecond):
-		}
+// Prepare finds each program and the library to preload, and names a clock page if the settings do not.
+// It comes before the Start of every feature whose end a program may wait for.
+func (ps *Programs) Prepare(_ context.Context, env *feature.Env) (err error) {
+	ps.all, err = ps.read(ps.Main)
+	if err != nil || len(ps.all) == 0 {
+		return feature.BadInput(err)
 	}
-	cmd := &exec.Cmd{Path: p.path, Args: p.Args, Stdin: stdin, Stdout: stdout, Stderr: stderr}
-	cmd.Env = append(append(os.Environ(), p.Env...), "FGTIME_PAGE="+p.page)
-	if p.Preloaded() {
-		cmd.Env = append(cmd.Env, preloading(p.library))
-	} else if p.noLibrary != nil {
-		log.Warn().Msgf("%s keeps this machine's clocks, and gets only the clock page: %v", p.Args[0], p.noLibrary)
-	}
-	child, err := startChild(cmd)
+	folder, err := newFolder()
 	if err != nil {
-		return feature.BadInput(fmt.Errorf("cannot launch %q: %w", p.Args[0], rootCause(err)))
+		return fmt.Errorf("no folder for the clock page: %w", err)
 	}
-	p.child = child
-	log.Info().Str("program", p.Args[0]).Int("pid", cmd.Process.Pid).Bool("rig_clocks", p.Preloaded()).Msg("launched")
-	go func() {
-		p.status = child.wait()
-		close(p.exited)
-	}()
+	env.Defer(folder.remove)
+	page, err := env.Tree.Find(clockpage.FilePath)
+	if err != nil {
+		return err
+	}
+	if page.Value().String() == "" {
+		page.Publish(props.Of(filepath.Join(folder.path, pageName)))
+	}
+	// A program may change its working directory.
+	pagePath, err := filepath.Abs(page.Value().String())
+	if err != nil {
+		return err
+	}
+	for _, p := range ps.all {
+		if err := p.prepare(env, pagePath); err != nil {
+			return feature.BadInput(err)
+		}
+	}
+	ps.ending = make(chan struct{})
+	env.Defer(ps.end)
 	return nil
 }
 
-// Exited is closed once a started program has exited.
-func (p *Program) Exited() <-chan struct{} { return p.exited }
-
-// Close ends the program and all that it started, and removes a page that Prepare made. Its error has
-// an [ExitError] if the program failed by itself.
-func (p *Program) Close() error {
-	var errs []error
-	if p.child != nil {
-		byItself := p.awaitExit(leaveTime)
-		if !byItself {
-			p.child.terminate()
-			if !p.awaitExit(stopTime) {
-				p.child.kill()
-				<-p.exited
-			}
-		}
-		p.child.close()
-		if byItself && p.status != 0 {
-			errs = append(errs, ExitError(p.status))
+// Start launches the programs, once the session's first frame is on the clock page.
+func (ps *Programs) Start(ctx context.Context, env *feature.Env) error {
+	if ps.Main != nil {
+		ps.all[0].takeSignals()
+		if err := ctx.Err(); err != nil {
+			return err // A signal came before that.
 		}
 	}
-	if p.scratch != "" {
-		errs = append(errs, os.RemoveAll(p.scratch))
+	endWait := units.FromSeconds(env.Tree.Get(stepper.Root + "end-wait-sec").Float())
+	for _, p := range ps.all {
+		p.result = make(chan error, 1)
+		env.Go(func(context.Context) {
+			if p.awaitPage() {
+				p.result <- p.run(ps.ending, endWait)
+			}
+			close(p.result)
+		})
+	}
+	return nil
+}
+
+// awaitPage reports false if the session stops before its first frame is on the page.
+func (p *Program) awaitPage() bool {
+	for {
+		if _, live := clockpage.Read(p.page); live {
+			return true
+		}
+		select {
+		case <-p.env.Stopped().Done():
+			return false
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
+}
+
+// end waits for every program, and returns the failures that the session does not report already.
+func (ps *Programs) end() error {
+	close(ps.ending)
+	var errs []error
+	for _, p := range ps.all {
+		if p.result == nil {
+			continue // The session's start failed.
+		}
+		if err := <-p.result; !errors.Is(context.Cause(p.env.Stopped()), err) {
+			errs = append(errs, err)
+		}
 	}
 	return errors.Join(errs...)
 }
-
-func (p *Program) awaitExit(limit time.Duration) bool {
-	select {
-	case <-p.exited:
-		return true
-	case <-time.After(limit):
-		return false
-	}
-}
-
-// HangUp passes on a SIGHUP. Call it only after Start has succeeded.
-func (p *Program) HangUp() { p.child.hangUp() }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
@@ -19,24 +20,20 @@ import (
 const root = "/sim/time/flightgear/"
 
 type service struct {
-	sim             *conductor.Conductor
-	addresses       props.List
-	launch, options props.Handle[string]
-	table           *props.Table[figures]
+	sim       *conductor.Conductor
+	addresses props.List
+	programs  func() []*launch.Program
+	options   props.Handle[string]
+	table     *props.Table[figures]
 }
 
-// Declare declares the links to FlightGear.
-func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+// Declare declares the links to FlightGear. programs gives those that the session will launch.
+func Declare(tree *props.Tree, sim *conductor.Conductor, programs func() []*launch.Program) feature.Start {
 	s := &service{
-		sim: sim,
+		sim: sim, programs: programs,
 		addresses: props.DeclareList(tree, props.Spec{
 			Path: root + "telnet[N]", Parse: feature.ParseDestination, Flag: "flightgear", Metavar: "HOST:PORT",
 			Meaning: "Make the FlightGear with that telnet port follow this session",
-		}),
-		launch: props.Declare[string](tree, props.Spec{
-			Path: launchPath, Access: props.Startup, Default: "none",
-			Choices: []string{"none", onRigClocks, onHostClocks},
-			Meaning: "The clocks of a launched FlightGear; `fgtime run -- fgfs` sets this",
 		}),
 		options: props.Declare[string](tree, props.Spec{
 			Path: optionsPath, Meaning: "What is added to a launched FlightGear's command line, an option to a line",
@@ -54,8 +51,12 @@ func (s *service) start(_ context.Context, env *feature.Env) error {
 		}
 		s.startTelnet(env, address)
 	}
-	if clocks := s.launch.Get(); clocks != "none" {
-		return s.startLaunched(env, clocks == onRigClocks)
+	for _, p := range s.programs() {
+		if isFlightGear(p.Args) {
+			if err := s.startLaunched(env, p); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

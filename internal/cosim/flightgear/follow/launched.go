@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -16,20 +17,15 @@ import (
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
-	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/throttle"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
 const (
-	launchPath  = root + "launch"
-	optionsPath = root + "launch-options"
-
-	onRigClocks  = "rig-clocks"
-	onHostClocks = "host-clocks"
-
+	optionsPath  = root + "launch-options"
 	throttlePath = "/sim/frame-rate-throttle-hz"
 )
 
@@ -41,24 +37,13 @@ var (
 	wrappedName = regexp.MustCompile(`^([^-=][^=]*/|/)?fgfs$`)
 )
 
-// Expect tells a session that has yet to start about a program that will be launched, and reports whether that
-// is FlightGear. It may come after a wrapper such as nice or xvfb-run. preloaded says that it gets the rig's clocks.
-func Expect(tree *props.Tree, args []string, preloaded bool) (bool, error) {
-	if !programName.MatchString(filepath.Base(args[0])) && !slices.ContainsFunc(args[1:], wrappedName.MatchString) {
-		return false, nil
-	}
-	clocks := onHostClocks
-	if preloaded {
-		clocks = onRigClocks
-	}
-	return true, tree.Set(launchPath, props.Of(clocks))
+// isFlightGear reports whether a command runs FlightGear. It may come after a wrapper such as nice or xvfb-run.
+func isFlightGear(args []string) bool {
+	return programName.MatchString(filepath.Base(args[0])) || slices.ContainsFunc(args[1:], wrappedName.MatchString)
 }
 
-// Options returns what to add to the command line of an expected FlightGear, once the session has started.
-func Options(tree *props.Tree) []string { return strings.Split(tree.Get(optionsPath).String(), "\n") }
-
 // startLaunched uses generic channels, because FlightGear's telnet server would listen on every interface.
-func (s *service) startLaunched(env *feature.Env, onRigClocks bool) error {
+func (s *service) startLaunched(env *feature.Env, p *launch.Program) error {
 	dir, err := os.MkdirTemp("", "fgtime-flightgear-")
 	if err != nil {
 		return fmt.Errorf("no folder for FlightGear's set-up: %w", err)
@@ -83,8 +68,10 @@ func (s *service) startLaunched(env *feature.Env, onRigClocks bool) error {
 	options := append(gridOptions(cfg, env.Clock.Now()), "--data="+dir, "--config="+config,
 		fmt.Sprintf(channel, "out", conn.LocalAddr().(*net.UDPAddr).Port), fmt.Sprintf(channel, "in", theirs.Port))
 	s.options.Publish(strings.Join(options, "\n"))
+	p.Args = append(p.Args, options...)
+	p.Env = append(p.Env, "FGTIME_FRAME_SLEEP=0") // It wakes on the rig's frame ticks.
 
-	l := s.addLink(env, "launched", onRigClocks)
+	l := s.addLink(env, cmp.Or(p.Name(), "launched"), p.OnRigClocks())
 	l.health.Set(outlet.Waiting, loading)
 	l.connect(func(o order) error {
 		o.set(throttlePath, frameHz(env.TM.Config()))

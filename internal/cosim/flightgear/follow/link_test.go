@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
@@ -25,10 +26,16 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+func launching(programs ...*launch.Program) func(*props.Tree, *conductor.Conductor) feature.Start {
+	return func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+		return Declare(tree, sim, func() []*launch.Program { return programs })
+	}
+}
+
 func start(t *testing.T, settings ...string) *featuretest.Session {
 	t.Helper()
 	s, err := featuretest.Start(t, scripted.New(midnight.Add(time.Hour).Time()), settings,
-		featuretest.Conducted(Declare))
+		featuretest.Conducted(launching()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -115,7 +122,7 @@ func TestATelnetLinkNamesAStrangerThenFollowsAndReconnects(t *testing.T) {
 func TestAnAddressGivenTwiceIsRefused(t *testing.T) {
 	settings := []string{root + "telnet=" + newFakeTelnet(t).address}
 	settings = append(settings, strings.Replace(settings[0], "telnet", "telnet[1]", 1))
-	_, err := featuretest.Start(t, nil, settings, featuretest.Conducted(Declare))
+	_, err := featuretest.Start(t, nil, settings, featuretest.Conducted(launching()))
 	if !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), "twice") {
 		t.Errorf("got %v", err)
 	}
@@ -128,18 +135,20 @@ func TestOnlyFlightGearIsSetUp(t *testing.T) {
 		"python3 pilot.py": false, "python3 flightgear.py": false, "tool --sim=/usr/games/fgfs": false,
 		"env SIM=/usr/games/fgfs tool": false, "fgfsplot": false,
 	} {
-		tree := props.New()
-		tree.Set(launchPath, props.Of("none")) //nolint:errcheck // A new tree takes any path.
-		got, err := Expect(tree, strings.Fields(line), true)
-		if got != want || err != nil || (tree.Get(launchPath).String() == onRigClocks) != want {
-			t.Errorf("%s: %v, %v", line, got, err)
+		if got := isFlightGear(strings.Fields(line)); got != want {
+			t.Errorf("%s: %v", line, got)
 		}
 	}
 }
 
 func TestALaunchedFlightGearGetsOurGridOnLoopbackAndLeavesNoFile(t *testing.T) {
-	s := start(t, launchPath+"="+onRigClocks, "/sim/model-hz=60000/1001", "/sim/frame-rate-throttle-hz=30")
-	options := Options(s.Tree)
+	fgfs := &launch.Program{Args: []string{"fgfs"}}
+	s, err := featuretest.Start(t, scripted.New(midnight.Add(time.Hour).Time()),
+		[]string{"/sim/model-hz=60000/1001", "/sim/frame-rate-throttle-hz=30"}, featuretest.Conducted(launching(fgfs)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := fgfs.Args[1:]
 	tick := s.Frame()
 	var offset float64
 	for _, option := range options {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package launch
+package process
 
 import "golang.org/x/sys/unix"
 

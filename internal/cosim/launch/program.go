@@ -1,0 +1,165 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/internal/base/process"
+	"github.com/fgtime/fgtime/internal/feature"
+)
+
+// An ExitError is the end of a program with a status other than 0.
+type ExitError struct {
+	Program string
+	process.Status
+}
+
+func (e ExitError) Error() string {
+	if e.Signal != 0 {
+		return fmt.Sprintf("the program %s was ended by a signal (%v)", e.Program, e.Signal)
+	}
+	return fmt.Sprintf("the program %s exited with status %d", e.Program, e.Code)
+}
+
+// A Program is one program that a session launches.
+type Program struct {
+	// Args starts with the command. Env holds NAME=VALUE, added to this process's environment.
+	Args, Env []string
+
+	name, folder string
+	clock        clock
+	main         *exec.Cmd // nil for a named program
+
+	env        *feature.Env
+	log        zerolog.Logger
+	path, page string
+	library    string // empty if none is preloaded
+
+	child      atomic.Pointer[process.Child]
+	askedToEnd atomic.Bool // by a signal that was passed on
+	result     chan error
+}
+
+// Name returns the name that the settings give the program. The main program has none.
+func (p *Program) Name() string {
+	if p.main != nil {
+		return ""
+	}
+	return p.name
+}
+
+// OnRigClocks reports whether the program's wall and monotonic clocks will be the rig's steady clock.
+func (p *Program) OnRigClocks() bool { return p.clock == rigClock && p.library != "" }
+
+func (p *Program) prepare(env *feature.Env, page string) (err error) {
+	p.env, p.page, p.log = env, page, env.Log.With().Str("program", p.name).Logger()
+	if p.path, err = p.find(); err != nil {
+		return p.cannotLaunch(err)
+	}
+	if p.clock == machineClock {
+		return nil
+	}
+	if p.library, err = libraryFor(p.path); err != nil {
+		p.keepsMachineClocks(p.Args[0], err)
+	}
+	return nil
+}
+
+// find returns the program's file. A relative path starts in the program's folder.
+func (p *Program) find() (path string, err error) {
+	path = p.Args[0]
+	if p.folder != "" {
+		if info, err := os.Stat(p.folder); err != nil || !info.IsDir() {
+			return "", fmt.Errorf("there is no folder %s", p.folder)
+		}
+		if filepath.Base(path) != path && !filepath.IsAbs(path) {
+			if path, err = filepath.Abs(filepath.Join(p.folder, path)); err != nil {
+				return "", err
+			}
+		}
+	}
+	path, err = process.Find(path)
+	if err != nil && p.main == nil && strings.Contains(p.Args[0], " ") {
+		err = fmt.Errorf("%w; a command is a list, with an item for each argument", err)
+	}
+	return path, err
+}
+
+func (p *Program) cannotLaunch(why error) error {
+	return feature.BadInput(fmt.Errorf("cannot launch %q: %w", p.Args[0], why))
+}
+
+func (p *Program) keepsMachineClocks(file string, why error) {
+	p.log.Warn().Msgf("%s keeps this machine's clocks, and gets only the clock page: %v", file, why)
+}
+
+// start starts the program, with more variables.
+func (p *Program) start(variables ...string) (*process.Child, error) {
+	cmd := &exec.Cmd{Path: p.path, Args: p.Args, Dir: p.folder}
+	cmd.Env = slices.Concat(cmd.Environ(), p.Env, variables, []string{"FGTIME_PAGE=" + p.page})
+	if p.library != "" {
+		cmd.Env = append(cmd.Env, preloading(p.library))
+	}
+	var options process.Options
+	if p.main != nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = p.main.Stdin, p.main.Stdout, p.main.Stderr
+		options.Foreground, options.Outlives = true, true
+	} else {
+		options.Lines = func(line []byte) { p.log.Info().Msg(string(line)) }
+	}
+	child, err := process.Start(cmd, options)
+	if err != nil {
+		return nil, p.cannotLaunch(err)
+	}
+	p.child.Store(child)
+	p.log.Info().Int("pid", child.Pid).Bool("rig_clocks", p.OnRigClocks()).Msg("launched")
+	return child, nil
+}
+
+// run runs the program until it exits, or until endWait after the session's end.
+func (p *Program) run(ending <-chan struct{}, endWait time.Duration) error {
+	child, err := p.start()
+	if err != nil {
+		p.env.Stop(err)
+		return err
+	}
+	defer child.Wait()
+	select {
+	case <-child.Exited():
+	case <-ending:
+	}
+	if child.ExitsWithin(endWait) {
+		return p.exited(child.Status())
+	}
+	p.log.Warn().Msgf("the program is cut short: it still runs %v after the session's end (end-wait-sec)", endWait)
+	child.Terminate()
+	return nil
+}
+
+// exited acts on the program's own exit, and returns its failure.
+func (p *Program) exited(status process.Status) error {
+	var failure error
+	if status.Code != 0 {
+		failure = ExitError{p.name, status}
+	}
+	// Ctrl-C at the terminal reaches the main program directly.
+	interrupted := p.askedToEnd.Load() || status.Code == 128+int(syscall.SIGINT)
+	switch {
+	case p.main != nil && interrupted:
+		p.env.Stop(nil)
+	case p.main != nil, failure != nil:
+		p.env.Stop(failure)
+	default:
+		p.log.Info().Msg("the program has finished")
+	}
+	return failure
+}

@@ -1,0 +1,57 @@
+package launch
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/fgtime/fgtime/internal/base/process"
+)
+
+// takeSignals passes this process's signals on to the main program, until the session is closed.
+func (p *Program) takeSignals() {
+	signals := make(chan os.Signal, 16)
+	for _, sig := range process.Signals {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	reloads := p.env.Loaded != nil && len(p.env.Loaded.Files) > 0
+	hadTerminal := isTerminal(p.main.Stderr)
+	p.env.Go(func(ctx context.Context) {
+		defer signal.Stop(signals)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case sig := <-signals:
+				lostTerminal := hadTerminal && !isTerminal(p.main.Stderr)
+				if sig != syscall.SIGHUP || !reloads || lostTerminal {
+					p.pass(sig)
+				}
+			}
+		}
+	})
+}
+
+func (p *Program) pass(sig os.Signal) {
+	child := p.child.Load()
+	if sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGQUIT {
+		p.askedToEnd.Store(true)
+		if child == nil {
+			p.env.Stop(nil)
+		}
+	}
+	if child != nil {
+		child.Signal(sig)
+	}
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
