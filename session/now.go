@@ -32,9 +32,6 @@ type Time struct {
 
 // Now returns the time, between frames too. Any goroutine may call it after
 // [Session.Start]. Before frame 0, sim time is paused at 0.
-//
-// Now tells sim time ahead of the next frame. So from its first call on, a pause or
-// a new speed acts from that frame's tick, and no longer from the last frame's.
 func (s *Session) Now() Time { return Time(s.source().Now()) }
 
 // WaitFrame waits for the next tick on which a frame is due, and returns the time then.
@@ -51,7 +48,7 @@ func (s *Session) WaitFrame(ctx context.Context) (Time, error) {
 	return Time(t), err
 }
 
-// snapshots is made at first use, since it changes when a pause acts.
+// snapshots is made at first use.
 type snapshots struct {
 	once   sync.Once
 	source *clockpage.Source

@@ -69,6 +69,18 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
+// MaxSteps returns the most ticks that count in one frame's dt.
+func (c Config) MaxSteps() int64 {
+	if c.ModelRate.IsZero() || c.MaxDt == 0 {
+		c = c.withDefaults()
+	}
+	if c.MaxDt == NoCap {
+		return 1 << 62
+	}
+	// One more nanosecond lets 1/30 s, which a Duration cuts short, hold 4 steps of 1/120 s.
+	return max(1, int64(steadyclock.Grid{Rate: c.ModelRate}.TickAt(steadyclock.Instant(c.MaxDt+1))))
+}
+
 // Validate reports every setting that [New] or [TimeManager.Update] would refuse.
 func (c Config) Validate() error {
 	const year = 366 * 24 * time.Hour
@@ -131,14 +143,10 @@ func newSettings(c Config) (*settings, error) {
 		grid:     steadyclock.Grid{Rate: c.ModelRate, Offset: c.Offset},
 		stride:   throttle.Snap(c.ModelRate, c.FrameRate),
 		step:     c.ModelRate.Seconds(1),
-		maxSteps: 1 << 62,
+		maxSteps: c.MaxSteps(),
 		speed:    SpeedOf(c.SpeedUp * c.Timescale),
 		modifier: SpeedOf(c.TimeModifier),
 		ticGrid:  steadyclock.Grid{Rate: c.Policy.Rate, Offset: c.Offset},
-	}
-	if c.MaxDt != NoCap {
-		// One more nanosecond lets 1/30 s, which a Duration cuts short, hold 4 steps of 1/120 s.
-		s.maxSteps = max(1, int64(steadyclock.Grid{Rate: c.ModelRate}.TickAt(steadyclock.Instant(c.MaxDt+1))))
 	}
 	if s.speed != RealTime {
 		s.ticGrid.Rate = steadyclock.NearestRate(c.Policy.Rate.Float() * max(s.speed, 1).Float())

@@ -18,6 +18,8 @@ type Advance struct {
 	// Single is the steps that [TimeManager.SingleStep] asked for since the last
 	// frame. To includes them if Paused is set.
 	Single int64
+	// Resync says that the steady clock has jumped since the last frame.
+	Resync bool
 	// From is sim time now. A To before it holds sim time still.
 	From, To Position
 	// Speed and Paused are what the frame will report.
@@ -43,7 +45,7 @@ type gridClock struct {
 func (g *gridClock) move(f *Frame, s *settings, steps, single int64, governors []func(*Advance)) {
 	a := &g.advance
 	*a = Advance{
-		Frame: f.Number, Grid: s.grid, Tick: f.Tick, Steps: steps, Single: single,
+		Frame: f.Number, Grid: s.grid, Tick: f.Tick, Steps: steps, Single: single, Resync: f.Resync,
 		From: g.at, Speed: f.Speed, Paused: f.Paused, Run: f.Run, Epoch: f.Epoch,
 	}
 	if a.Paused {

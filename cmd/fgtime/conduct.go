@@ -27,6 +27,7 @@ func conductCommands() []*cobra.Command {
 		cobra.NoArgs)
 	resume.Flags().String("at", "", "start at this `TIME`: RFC 3339 on the rig's clock, or a delay such as +10s")
 	resume.Flags().String("until", "", "pause at this sim time in `SEC`, rounded up to a step")
+	resume.Flags().String("without", "", "go on without the lost member or model of this `NAME`")
 	reset := conductCommand("reset", "Start a new run, keeping pause and speed", "reset --to 60", cobra.NoArgs)
 	reset.Flags().String("to", "", "the sim time in `SEC` at which the run starts (default 0)")
 	return []*cobra.Command{
@@ -47,8 +48,9 @@ func conductCommand(use, short, example string, args cobra.PositionalArgs) *cobr
 	target := addTargetFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		words := append([]string{cmd.Name()}, args...)
+		// Flags come in the order of their names, so --without is last, as a command's text needs it.
 		cmd.Flags().Visit(func(flag *pflag.Flag) {
-			if flag.Name == "at" || flag.Name == "until" || flag.Name == "to" {
+			if flag.Name == "at" || flag.Name == "until" || flag.Name == "to" || flag.Name == "without" {
 				words = append(words, "--"+flag.Name, flag.Value.String())
 			}
 		})
@@ -74,7 +76,7 @@ func conductCommand(use, short, example string, args cobra.PositionalArgs) *cobr
 func conduct(ctx context.Context, c propclient.Client, text string, out io.Writer) error {
 	// A write would make the property in a server that lacks it, and nothing would happen.
 	if _, err := c.Get(ctx, conductor.ReceiptsPath, 0); errors.Is(err, props.ErrNotFound) {
-		return errors.New("that server takes no commands: it is FlightGear or an older fgtime; send to another member")
+		return errors.New("that server takes no commands: it is no fgtime session")
 	} else if err != nil {
 		return err
 	}

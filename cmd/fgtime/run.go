@@ -79,14 +79,13 @@ func run(ctx context.Context, s *session.Session, log zerolog.Logger, frames int
 	log.Info().Stringer("model_hz", cfg.ModelRate).
 		Float64("frame_hz", throttle.Snap(cfg.ModelRate, cfg.FrameRate).Hz(cfg.ModelRate)).
 		Stringer("policy", cfg.Policy.Kind).Stringer("wait", cfg.Wait).Msg("running")
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	if duration > 0 {
-		defer time.AfterFunc(duration, cancel).Stop()
+		defer time.AfterFunc(duration, s.Finish).Stop()
 	}
 	summary := newSummary()
 	for f := range s.Frames(ctx) {
 		if summary.add(&f); f.Number+1 == frames {
+			s.Finish()
 			break
 		}
 	}

@@ -65,6 +65,8 @@ func statusCommand() *cobra.Command {
 type rigStatus struct {
 	time  propclient.Node
 	speed float64
+	// flatOut says that the models set the speed, which is then a measured one.
+	flatOut bool
 }
 
 func readStatus(cmd *cobra.Command, target targetFlags) (s rigStatus, err error) {
@@ -80,6 +82,10 @@ func readStatus(cmd *cobra.Command, target targetFlags) (s rigStatus, err error)
 	}
 	if s.time, err = c.Get(cmd.Context(), "/sim/time", propclient.All); err != nil {
 		return s, err
+	}
+	if measured := s.time.Find("control/flat-out-speed").Value; measured.Type() != props.None && measured.Float() >= 0 {
+		s.speed, s.flatOut = measured.Float(), true
+		return s, nil
 	}
 	speed, err := c.Get(cmd.Context(), clockprops.SpeedUp, 0)
 	s.speed = speed.Value.Float()
@@ -133,7 +139,8 @@ func (s rigStatus) object(verdict health.Verdict) map[string]any {
 	return map[string]any{
 		"verdict": verdict.Level, "reasons": verdict.Reasons,
 		"run": value("grid/run"), "sim_sec": value("elapsed-sec"), "date": value("gmt"),
-		"paused": value("grid/paused"), "speed": s.speed, "waiting_for": value("stepped/waiting-for"),
+		"paused": value("grid/paused"), "speed": s.speed, "flat_out": s.flatOut,
+		"lost": value("control/lost"), "waiting_for": value("stepped/waiting-for"),
 		"sync": statusObject(s.time.Find("sync")), "group": statusObject(s.time.Find("group")),
 		"links": statusObject(s.time.Find("links"))["link"],
 	}

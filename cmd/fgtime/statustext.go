@@ -35,8 +35,12 @@ func (s rigStatus) printSimTime(w io.Writer) {
 	case s.time.Find("grid/paused").Value.Bool():
 		motion = "paused"
 	}
-	fmt.Fprintf(w, "sim time\t%.3f s in run %.0f, %s, speed %g\n",
-		statusNumber(s.time, "elapsed-sec"), statusNumber(s.time, "grid/run"), motion, s.speed)
+	speed := fmt.Sprintf("speed %g", s.speed)
+	if s.flatOut {
+		speed = fmt.Sprintf("flat out, at speed %.1f", s.speed)
+	}
+	fmt.Fprintf(w, "sim time\t%.3f s in run %.0f, %s, %s\n",
+		statusNumber(s.time, "elapsed-sec"), statusNumber(s.time, "grid/run"), motion, speed)
 	if date := statusText(s.time, "gmt"); date != "" {
 		fmt.Fprintf(w, "date\t%sZ\n", date)
 	}
@@ -78,7 +82,7 @@ func (s rigStatus) printMembers(w io.Writer) {
 		}
 		fmt.Fprintf(w, "%s\t%s\t", statusText(m, "name"), statusText(m, "address"))
 		role, state := "follower", statusText(m, "state")
-		if state == "left" || state == "lost" {
+		if state == "left" || state == "failed" || state == "lost" {
 			fmt.Fprintf(w, "%s\t-\t-\t-\t-\t-\t-\n", state)
 			continue
 		}

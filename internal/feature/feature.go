@@ -57,8 +57,6 @@ type Env struct {
 	Clock *steadyclock.Clock
 	// TM's settings follow the tree: change them there.
 	TM *timemanager.TimeManager
-	// TakeSettings makes TM follow settings that were published, which runs no hooks.
-	TakeSettings func()
 	// Frames has each frame before any hook of TM runs.
 	Frames *props.Stream[timemanager.Frame]
 	// WarmUp is whether to warm the path of outgoing datagrams.
@@ -71,11 +69,12 @@ type Env struct {
 	// NoSIGHUP says that the program handles that signal itself.
 	NoSIGHUP bool
 
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
-	stopped context.Context
-	stop    context.CancelCauseFunc
+	life     context.Context
+	end      context.CancelFunc
+	running  sync.WaitGroup
+	stopped  context.Context
+	stop     context.CancelCauseFunc
+	finished atomic.Bool
 
 	mu      sync.Mutex
 	polls   []func()
@@ -162,13 +161,25 @@ func (e *Env) Stop(err error) { e.stop(err) }
 // Stopped ends when Stop is called.
 func (e *Env) Stopped() context.Context { return e.stopped }
 
+// Finish stops the session at the end that was planned for it. Its group then goes on without its models.
+func (e *Env) Finish() {
+	e.finished.Store(true)
+	e.Stop(nil)
+}
+
+// Ending says whether a session that has stopped has finished, and what went wrong if anything did.
+func (e *Env) Ending() (finished bool, failure error) {
+	if cause := context.Cause(e.stopped); !errors.Is(cause, context.Canceled) {
+		return false, cause
+	}
+	return e.finished.Load(), nil
+}
+
 // Close undoes every Start.
 func (e *Env) Close() error {
 	e.Stop(nil)
-	var errs []error
-	if err := context.Cause(e.stopped); !errors.Is(err, context.Canceled) {
-		errs = append(errs, err)
-	}
+	_, failure := e.Ending()
+	errs := []error{failure}
 	e.mu.Lock()
 	defers := e.defers
 	e.defers = nil

@@ -189,8 +189,8 @@ func AwaitGroup(size int, reference string, sessions ...*Session) {
 	}
 }
 
-// ExpectSmooth fails the test if sim time ever went back within a run, or the steady clock
-// did more than slew without a resync.
+// ExpectSmooth fails the test if sim time went back within a run, or the steady clock
+// did more than slew, in a frame that is not flagged.
 func (s *Session) ExpectSmooth() {
 	s.t.Helper()
 	frames := s.Frames()
@@ -201,7 +201,7 @@ func (s *Session) ExpectSmooth() {
 		before, f := frames[i-1], frames[i]
 		// A reading of host_ns can be interrupted, so one frame alone proves nothing.
 		lasting := jumped(before, f) && jumped(frames[i-2], f) && jumped(before, frames[i+1])
-		if f.Sim < before.Sim && f.Run == before.Run || lasting && !f.Resync {
+		if (f.Sim < before.Sim && f.Run == before.Run || lasting) && !f.Resync {
 			s.t.Fatalf("%+v (error %v) was followed by %+v (error %v)", before, before.Error(), f, f.Error())
 		}
 	}

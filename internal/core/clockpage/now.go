@@ -24,10 +24,10 @@ func (s *Source) now(v *view) Time {
 		v.Steady = max(v.Steady, s.last.Steady)
 	}
 	t := v.on(v.grid, v.Host)
-	if continues && t.Run == s.last.Run && t.Sim < s.last.Sim {
+	if continues && v.rejoins == s.lastRejoins && t.Run == s.last.Run && t.Sim < s.last.Sim {
 		t.Date, t.Sim = t.Date.Add(s.last.Sim-t.Sim), s.last.Sim
 	}
-	s.last, s.lastJumped = t, v.course.Jumped
+	s.last, s.lastJumped, s.lastRejoins = t, v.course.Jumped, v.rejoins
 	return t
 }
 

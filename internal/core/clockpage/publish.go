@@ -20,7 +20,7 @@ import (
 const FilePath = "/sim/time/clock-page/file"
 
 const (
-	// The page is rewritten after each frame, and at least once a heartbeat.
+	// The page is rewritten after each frame and each command, and at least once a heartbeat.
 	heartbeat = 50 * time.Millisecond
 	// lifetime is how long after its writer's death a page is taken for live.
 	lifetime = 1500 * time.Millisecond
@@ -56,6 +56,7 @@ type publisher struct {
 	hasLast bool
 	written bool
 	jumped  time.Duration
+	rejoins int64
 }
 
 func publish(env *feature.Env, sim *conductor.Conductor, path string) error {
@@ -77,6 +78,7 @@ func publish(env *feature.Env, sim *conductor.Conductor, path string) error {
 		_ = file.Write(&p.last) // The first repair reports a file that cannot be written.
 	}
 	p.health.Set(outlet.Up, "")
+	sim.OnCommand(p.write)
 	env.Go(p.run)
 	env.OnPoll(p.repair)
 	env.Defer(p.close)
@@ -114,8 +116,8 @@ func (p *publisher) write() {
 		s.Host += p.origin.measure(p.source.env.Clock.Host())
 	}
 	s.ValidUntil = s.Host + int64(lifetime)
-	p.carryOn(s, v.course.Jumped)
-	p.last, p.hasLast, p.written, p.jumped = *s, true, true, v.course.Jumped
+	p.carryOn(s, &v)
+	p.last, p.hasLast, p.written, p.jumped, p.rejoins = *s, true, true, v.course.Jumped, v.rejoins
 	if p.file.Write(s) == nil {
 		p.health.Sent.Add(1)
 	} else {
@@ -124,11 +126,11 @@ func (p *publisher) write() {
 }
 
 // carryOn keeps the rig's monotonic clock continuous over a jump of steady time, or a restart of the session.
-func (p *publisher) carryOn(s *Snapshot, jumped time.Duration) {
+func (p *publisher) carryOn(s *Snapshot, v *view) {
 	s.Resyncs, s.MonotonicZero = p.last.Resyncs, p.last.MonotonicZero
 	if p.written {
-		s.MonotonicZero = s.MonotonicZero.Add(jumped - p.jumped)
-		s.Resyncs += flag(jumped != p.jumped)
+		s.MonotonicZero = s.MonotonicZero.Add(v.course.Jumped - p.jumped)
+		s.Resyncs += flag(v.course.Jumped != p.jumped || v.rejoins != p.rejoins)
 		return
 	}
 	// Counting from the host clock gives a new number even in a new file.

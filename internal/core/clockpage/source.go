@@ -26,13 +26,13 @@ type Source struct {
 	jumped  time.Duration
 	settled int64
 	// last is what Now gave last, and lastJumped is the total of jumps then.
-	last       Time
-	lastJumped time.Duration
+	last        Time
+	lastJumped  time.Duration
+	lastRejoins int64
 }
 
 // NewSource returns a source for a session whose clock is set and whose conductor has started.
 func NewSource(env *feature.Env, sim *conductor.Conductor) *Source {
-	sim.Foresee()
 	s := &Source{env: env, sim: sim, jumped: env.Clock.Read().Jumped}
 	s.waiters.New = func() any { return throttle.NewWaiter(env.Clock) }
 	return s
@@ -45,10 +45,13 @@ type view struct {
 	grid   steadyclock.Grid
 	// framed says that frame 0 has run. Until then sim time is unknown, and shows as paused at 0.
 	framed bool
+	// rejoins counts the jumps of sim time, after which it may be earlier within the run.
+	rejoins int64
 }
 
 // take fills v as of now. Calls must not overlap.
 func (s *Source) take(v *view) {
+	v.rejoins = s.sim.Jumps()
 	// The order of these three readings is what planHolds relies on.
 	frame, framed := s.env.Frames.Newest()
 	plan := s.sim.Plan(s.plan[:0])
@@ -82,7 +85,7 @@ func (s *Source) take(v *view) {
 	v.follow(plan)
 	if !s.sim.Shared() && cfg.MaxDt != timemanager.NoCap {
 		// If a lone session's next frame is later than this, the cap drops the rest.
-		v.stopAt(plan[0].From + max(1, steadyclock.Grid{Rate: v.grid.Rate}.TickAt(steadyclock.Instant(cfg.MaxDt+1))))
+		v.stopAt(frame.Tick + steadyclock.Tick(cfg.MaxSteps()))
 	}
 }
 

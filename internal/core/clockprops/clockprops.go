@@ -20,7 +20,6 @@ type Clocks struct {
 	drift              *drift
 	tics               *tics
 	links              *feature.Links
-	single             props.Handle[int]
 	warmUp             props.Handle[bool]
 	errorMS, errorRate props.Handle[float64]
 }
@@ -28,7 +27,7 @@ type Clocks struct {
 // Declare declares the clocks' settings and outputs.
 func Declare(tree *props.Tree) *Clocks {
 	c := &Clocks{tree: tree, settings: declareSettings(tree)}
-	c.single = props.Declare[int](tree, props.Spec{
+	props.Declare[int](tree, props.Spec{
 		Path: SingleStep, Access: props.Live, Max: 1_000_000, Unit: "steps",
 		Meaning: "Write a number to run that many model steps while paused; resets itself",
 	})
@@ -68,12 +67,6 @@ func (c *Clocks) Start(host steadyclock.Host, log zerolog.Logger, idle bool) (*f
 	}
 	env.TM.Every(steadyclock.Rate{}, c.frames.Publish)
 
-	step := func() {
-		env.TM.SingleStep(c.single.Get())
-		c.single.Node.Publish(props.Of(0))
-	}
-	c.tree.OnCommit(step, c.single.Node)
-	step()
 	c.drift.start(env)
 	c.tics.start(env)
 	return env, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock/scripted"
@@ -78,7 +79,7 @@ func TestBadWritesKeepTheOldValue(t *testing.T) {
 func TestEverySettingWorksAtBothEndsOfItsRange(t *testing.T) {
 	s, _ := start(t, clockprops.Policy+"=fixed")
 	for _, spec := range s.Tree.Specs() {
-		if spec.Access == props.Live && spec.Min != spec.Max {
+		if spec.Access == props.Live && spec.Min != spec.Max && !conductor.IsCommand(spec.Path) {
 			before := s.Tree.Get(spec.Path).String()
 			for _, value := range []string{props.Of(spec.Min).String(), props.Of(spec.Max).String(), before} {
 				s.Set(spec.Path, value)

@@ -214,7 +214,8 @@ func (s *settings) config(p props.Pending) config {
 	return c
 }
 
-// start returns a TimeManager that takes up every later write.
+// start returns a TimeManager that takes up every later write, except to the pause and the speed-up.
+// Those are commands for the conductor.
 func (s *settings) start(env *feature.Env, idle bool) (*timemanager.TimeManager, error) {
 	var told [2]steadyclock.Rate
 	current := func() config {
@@ -237,9 +238,12 @@ func (s *settings) start(env *feature.Env, idle bool) (*timemanager.TimeManager,
 	if err != nil {
 		return nil, err
 	}
-	env.TakeSettings = func() {
-		_ = tm.Update(func(c *config) { *c = current() }) // The guard has validated it.
-	}
-	s.tree.OnCommit(env.TakeSettings, s.nodes...)
+	s.tree.OnCommit(func() {
+		_ = tm.Update(func(c *config) { // The guard has validated it.
+			paused, speedUp := c.Paused, c.SpeedUp
+			*c = current()
+			c.Paused, c.SpeedUp = paused, speedUp
+		})
+	}, s.nodes...)
 	return tm, nil
 }

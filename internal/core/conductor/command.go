@@ -1,6 +1,7 @@
 package conductor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,74 +24,113 @@ const (
 	maxLabel       = 32
 )
 
-// Verbs are the first words of the commands.
-var Verbs = []string{"pause", "step", "speed", "resume", "reset", "date"}
+// The verbs of the commands.
+const (
+	Pause  = "pause"
+	Step   = "step"
+	Speed  = "speed"
+	Resume = "resume"
+	Reset  = "reset"
+	Date   = "date"
+)
 
-// A command is the text of one, checked but not yet compared with sim time.
-type command struct {
-	// label names the command's receipt. Without one there is none.
-	label, verb string
-	// number is the steps, the speed, or the sim time in seconds of --until or --to.
-	number float64
-	// instant is the date or the time of --at, which delay may give instead.
-	instant time.Time
-	delay   time.Duration
+// Verbs are the first words of the commands.
+var Verbs = []string{Pause, Step, Speed, Resume, Reset, Date}
+
+// A Command is one thing that an instructor asks of sim time.
+type Command struct {
+	Verb string
+	// Number is the steps, the speed-up, or the sim time in seconds of --until or --to.
+	Number float64
+	// Instant is the date or the time of --at, which Delay may give instead.
+	Instant time.Time
+	Delay   time.Duration
+	// Without is the lost member or model that a resume gives up.
+	Without string
+}
+
+// numbers has the type and the range of each verb's number.
+var numbers = map[string]props.Spec{
+	Step:   {Access: props.Live, Type: props.Long, Min: 1, Max: maxSingleSteps},
+	Speed:  {Access: props.Live, Type: props.Double, Max: maxSpeed},
+	Resume: {Access: props.Live, Type: props.Double, Max: maxSimSec},
+	Reset:  {Access: props.Live, Type: props.Double, Max: maxSimSec},
+}
+
+// check applies the limits that do not depend on sim time.
+func (cmd Command) check() error {
+	if spec, takesNumber := numbers[cmd.Verb]; takesNumber {
+		if _, err := spec.Check(props.Of(cmd.Number)); err != nil {
+			return err
+		}
+	}
+	if cmd.Verb == Date || !cmd.Instant.IsZero() {
+		return checkYear(cmd.Instant)
+	}
+	return nil
 }
 
 // Check says what is wrong with the text of a command, such as "resume --at +10s --until 20".
 func Check(text string) error {
-	_, err := parse(text)
+	_, _, err := parse(text)
 	return err
 }
 
-func parse(text string) (cmd command, err error) {
+// parse also returns the label that names the command's receipt, if there is one.
+func parse(text string) (cmd Command, label string, err error) {
+	// A name may hold spaces, so it is the rest of the text.
+	text, name, without := strings.Cut(text, "--without")
 	words := strings.Fields(strings.ReplaceAll(text, "=", " "))
 	if len(words) > 0 && strings.HasPrefix(words[0], "#") {
-		cmd.label, words = words[0][1:], words[1:]
-		if len(cmd.label) > maxLabel || strings.Trim(cmd.label, "0123456789abcdefghijklmnopqrstuvwxyz") != "" {
-			return cmd, fmt.Errorf("a label is up to %d digits and small letters", maxLabel)
+		label, words = words[0][1:], words[1:]
+		if len(label) > maxLabel || strings.Trim(label, "0123456789abcdefghijklmnopqrstuvwxyz") != "" {
+			return cmd, "", fmt.Errorf("a label is up to %d digits and small letters", maxLabel)
 		}
 	}
 	if len(words) == 0 || !slices.Contains(Verbs, strings.ToLower(words[0])) {
-		return cmd, errors.New("a command starts with one of " + strings.Join(Verbs, ", "))
+		return cmd, "", errors.New("a command starts with one of " + strings.Join(Verbs, ", "))
 	}
-	cmd.verb, words = strings.ToLower(words[0]), words[1:]
-	if err := cmd.parseArguments(words); err != nil {
-		return cmd, fmt.Errorf("%s: %w", cmd.verb, err)
+	cmd.Verb, cmd.Without = strings.ToLower(words[0]), strings.TrimSpace(strings.TrimPrefix(name, "="))
+	switch {
+	case without && cmd.Verb != Resume:
+		err = errors.New(`it takes no "--without"`)
+	case without && cmd.Without == "":
+		err = errors.New("--without needs a name")
+	default:
+		err = cmd.parseArguments(words[1:])
 	}
-	return cmd, nil
+	if err != nil {
+		return cmd, "", fmt.Errorf("%s: %w", cmd.Verb, err)
+	}
+	return cmd, label, nil
 }
 
-func (cmd *command) parseArguments(words []string) (err error) {
+func (cmd *Command) parseArguments(words []string) (err error) {
 	operand := strings.Join(words, " ")
-	switch cmd.verb {
-	case "step":
-		if operand == "" {
-			operand = "1"
-		}
-		cmd.number, err = parseNumber(operand, props.Long, 1, maxSingleSteps)
-		return err
-	case "speed":
-		cmd.number, err = parseNumber(operand, props.Double, 0, maxSpeed)
-		return err
-	case "date":
-		cmd.instant, err = parseDate(operand)
+	switch cmd.Verb {
+	case Step:
+		return cmd.parseNumber(cmp.Or(operand, "1"))
+	case Speed:
+		return cmd.parseNumber(operand)
+	case Date:
+		cmd.Instant, err = parseDate(operand)
 		return err
 	}
 	for ; len(words) > 0; words = words[2:] {
 		flag := words[0]
-		known := cmd.verb == "resume" && (flag == "--at" || flag == "--until") || cmd.verb == "reset" && flag == "--to"
+		known := cmd.Verb == Resume && (flag == "--at" || flag == "--until") || cmd.Verb == Reset && flag == "--to"
 		switch {
 		case !known:
 			return fmt.Errorf("it takes no %.40q", flag)
 		case len(words) == 1:
 			return fmt.Errorf("%s needs a value", flag)
 		case flag == "--at":
-			cmd.instant, cmd.delay, err = parseStart(words[1])
-		case flag == "--until":
-			cmd.number, err = parseNumber(words[1], props.Double, 1e-9, maxSimSec)
+			cmd.Instant, cmd.Delay, err = parseStart(words[1])
 		default:
-			cmd.number, err = parseNumber(words[1], props.Double, 0, maxSimSec)
+			err = cmd.parseNumber(words[1])
+		}
+		if err == nil && flag == "--until" && cmd.Number == 0 {
+			err = errors.New("it must be above 0")
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", flag, err)
@@ -99,12 +139,13 @@ func (cmd *command) parseArguments(words []string) (err error) {
 	return nil
 }
 
-func parseNumber(text string, typ props.Type, least, most float64) (float64, error) {
+func (cmd *Command) parseNumber(text string) error {
 	if text == "" {
-		return 0, errors.New("it needs a number")
+		return errors.New("it needs a number")
 	}
-	v, err := props.Spec{Access: props.Live, Type: typ, Min: least, Max: most}.Check(props.Untyped(text))
-	return v.Float(), err
+	v, err := numbers[cmd.Verb].Check(props.Untyped(text))
+	cmd.Number = v.Float()
+	return err
 }
 
 // parseDate takes RFC 3339. A time with no zone is in UTC, as FlightGear writes it.
@@ -140,7 +181,7 @@ func parseStart(text string) (time.Time, time.Duration, error) {
 	return at, 0, checkYear(at)
 }
 
-// A Receipt says where a command with a label took effect.
+// A Receipt says where a command took effect.
 type Receipt struct {
 	Label string
 	Tick  tick

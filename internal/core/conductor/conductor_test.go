@@ -3,6 +3,7 @@ package conductor_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -126,6 +127,66 @@ func TestCommandsBetweenTwoFramesKeepTheirOrder(t *testing.T) {
 	want(t, "the steps of the new run", p.Frame().GameTick, 3)
 }
 
+func TestACommandActsOnThePresentTickWhoeverReadsThePlan(t *testing.T) {
+	for _, read := range []bool{false, true} {
+		p := start(t)
+		p.frames(10)
+		p.Clock.Host().(*scripted.Host).Sleep(10 * time.Millisecond)
+		if read {
+			p.sim.Plan(make([]simtime.Segment, 0, 4))
+		}
+		receipts, err := p.sim.Do(conductor.Command{Verb: conductor.Pause})
+		want(t, "the refusal", err, nil)
+		want(t, "the plan", p.sim.Plan(make([]simtime.Segment, 0, 4))[0].At.Steps, 21)
+		f := p.Frame()
+		want(t, "the frame", fmt.Sprint(f.SimSteps, f.GameTick, f.Paused), "1 21 true")
+		want(t, "the receipt", <-receipts, conductor.Receipt{Tick: f.Tick, Sim: f.Sim})
+	}
+}
+
+func TestTheCapDropsStepsWhetherOrNotACommandFallsInTheStall(t *testing.T) {
+	for _, commands := range [][]string{nil, {"speed 1"}, {"pause"}} {
+		p := start(t)
+		p.Clock.Host().(*scripted.Host).Sleep(3 * time.Second)
+		p.do(commands...)
+		p.Clock.Host().(*scripted.Host).Sleep(time.Second)
+		want(t, fmt.Sprint("the steps after ", commands), p.Frame().SimSteps, 120)
+	}
+}
+
+func TestAGamesControlsActThroughTheTimeline(t *testing.T) {
+	p := start(t, clockprops.SpeedUp+"=2")
+	p.Set(clockprops.Timescale, "3")
+	want(t, "the steps", p.Frame().SimSteps, 12)
+	p.Set(clockprops.Menu, "true")
+	p.do("speed 0.5")
+	f := p.Frame()
+	want(t, "the menu's frame", fmt.Sprint(f.SimSteps, f.Paused), "0 true")
+	p.Set(clockprops.Menu, "false")
+	want(t, "the steps after the menu", p.Frame().SimSteps, 3)
+	want(t, "the speed-up", p.shown(clockprops.SpeedUp), "0.5")
+}
+
+func TestWithoutGivesUpOnlyTheModelThatIsLost(t *testing.T) {
+	p := start(t)
+	lost := []string{"left engine"}
+	p.sim.Limit(func(*conductor.Outlook) simtime.Limit {
+		if len(lost) == 0 {
+			return simtime.Limit{}
+		}
+		return simtime.Limit{Ceiling: simtime.Hold, Lost: lost}
+	})
+	p.sim.OnWithout(func(name string) {
+		lost = slices.DeleteFunc(slices.Clone(lost), func(l string) bool { return l == name })
+	})
+	want(t, "the steps", p.frames(10).GameTick, 2)
+	want(t, "the name", p.shown(conductor.Root+"lost"), "left engine")
+	err := p.Tree.Set(conductor.CommandPath, props.Of("resume --without right"))
+	want(t, "the refusal names it", strings.Contains(fmt.Sprint(err), `holds for "left engine"`), true)
+	p.do("resume --until 1 --without left engine")
+	want(t, "sim time", p.frames(100).Sim, 1)
+}
+
 func TestASavedRunReplacesTheStartAndTheDateOfTheSettings(t *testing.T) {
 	declare := func(_ *props.Tree, sim *conductor.Conductor) feature.Start {
 		saved := statefile.Run{State: timemanager.State{Sim: time.Hour}, Number: 3, Epoch: 0, Dated: true}
@@ -210,6 +271,7 @@ func TestARefusedCommandChangesNothingAndSaysWhy(t *testing.T) {
 		"resume --until":              "needs a value",
 		"resume --at 10s":             "a delay such as +10s",
 		"resume --at +10s --until 50": "not paused",
+		"resume --without fdm":        "no member or model is lost",
 		"reset --to -1":               "--to:",
 		"date tomorrow":               "not a time",
 		"date 1800-01-01T00:00:00Z":   "the year 1800",

@@ -3,207 +3,99 @@ package conductor
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/props"
-	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
 const (
 	// MaxOrders is how many commands can wait to take effect.
-	MaxOrders    = 1024
-	keptReceipts = 32
+	MaxOrders = 1024
 	// settingsDelay is longer than a waiting frame takes to see new settings.
 	settingsDelay = 25 * time.Millisecond
 )
 
-type tick = steadyclock.Tick
-
 // An order is a command that was accepted, and has yet to take effect.
 type order struct {
+	simtime.Request
+	speedUp float64
+	// receipt is nil if nobody waits for one. A label has the tree show it.
+	receipt chan Receipt
 	label   string
-	changes []simtime.Change
-	// tick is when the changes are made, or 0 until that is known. In a group it is a tick of the timeline.
-	tick tick
-	// Alone, paused and speed are the settings that the order met, which later ones may have replaced.
-	paused bool
-	speed  timemanager.Speed
+	// governed says that a frame has read the timeline since the order was given.
+	governed bool
 }
 
-func (o *order) has(kind simtime.Kind) bool {
-	return slices.ContainsFunc(o.changes, func(c simtime.Change) bool { return c.Kind == kind })
+func orderOf(changes ...simtime.Change) *order {
+	return &order{Request: simtime.Request{Changes: changes}}
 }
 
-// resetWaits reports whether a reset has been accepted, and has no tick yet.
-func (c *Conductor) resetWaits() bool {
-	return slices.ContainsFunc(c.orders, func(o *order) bool { return o.tick == 0 && o.has(simtime.Reset) })
-}
+func (o *order) tick() tick { return tick(o.Placed.Load()) }
 
 // resumeAt returns the tick of the order's planned resume, or 0.
 func (o *order) resumeAt() tick {
-	if last := o.changes[len(o.changes)-1]; last.Kind == simtime.ResumeAt {
+	if last := o.Changes[len(o.Changes)-1]; last.Kind == simtime.ResumeAt {
 		return last.Tick
 	}
 	return 0
 }
 
-// expected returns the state that a new order would meet.
-func (c *Conductor) expected() simtime.State {
-	state, view := c.state, c.view()
-	if view != nil {
-		soon := c.tickAt(c.env.Clock.Now()) + view.Shift + view.Delay
-		state = view.Timeline.At(max(soon, view.Timeline.Last().ID.Tick))
-	}
-	for _, o := range c.orders {
-		if o.tick != 0 {
-			continue
-		}
-		if view == nil {
-			state.Paused, state.Speed = o.paused, o.speed
-		}
-		for _, change := range o.changes {
-			state = state.Apply(change, 0, c.grid().Rate)
-		}
-	}
-	if view == nil {
-		state.Paused, state.Speed = c.settings()
-	}
-	return state
-}
-
-// changesOf turns a command into changes, or says why it cannot be carried out.
-func (c *Conductor) changesOf(cmd command) ([]simtime.Change, error) {
-	state := c.expected()
-	switch cmd.verb {
-	case "pause":
-		return one(simtime.Change{Kind: simtime.SetPaused, Paused: true}), nil
-	case "step":
-		if !state.Stopped() {
-			return nil, errors.New("sim time is not paused: pause it first")
-		}
-		return one(simtime.Change{Kind: simtime.Step, Steps: int64(cmd.number)}), nil
-	case "speed":
-		cfg := c.env.TM.Config()
-		cfg.SpeedUp = cmd.number
-		return one(simtime.Change{Kind: simtime.SetSpeed, Speed: timemanager.SpeedOf(cmd.number)}), cfg.Validate()
-	case "reset":
-		return one(simtime.Change{Kind: simtime.Reset, Steps: StepsIn(cmd.number, c.grid().Rate)}), c.CanHold("reset")
-	case "date":
-		return c.setDate(cmd.instant)
-	}
-	return c.resume(cmd, state)
-}
-
-func one(change simtime.Change) []simtime.Change { return []simtime.Change{change} }
-
-// StepsIn returns a sim time in steps, rounded up.
-func StepsIn(sec float64, rate steadyclock.Rate) int64 {
-	// 0.1 s at 120 Hz is 12 steps, though the product is a hair more.
-	return int64(math.Ceil(sec * rate.Float() * (1 - 1e-14)))
-}
-
-func (c *Conductor) setDate(date time.Time) ([]simtime.Change, error) {
-	if err := errors.Join(checkYear(date), c.CanHold("date")); err != nil {
+// Do gives a command, or says why it cannot be carried out. The channel gets the
+// receipt once a frame shows the command's effect. Nobody need read it.
+func (c *Conductor) Do(cmd Command) (<-chan Receipt, error) {
+	o, err := c.accept(func() (*order, error) { return c.orderFor(cmd) })
+	if err != nil {
 		return nil, err
 	}
-	return one(simtime.Change{Kind: simtime.SetDate, Date: steadyclock.Instant(date.UnixNano())}), nil
+	o.receipt = make(chan Receipt, 1)
+	c.submit(o)
+	return o.receipt, nil
 }
 
-func (c *Conductor) resume(cmd command, state simtime.State) (changes []simtime.Change, err error) {
-	if cmd.number > 0 || state.PauseAt != 0 {
-		if changes, err = c.planPause(cmd.number, state); err != nil {
-			return nil, err
-		}
-	}
-	if cmd.instant.IsZero() && cmd.delay == 0 {
-		return append(changes, simtime.Change{Kind: simtime.SetPaused}), nil
-	}
-	planned, err := c.planResume(cmd.instant, cmd.delay, state)
-	return append(changes, planned...), err
-}
-
-func (c *Conductor) canPlan(what string) error {
-	if !c.onGrid() {
-		return fmt.Errorf("%s needs the grid policy, whose steps are on ticks", what)
-	}
-	return c.CanHold(what)
-}
-
-// planPause plans a pause at a sim time. 0 cancels the plan.
-func (c *Conductor) planPause(sec float64, state simtime.State) ([]simtime.Change, error) {
-	rate := c.grid().Rate
-	change := simtime.Change{Kind: simtime.PauseAt, Steps: StepsIn(sec, rate)}
-	if err := c.canPlan("a planned pause"); err != nil {
+// accept makes an order under the lock, and refuses one that the rig cannot take now. A nil order does nothing.
+func (c *Conductor) accept(read func() (*order, error)) (*order, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	o, err := read()
+	if o == nil || err != nil {
 		return nil, err
 	}
-	if sec > 0 && change.Steps <= state.At.Steps {
-		return nil, fmt.Errorf("sim time is at %.3f s, and cannot run until %g s", state.At.Seconds(rate), sec)
+	c.dropPlaced()
+	if len(c.orders) >= MaxOrders {
+		return nil, fmt.Errorf("%d commands are waiting already", MaxOrders)
 	}
-	return one(change), nil
-}
-
-// planResume plans the end of a pause, on the first tick at or after a time or a delay.
-func (c *Conductor) planResume(at time.Time, delay time.Duration, state simtime.State) ([]simtime.Change, error) {
-	if err := c.canPlan("a planned resume"); err != nil {
-		return nil, err
+	lost, kind := c.group.View().LostMember, o.Changes[0].Kind
+	if lost != "" && kind != simtime.Reset && kind != simtime.Without {
+		return nil, errors.New("this member cannot reach the models of " + lost +
+			": wait for them, reset, or resume --without " + lost)
 	}
-	if !state.Paused {
-		return nil, errors.New("sim time is not paused, so there is no start to plan")
-	}
-	now := c.env.Clock.Now()
-	instant := now.Add(delay)
-	if !at.IsZero() {
-		instant = steadyclock.Instant(at.UnixNano())
-	}
-	if instant <= now {
-		return nil, fmt.Errorf("that time has passed: the rig's clock reads %s", now.Time().UTC().Format(clockLayout))
-	}
-	change := simtime.Change{Kind: simtime.ResumeAt, Tick: c.tickAt(instant-1) + 1}
-	if view := c.view(); view != nil {
-		change.Tick += view.Shift
-		if change.Tick < state.Tick {
-			return nil, fmt.Errorf("that time is too soon: every member must hear of it, which takes %.2f s",
-				view.Timeline.Rate.Seconds(int64(view.Delay)))
-		}
-	}
-	return one(change), nil
+	return o, nil
 }
 
 // submit carries out an order that was accepted.
 func (c *Conductor) submit(o *order) {
-	c.orders = append(c.orders, o)
-	if slices.ContainsFunc(o.changes, resumes) {
+	c.mu.Lock()
+	if o.Changes[0].Kind == simtime.SetSpeed {
+		c.speedUp, o.Changes[0].Speed = o.speedUp, c.scaled(o.speedUp)
+	}
+	if slices.ContainsFunc(o.Changes, resumes) {
 		c.master.Publish(props.Of(false))
 	}
-	if c.view() != nil {
-		c.group.Write(o.changes, func(at tick) {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			o.tick = at
-			c.dropUnlabelled()
-		})
-		c.showSettings(c.expected())
-		return
+	c.orders, c.commanded = append(c.orders, o), true
+	if c.onGrid() {
+		c.group.Write(&o.Request)
+	} else {
+		c.writeGameClock(o)
 	}
-	// Alone, pause and speed are settings, which the other policies follow too.
-	o.paused, o.speed = c.settings()
-	for _, change := range o.changes {
-		if change.Kind == simtime.SetPaused {
-			c.showPaused(change.Paused)
-		}
-		if change.Kind == simtime.SetSpeed {
-			c.showSpeed(change.Speed)
-		}
-	}
-	c.env.TakeSettings()
-	if !c.onGrid() {
-		c.applyOffGrid(o)
+	c.show()
+	listeners := c.listeners
+	c.mu.Unlock()
+	for _, listener := range listeners {
+		listener()
 	}
 }
 
@@ -211,17 +103,12 @@ func resumes(change simtime.Change) bool {
 	return change.Kind == simtime.SetPaused && !change.Paused || change.Kind == simtime.ResumeAt
 }
 
-// dropUnlabelled forgets the orders that have their tick and need no receipt.
-func (c *Conductor) dropUnlabelled() {
-	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool { return o.tick != 0 && o.label == "" })
-}
-
-// applyOffGrid carries out an order under a policy that has no governor.
-func (c *Conductor) applyOffGrid(o *order) {
+// writeGameClock carries out an order under a policy that keeps sim time in a clock of its own.
+// The timeline still has the pause and the speed.
+func (c *Conductor) writeGameClock(o *order) {
 	tm := c.env.TM
 	f, _ := c.env.Frames.Newest() // Before frame 0 the zero frame is right.
-	o.tick = c.tickAt(c.env.Clock.Now().Add(settingsDelay))
-	switch change := o.changes[0]; change.Kind {
+	switch change := o.Changes[0]; change.Kind {
 	case simtime.Step:
 		tm.SingleStep(int(change.Steps))
 	case simtime.Reset:
@@ -230,44 +117,61 @@ func (c *Conductor) applyOffGrid(o *order) {
 	case simtime.SetDate:
 		tm.SetRun(f.Run, change.Date.Add(-f.State().Sim))
 	default:
+		c.group.Write(&o.Request)
 	}
+	o.governed = true
+	o.Placed.Store(int64(c.grid().TickAt(c.env.Clock.Now().Add(settingsDelay))))
+}
+
+// stateAt returns the state at a tick, once the orders that have no tick yet have acted too.
+func (c *Conductor) stateAt(at tick) simtime.State {
+	state := c.group.View().Timeline.At(at)
+	for _, o := range c.orders {
+		if o.tick() != 0 {
+			continue
+		}
+		for _, change := range o.Changes {
+			state = state.Apply(change, 0, c.grid().Rate)
+		}
+	}
+	return state
+}
+
+// expected returns the state that a new order would meet.
+func (c *Conductor) expected() simtime.State {
+	view := c.group.View()
+	return c.stateAt(max(c.group.Now()+view.Delay, view.Timeline.Last().ID.Tick))
+}
+
+// dropPlaced forgets the orders that have their tick and need no receipt.
+func (c *Conductor) dropPlaced() {
+	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool { return o.tick() != 0 && o.receipt == nil })
 }
 
 // afterFrame gives a receipt for each order that the frame shows.
 func (c *Conductor) afterFrame(f *timemanager.Frame) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.commanded = false
 	if len(c.orders) == 0 {
 		return
 	}
-	before := len(c.receipts)
-	c.dropUnlabelled()
+	c.dropPlaced()
 	c.orders = slices.DeleteFunc(c.orders, func(o *order) bool {
 		receipt, done := c.receiptOf(o, f)
 		if done {
-			c.receipts = append(c.receipts, receipt)
+			c.showPlans(f) // Whoever reads a receipt may look at the date and the plans next.
+			c.showReceipt(receipt)
+			o.receipt <- receipt
 		}
 		return done
 	})
-	if len(c.receipts) == before {
-		return
-	}
-	// Whoever reads a receipt may look at the date and the plans next.
-	c.showPlans(f)
-	c.receipts = c.receipts[max(0, len(c.receipts)-keptReceipts):]
-	texts := make([]string, len(c.receipts))
-	for i, receipt := range c.receipts {
-		texts[i] = receipt.String()
-	}
-	c.shownReceipts.Publish(strings.Join(texts, ";"))
 }
 
 func (c *Conductor) receiptOf(o *order, f *timemanager.Frame) (receipt Receipt, done bool) {
-	now, view := f.Tick, c.view()
-	if view != nil {
-		now += view.Shift
-	}
-	if o.tick == 0 || now < o.tick {
+	view := c.group.View()
+	now := f.Tick + view.Shift
+	if o.receipt == nil || !o.governed || o.tick() == 0 || now < o.tick() && !f.Resync {
 		return receipt, false
 	}
 	receipt = Receipt{Label: o.label, Tick: f.Tick, Run: f.Run, Sim: f.Sim}
@@ -275,11 +179,11 @@ func (c *Conductor) receiptOf(o *order, f *timemanager.Frame) (receipt Receipt, 
 		receipt.Cancelled = c.state.ResumeAt != o.resumeAt()
 		return receipt, receipt.Cancelled
 	}
-	// In a group the tick need not be one of this member's frames.
-	if view != nil {
-		state := view.Timeline.At(max(o.tick, o.resumeAt()))
+	// The order's tick need not be one of this member's frames.
+	if c.onGrid() {
+		state := view.Timeline.At(max(o.tick(), o.resumeAt()))
 		receipt.Tick, receipt.Run = state.Tick-view.Shift, state.Run
-		receipt.Sim = timemanager.SimTime(state.At.Seconds(view.Timeline.Rate))
+		receipt.Sim = timemanager.SimTime(state.At.Seconds(f.ModelRate))
 	}
 	return receipt, true
 }

@@ -1,35 +1,49 @@
 package conductor
 
 import (
+	"cmp"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/rs/zerolog"
-
-	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/timemanager"
 )
 
-func (c *Conductor) showPaused(paused bool) { c.freeze.Publish(props.Of(paused)) }
+const keptReceipts = 32
 
-// showSpeed leaves a speed-up as its user wrote it, if that rounds to speed.
-func (c *Conductor) showSpeed(speed timemanager.Speed) {
-	if timemanager.SpeedOf(c.speedUp.Value().Float()) != speed {
-		c.speedUp.Publish(props.Of(speed.Float()))
+// show puts the timeline's pause and speed-up in the tree, and hands them to the game clocks.
+// A command shows at once, and a planned pause or resume when it happens.
+func (c *Conductor) show() {
+	state := c.stateAt(max(c.group.Now(), c.state.Tick, c.group.View().Timeline.Last().Commanded))
+	if c.scaled(c.speedUp) != state.Speed && c.Shared() {
+		c.speedUp = state.Speed.Float() // Another member has set it.
+	}
+	c.shownPaused = state.Paused
+	if paused := props.Of(state.Paused); c.freeze.Value() != paused {
+		c.freeze.Publish(paused)
+	}
+	if speedUp := props.Of(c.speedUp); c.shownSpeedUp.Value() != speedUp {
+		c.shownSpeedUp.Publish(speedUp)
+	}
+	paused, speedUp := state.Paused || c.speedUp == 0, cmp.Or(c.speedUp, 1)
+	if cfg := c.env.TM.Config(); cfg.Paused != paused || cfg.SpeedUp != speedUp {
+		// The speed-up was checked when it was commanded.
+		_ = c.env.TM.Update(func(cfg *timemanager.Config) { cfg.Paused, cfg.SpeedUp = paused, speedUp })
 	}
 }
 
-// showSettings shows a group's pause and speed in the session's own settings.
-func (c *Conductor) showSettings(state simtime.State) {
-	// A planned pause or resume is shown when it happens, and a command at once.
-	if view := c.view(); len(c.orders) == 0 && view.Timeline.Last().Commanded <= c.state.Tick {
-		state = view.Timeline.At(max(c.state.Tick, c.tickAt(c.env.Clock.Now())+view.Shift))
+// showReceipt publishes a receipt that has a label.
+func (c *Conductor) showReceipt(receipt Receipt) {
+	if receipt.Label == "" {
+		return
 	}
-	if paused, speed := c.settings(); paused != state.Paused || speed != state.Speed {
-		c.showPaused(state.Paused)
-		c.showSpeed(state.Speed)
-		c.env.TakeSettings()
+	c.receipts = append(c.receipts[max(0, len(c.receipts)+1-keptReceipts):], receipt)
+	texts := make([]string, len(c.receipts))
+	for i, receipt := range c.receipts {
+		texts[i] = receipt.String()
 	}
+	c.shownReceipts.Publish(strings.Join(texts, ";"))
 }
 
 // showPlans publishes the date of a frame, and what is planned after it.
@@ -37,54 +51,64 @@ func (c *Conductor) showPlans(f *timemanager.Frame) {
 	c.gmt.Node.Publish(props.Of(f.Date().UTC().Format(gmtLayout)))
 	c.warp.Node.Publish(props.Of(int64(f.Date().Sub(f.Instant.Time()).Round(time.Second) / time.Second)))
 	c.pauseAt.Node.Publish(props.Of(f.ModelRate.Seconds(c.state.PauseAt)))
-	resumeAt := c.state.ResumeAt
-	if resumeAt == 0 {
-		c.resumeAt.Node.Publish(props.Of(""))
-		return
+	resumeAt := ""
+	if c.state.ResumeAt != 0 {
+		resumeAt = c.grid().Instant(c.state.ResumeAt - c.group.View().Shift).Time().UTC().Format(clockLayout)
 	}
-	if view := c.view(); view != nil {
-		resumeAt -= view.Shift
-	}
-	c.resumeAt.Node.Publish(props.Of(c.grid().Instant(resumeAt).Time().UTC().Format(clockLayout)))
+	c.resumeAt.Node.Publish(props.Of(resumeAt))
 }
 
-func (c *Conductor) poll(log *waitLog) {
-	f, ran := c.env.Frames.Newest()
-	c.mu.Lock()
-	c.started = true
-	waiting, step, view := c.limit.Waiting, c.state.At.Steps, c.view()
+// A poller shows what changes slowly, and logs holds.
+type poller struct {
+	*Conductor
+	// These are from the last poll.
+	frame  timemanager.Frame
+	holder string
+	step   int64
+	// said is the holder that the log last named.
+	said string
+}
+
+func (p *poller) poll() {
+	f, ran := p.env.Frames.Newest()
+	p.mu.Lock()
+	p.started = true
+	view := p.group.View()
+	holder, lost, step, fast := view.Waiting, p.lostName(), p.state.At.Steps, p.outlook.Fast
 	// What a user has just written stays until it has taken effect.
-	pending := view != nil && view.Timeline.Last().Commanded > c.state.Tick
-	for _, o := range c.orders {
-		pending = pending || o.tick == 0
-	}
+	pending := p.commanded || view.Timeline.Last().Commanded > p.state.Tick ||
+		slices.ContainsFunc(p.orders, func(o *order) bool { return o.tick() == 0 })
 	if ran && !pending {
-		c.showPlans(&f)
+		p.showPlans(&f)
 	}
-	c.mu.Unlock()
-	if view != nil {
-		waiting = view.Waiting
-	}
-	c.waiting.Publish(waiting)
-	log.note(c.env.Log, waiting, step)
+	p.mu.Unlock()
+	p.waiting.Publish(holder)
+	p.lost.Publish(lost)
+	p.showFlatOut(&f, fast)
+	p.logHold(holder, step)
 }
 
-// A waitLog logs a hold once it has lasted from one poll to the next, and then logs its end.
-type waitLog struct {
-	waiting, said string
-	step          int64
+func (p *poller) showFlatOut(f *timemanager.Frame, fast bool) {
+	before := p.frame
+	p.frame = *f
+	if passed := time.Duration(f.GUI - before.GUI); !fast {
+		p.flatOut.Publish(-1)
+	} else if passed > 0 {
+		p.flatOut.Publish(max(0, float64(f.Sim-before.Sim)) / passed.Seconds())
+	}
 }
 
-func (w *waitLog) note(log zerolog.Logger, waiting string, step int64) {
-	lasting := waiting == w.waiting && step == w.step
-	w.waiting, w.step = waiting, step
+// logHold logs a hold once it has lasted from one poll to the next, and then logs its end.
+func (p *poller) logHold(holder string, step int64) {
+	lasting := holder == p.holder && step == p.step
+	p.holder, p.step = holder, step
 	switch {
-	case waiting == w.said:
-	case waiting == "":
-		log.Info().Int64("step", step).Msg("sim time goes on")
-		w.said = ""
+	case holder == p.said:
+	case holder == "":
+		p.env.Log.Info().Int64("step", step).Msg("sim time goes on")
+		p.said = ""
 	case lasting:
-		log.Info().Str("for", waiting).Int64("step", step).Msg("sim time is waiting")
-		w.said = waiting
+		p.env.Log.Info().Str("for", holder).Int64("step", step).Msg("sim time is waiting")
+		p.said = holder
 	}
 }

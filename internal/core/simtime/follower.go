@@ -22,10 +22,12 @@ type View struct {
 	Jumped time.Duration
 	// Cap is the most ticks that one frame makes up for; 0 means no limit.
 	Cap int64
-	// Outdated names a member that can follow only pause, step and speed-up, or is empty.
-	Outdated string
+	// Rejoins counts the times that this member was told to jump to the timeline.
+	Rejoins int64
 	// Waiting says who holds sim time, and on which member.
 	Waiting string
+	// LostMember names a member that has gone with its models, and Lost a model that a member has lost.
+	LostMember, Lost string
 }
 
 // Progress is how a member's frames stand with the timeline.
@@ -38,11 +40,11 @@ type Progress struct {
 	Converging, Ahead bool
 	// Convergences counts the times that it came back.
 	Convergences int64
-	// Matched counts the frames on the timeline.
-	Matched int64
+	// Rejoins is that of the last view whose jump has been made.
+	Rejoins int64
 }
 
-// A Follower moves sim time along a timeline, and never backwards within a run.
+// A Follower moves sim time along a timeline, and backwards only when its member rejoins a rig.
 // One goroutine calls Govern; any may call the rest.
 type Follower struct {
 	view atomic.Pointer[View]
@@ -51,6 +53,7 @@ type Follower struct {
 	jumped     time.Duration
 	tick       steadyclock.Tick
 	wasJumping bool
+	rejoins    int64
 
 	mu       sync.Mutex
 	progress Progress
@@ -80,8 +83,13 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 	jumping := now.Jumped != f.jumped || now.Jumped != v.Jumped
 	switch {
 	case a.Frame == 0:
+		f.rejoins = v.Rejoins
+	case f.rejoins != v.Rejoins && now.Mono <= v.Fresh && now.Jumped == v.Jumped && (a.Resync || !jumping):
+		f.rejoins = v.Rejoins
+		a.Jump = a.Run != before.Run || a.To != before.From || a.Epoch != before.Epoch
+		a.From = a.To
 	case jumping || now.Mono > v.Fresh:
-		a.Run, a.From, a.To = before.Run, before.From, before.From
+		a.Run, a.From, a.To, a.Epoch = before.Run, before.From, before.From, before.Epoch
 	case a.To.Compare(a.From) < 0:
 		a.To = a.From
 	case v.Cap > 0 && a.To.Steps-a.From.Steps > a.Steps:
@@ -96,12 +104,10 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p, matched := &f.progress, a.To == target.At && a.Run == target.Run
-	if matched {
-		p.Matched++
-	}
 	if matched && (p.Converging || heardLate) {
 		p.Convergences++
 	}
+	p.Rejoins = f.rejoins
 	p.Converging = !matched && !jumping
 	p.Ahead = p.Converging && a.Run == target.Run && a.To.Compare(target.At) > 0
 	p.Run, p.Reached, p.Behind = a.Run, a.To.Steps+min(1, a.To.Billionths), target.At.Steps-a.To.Steps

@@ -40,7 +40,7 @@ func (s *State) Segment() Segment {
 
 // Plan appends the segments from a tick on, as many as fit in the capacity of into.
 func (t Timeline) Plan(tick steadyclock.Tick, into []Segment) []Segment {
-	for len(into) < cap(into) && tick != never {
+	for len(into) < cap(into) && tick != Never {
 		state := t.At(tick)
 		into = append(into, state.Segment())
 		next := state.nextEvent()

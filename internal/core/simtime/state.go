@@ -9,6 +9,7 @@ package simtime
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -18,10 +19,11 @@ import (
 const (
 	// MaxSteps is the furthest sim time, in steps.
 	MaxSteps = 1 << 50
-	// MaxLeases is how many members can limit sim time at once. It keeps a state within one datagram.
+	// MaxLeases is how many members can have models, or limit sim time, at once.
 	MaxLeases = 24
 
-	never steadyclock.Tick = math.MaxInt64
+	// Never is a tick that does not come.
+	Never steadyclock.Tick = math.MaxInt64
 )
 
 // A Kind is what a change does.
@@ -38,8 +40,8 @@ const (
 	PauseAt                   // Steps; 0 cancels
 	Reset                     // Steps: a new run starts there
 	SetDate                   // Date
-	SetLease                  // Ceiling: it replaces the author's, and lasts until Tick
-	DropPlans                 // drops every ceiling, ResumeAt and PauseAt
+	SetLease                  // Ceiling, and Name if the author has models: its lease until Tick
+	Without                   // Name: the run goes on without that lost member or model
 )
 
 // A Change is one thing that a user or a member does to sim time.
@@ -52,6 +54,14 @@ type Change struct {
 	Tick    steadyclock.Tick
 	Date    steadyclock.Instant
 	Ceiling Ceiling
+	Name    string
+}
+
+// A Request is changes that take effect together.
+type Request struct {
+	Changes []Change
+	// Placed is their tick on the timeline, or 0 until they have one.
+	Placed atomic.Int64
 }
 
 // A Ceiling is how far one member lets sim time go. The zero Ceiling lets it go anywhere.
@@ -78,16 +88,21 @@ type Limit struct {
 	Lost []string
 }
 
-// Lease returns c as the only lease of a lone session, which needs no renewal.
-func (c Ceiling) Lease() Lease { return Lease{Ceiling: c, Expires: never} }
-
-// A Lease is a ceiling in force. It expires unless its holder renews it, so a member
-// that dies cannot hold the others for good.
+// A Lease is a ceiling in force, which its holder must renew.
+//
+// The lease of a member without models simply ends, so that its death cannot hold the others
+// for good. That of a member with models turns into a hold, since the run needs their state.
+// Every member reads that from the timeline, so all stop on the same tick.
 type Lease struct {
 	Ceiling
 	Holder  uint64
 	Expires steadyclock.Tick
+	// ModelMember is the holder's name if it has models, and is otherwise empty.
+	ModelMember string
 }
+
+// Lapsed reports whether the lease has turned into a hold by a tick.
+func (l *Lease) Lapsed(tick steadyclock.Tick) bool { return l.ModelMember != "" && l.Expires <= tick }
 
 // A State is sim time at one tick, and all that decides how it goes on.
 type State struct {
@@ -105,6 +120,9 @@ type State struct {
 	PauseAt  int64
 	// Leases may be shared between states, so it is replaced and never changed.
 	Leases []Lease
+	// Excused is the name in the latest change of kind [Without], and Excuses counts those changes.
+	Excused string
+	Excuses int64
 }
 
 // Stopped reports whether a user has stopped sim time, so that single steps count.
@@ -119,6 +137,8 @@ func (s *State) Ceiling() Ceiling {
 	for _, lease := range s.Leases {
 		if lease.Expires > s.Tick {
 			all = all.And(lease.Ceiling, s.Run)
+		} else if lease.Lapsed(s.Tick) {
+			all = all.And(Hold, s.Run)
 		}
 	}
 	return all
@@ -160,7 +180,7 @@ func (s State) Advance(tick steadyclock.Tick) State {
 
 // nextEvent returns the next tick at which a pause ends or a lease expires.
 func (s *State) nextEvent() steadyclock.Tick {
-	next := never
+	next := Never
 	if s.ResumeAt != 0 {
 		next = s.ResumeAt
 	}
@@ -225,12 +245,20 @@ func (s State) Apply(c Change, author uint64, rate steadyclock.Rate) State {
 		s.Run++
 		s.Start, s.PauseAt = timemanager.Position{Steps: c.Steps}, 0
 		s.At = s.Start
+		// A member has a part in the new run only once it has renewed its lease there.
+		s.Leases = slices.Clone(s.Leases)
+		for i := range s.Leases {
+			s.Leases[i].ModelMember = ""
+		}
 	case SetDate:
 		s.Epoch = c.Date.Add(-units.FromSeconds(min(s.At.Seconds(rate), longestDatedRun)))
 	case SetLease:
-		s.Leases = s.leasesWith(Lease{c.Ceiling, author, c.Tick})
-	case DropPlans:
-		s.Leases, s.ResumeAt, s.PauseAt = nil, 0, 0
+		s.Leases = s.leasesWith(Lease{c.Ceiling, author, c.Tick, c.Name})
+	case Without:
+		s.Excused, s.Excuses = c.Name, s.Excuses+1
+		s.Leases = slices.DeleteFunc(slices.Clone(s.Leases), func(l Lease) bool {
+			return l.Lapsed(s.Tick) && l.ModelMember == c.Name
+		})
 	}
 	// Single steps may pass a planned pause, which would otherwise end the next resume at once.
 	if s.Paused && s.PauseAt <= s.At.Steps {
@@ -244,9 +272,9 @@ const longestDatedRun = 200 * 365 * 86_400
 
 func (s *State) leasesWith(lease Lease) []Lease {
 	leases := slices.DeleteFunc(slices.Clone(s.Leases), func(old Lease) bool {
-		return old.Holder == lease.Holder || old.Expires <= s.Tick
+		return old.Holder == lease.Holder || old.Expires <= s.Tick && !old.Lapsed(s.Tick)
 	})
-	if lease.Ceiling == (Ceiling{}) || len(leases) == MaxLeases {
+	if lease.Ceiling == (Ceiling{}) && lease.ModelMember == "" || len(leases) == MaxLeases {
 		return leases
 	}
 	return append(leases, lease)

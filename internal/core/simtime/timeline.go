@@ -46,12 +46,12 @@ type Anchor struct {
 	// History is a hash of the IDs of all writes up to this one. Two members that have
 	// the same History at a tick have the same sim time there.
 	History uint64
-	// Commanded is the tick of the latest write that a user made.
+	// Commanded is the tick of the latest write that a user made, or 0.
 	Commanded steadyclock.Tick
 }
 
 // NewAnchor returns an anchor whose earlier writes are not known.
-func NewAnchor(w Write, s State) Anchor { return Anchor{w, s, hash(0, w.ID), w.ID.Tick} }
+func NewAnchor(w Write, s State) Anchor { return Anchor{Write: w, State: s, History: hash(0, w.ID)} }
 
 func (a *Anchor) next(w Write, rate steadyclock.Rate) Anchor {
 	state := a.Advance(w.ID.Tick).Apply(w.Change, w.ID.Author, rate)
@@ -75,11 +75,9 @@ func hash(history uint64, id ID) uint64 {
 // timelines and leave the old one as it was, so goroutines can share it.
 type Timeline struct {
 	Rate steadyclock.Rate
-	// Anchors is in the order of IDs, and is not empty.
+	// Anchors is in the order of IDs, and is not empty. The first is the base, which all later
+	// ones are computed from. A write that belongs before it comes too late.
 	Anchors []Anchor
-	// Base is the index of the anchor that all later ones are computed from. A write
-	// that belongs before it comes too late.
-	Base int
 }
 
 // Last returns the newest anchor, which may not have taken effect yet.
@@ -104,7 +102,7 @@ func (t Timeline) Find(id ID) (index int, found bool) {
 }
 
 // Writes returns the writes after the base.
-func (t Timeline) Writes() []Write { return writesOf(t.Anchors[t.Base+1:]) }
+func (t Timeline) Writes() []Write { return writesOf(t.Anchors[1:]) }
 
 func writesOf(anchors []Anchor) []Write {
 	writes := make([]Write, len(anchors))
@@ -120,7 +118,7 @@ func (t Timeline) With(writes ...Write) (_ Timeline, added []Write) {
 	first := len(t.Anchors)
 	for _, w := range writes {
 		index, known := t.Find(w.ID)
-		if !known && index > t.Base && len(t.Anchors)+len(added) < MaxAnchors {
+		if !known && index > 0 && len(t.Anchors)+len(added) < MaxAnchors {
 			added = append(added, w)
 			first = min(first, index)
 		}
@@ -140,14 +138,14 @@ func (t Timeline) With(writes ...Write) (_ Timeline, added []Write) {
 
 // WithBase takes another member's base into account, and reports whether that changed t.
 //
-// Bases differ if the sides of a partition have each forgotten writes that the other never
-// saw. Then the base in the higher run wins, and within a run the one last commanded.
+// Bases differ if a member has stalled for so long that the others have forgotten writes that it
+// never saw. Then the base in the higher run wins, and within a run the one last commanded.
 func (t Timeline) WithBase(base Anchor) (_ Timeline, changed bool) {
 	index, known := t.Find(base.ID)
 	if known && t.Anchors[index].History == base.History {
 		return t, false
 	}
-	own := &t.Anchors[t.Base]
+	own := &t.Anchors[0]
 	order := cmp.Or(cmp.Compare(base.Run, own.Run), cmp.Compare(base.Commanded, own.Commanded),
 		base.ID.Compare(own.ID), cmp.Compare(base.History, own.History))
 	if order <= 0 {
@@ -160,6 +158,6 @@ func (t Timeline) WithBase(base Anchor) (_ Timeline, changed bool) {
 // Trim returns t without the anchors that it need not keep at a tick.
 func (t Timeline) Trim(now steadyclock.Tick) Timeline {
 	drop := max(0, min(len(t.Anchors)-keptAnchors, t.Index(now-t.Ticks(keptFor))))
-	t.Anchors, t.Base = t.Anchors[drop:], max(0, t.Base-drop)
+	t.Anchors = t.Anchors[drop:]
 	return t
 }

@@ -48,6 +48,13 @@ func TestChangesTakeEffectAtTheirTicks(t *testing.T) {
 		"a cancelled resume":  {written(pause, Change{Kind: ResumeAt, Tick: 2000}, pause), at{2001: 10}},
 		"a reset":             {written(slow, Change{Kind: Reset, Steps: 3}), at{1019: 12.25, 1020: 3, 1024: 4}},
 		"a hold that expires": {written(lease(Hold, 1100)), at{1100: 10, 1101: 11}},
+		"models that are lost, and given up": {
+			written(Change{Kind: SetLease, Name: "fdm", Tick: 1015}, Change{Kind: Without, Name: "view"}, Change{Kind: Without, Name: "fdm"}),
+			at{1015: 15, 1030: 15, 1031: 16},
+		},
+		"models that are lost, and a reset": {
+			written(Change{Kind: SetLease, Name: "fdm", Tick: 1025}, Change{Kind: Reset}), at{1020: 0, 1120: 100},
+		},
 		"the lower of two ceilings": {
 			written(lease(Ceiling{Bounded: true, Fast: true, Steps: 500}, 1500), lease(Ceiling{Bounded: true, Steps: 600}, 1800)),
 			at{1010: 500, 1500: 500, 1550: 550, 1800: 600, 1801: 601},
@@ -69,7 +76,7 @@ func anyWrite() *rapid.Generator[Write] {
 		number := func(name string, most int64) int64 { return rapid.Int64Range(0, most).Draw(t, name) }
 		id := ID{Tick: steadyclock.Tick(1001 + number("tick", 200)), Author: uint64(number("author", 3))}
 		return Write{id, Change{
-			Kind: Kind(1 + number("kind", int64(DropPlans)-1)), Paused: number("paused", 1) == 1,
+			Kind: Kind(1 + number("kind", int64(Without)-1)), Paused: number("paused", 1) == 1,
 			Speed: timemanager.Speed(number("speed", 5e9)), Steps: number("steps", 300),
 			Tick:    id.Tick + steadyclock.Tick(number("later", 100)),
 			Ceiling: Ceiling{Bounded: true, Steps: number("bound", 300), Fast: number("fast", 1) == 1},

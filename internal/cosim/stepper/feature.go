@@ -218,17 +218,7 @@ func (f *Feature) checkPace(p props.Pending, with Company) error {
 }
 
 func (f *Feature) check(p props.Pending) error {
-	switch err := f.checkPace(p, f.company()); {
-	case err != nil:
-		return err
-	case p.Value(f.fast.Node).Bool():
-		return f.sim.CanHold("--fast")
-	case Late(p.Value(f.late.Node).String()) == Hold:
-		return f.sim.CanHold("--late hold")
-	case f.waitFor.Get() > 0:
-		return f.sim.CanHold("--wait-for")
-	}
-	return nil
+	return f.checkPace(p, f.company())
 }
 
 func (f *Feature) limit(rate steadyclock.Rate) int64 {

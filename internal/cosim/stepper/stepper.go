@@ -133,11 +133,6 @@ func (st *Stepper) Join(role Role) (*Participant, error) {
 			return nil, fmt.Errorf("%s is %w", n.Path(), props.ErrReadOnly)
 		}
 	}
-	if role.Late == Hold {
-		if err := st.sim.CanHold("late=hold"); err != nil {
-			return nil, err
-		}
-	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	at, taken := slices.BinarySearchFunc(st.participants, role.Name,

@@ -31,7 +31,7 @@ func readCapture(t testing.TB, file string) (capture []exchange) {
 const dumpHead, dumpTail = "<?xml version=\"1.0\"?>\n\n<PropertyList>\n", "</PropertyList>\n\r\n"
 
 func TestFlightGearsSessionReplaysByteForByte(t *testing.T) {
-	// Where fgtime differs on purpose: a full dump, and a bare LF that ends a command.
+	// Where fgtime differs on purpose: a full dump, a bare LF that ends a command, and a date that can be watched.
 	differs := map[exchange]string{
 		{"dump /demo\r\n", dumpHead + dumpTail + "/> "}: dumpHead + `  <name type="string">1.500000</name>
   <count type="int">-2</count>
@@ -47,13 +47,14 @@ func TestFlightGearsSessionReplaysByteForByte(t *testing.T) {
   <empty type="string"></empty>
 ` + dumpTail + "/> ",
 		{"dump item[1]\r\n", dumpHead + dumpTail}: dumpHead + "  <x type=\"string\">7</x>\n" + dumpTail,
-		{"get /demo/count\n", ""}:                 "13\r\n",
-		{"\r\n", "13\r\n"}:                        "",
+		{"subscribe /sim/time/gmt\r\n", "subscribe /sim/time/gmt\r\nError:Tied properties cannot register listeners\r\n/> "}: "subscribe /sim/time/gmt\r\n/> ",
+
+		{"get /demo/count\n", ""}: "13\r\n",
+		{"\r\n", "13\r\n"}:        "",
 	}
 	// Where only the wording of an error differs: what the reply starts with.
 	reworded := map[string]string{
 		"get /demo/9lives\r\n": `-ERR "`, "get /demo/a$b\r\n": `-ERR "`, "get /demo/item[1\r\n": `-ERR "`,
-		"subscribe /sim/time/gmt\r\n": "subscribe /sim/time/gmt\r\nError:",
 	}
 	u := start(t).dial()
 	for _, e := range readCapture(t, "testdata/telnet.jsonl") {

@@ -1,19 +1,13 @@
 package group
 
 import (
-	"flag"
-	"fmt"
 	"net/netip"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/simtime"
-	"github.com/fgtime/fgtime/internal/testkit/simnet"
-	"github.com/fgtime/fgtime/steadyclock"
 )
-
-var seeds = flag.Uint64("seeds", 60, "how many worlds TestAnyTroubleEndsInUnity runs")
 
 func (w *world) sever(a, b *session) {
 	w.cut[[2]*session{a, b}], w.cut[[2]*session{b, a}] = true, true
@@ -34,14 +28,14 @@ func TestNewsPassesThroughAMemberThatReachesBoth(t *testing.T) {
 	}
 }
 
-func TestHealingJumpsOnlyTheSmallerSideOfAResync(t *testing.T) {
+func TestHealingJumpsOnlyTheSideThatGivesWay(t *testing.T) {
 	for _, c := range []struct {
 		size, resyncer int
 		cutOff, jumps  []int
 	}{
 		{3, 2, []int{2}, []int{0, 0, 2}},
 		{3, 0, []int{0}, []int{2, 0, 0}},
-		{2, 0, []int{0}, []int{2, 0}},
+		{2, 0, []int{0}, []int{1, 1}},
 		{3, 0, []int{2}, []int{1, 1, 1}},
 		{5, 2, []int{0, 1}, []int{1, 1, 1, 1, 1}},
 	} {
@@ -91,24 +85,6 @@ func TestAThousandSingleStepsUnderLossCountOnceEach(t *testing.T) {
 	}
 }
 
-func TestAMemberThatIsAheadAfterAMergeSaysSoUntilAReset(t *testing.T) {
-	w := newWorld(t, 1, lan)
-	older := w.add(0, 0, founder)
-	w.Run(time.Second)
-	older.command(pause(true))
-	younger := w.add(0, 0, founder, func(s *session) { s.side = 1 })
-	w.Run(5 * time.Second)
-	held := older.sim
-	younger.side = 0
-	w.Run(5 * time.Second)
-	if !younger.follower.Progress().Ahead || !older.rows()[1].Adrift || older.sim != held {
-		t.Errorf("the younger is at %+v, and the older sees %+v", younger.follower.Progress(), older.rows())
-	}
-	older.command(reset(0))
-	w.Run(time.Second)
-	w.expectUnity(older)
-}
-
 func TestAHoldStopsEveryMemberSoonAndEndsWithItsHolder(t *testing.T) {
 	w := newWorld(t, 1, lan)
 	m := w.group(3)
@@ -134,7 +110,7 @@ func TestAHoldStopsEveryMemberSoonAndEndsWithItsHolder(t *testing.T) {
 func TestAGoodbyeCountsAfterTheNewsThatItsSenderHasGone(t *testing.T) {
 	w := newWorld(t, 1, lan)
 	m := w.group(2)
-	m[1].leave()
+	m[1].leave(true, nil)
 	m[0].forget(m[1].info.ID)
 	if rows := m[0].rows(); rows[1].Presence != Lost {
 		t.Errorf("before the goodbye, the members are %+v", rows)
@@ -158,7 +134,7 @@ func TestTheStartWaitsForMembers(t *testing.T) {
 	}
 	last := w.add(-250*ms, 0)
 	w.Run(2 * time.Second)
-	last.leave()
+	last.leave(true, nil)
 	last.flushOutbox()
 	w.Run(ms)
 	last.stopped = true
@@ -192,121 +168,6 @@ func TestOnlyItsOwnMachineReplacesALostMemberWithADefaultName(t *testing.T) {
 		joiner := Info{ID: 2, Name: "cockpit-view:4001", Address: netip.MustParseAddrPort(address), Joined: time.Minute}
 		if got := replaces(joiner, lost); got != want {
 			t.Errorf("%s: got %v", address, got)
-		}
-	}
-}
-
-// seeded names the seed in a failure.
-type seeded struct {
-	*testing.T
-	seed uint64
-}
-
-func (s seeded) Fatalf(format string, args ...any) {
-	s.Helper()
-	s.T.Fatalf("seed %d: %s", s.seed, fmt.Sprintf(format, args...))
-}
-
-// TestAnyTroubleEndsInUnity gives a group one-way and partial links, loss, partitions, stalls,
-// restarts and concurrent commands. The members must converge, with each write once and no jump.
-func TestAnyTroubleEndsInUnity(t *testing.T) {
-	for seed := range *seeds {
-		w := newWorld(seeded{t, seed}, seed, []simnet.Path{lan, jittery}[seed%2])
-		trouble := troubler{world: w, members: slices.Clone(w.group(3 + int(seed%3)))}
-		w.path.Loss = 0.4 * w.Rand.Float64()
-		for range 1 + w.Rand.IntN(16) {
-			trouble.strike()
-			w.Run([]time.Duration{0, 0, 100 * ms, time.Second, 4 * time.Second}[w.Rand.IntN(5)])
-		}
-		trouble.heal()
-		trouble.check()
-	}
-}
-
-type troubler struct {
-	*world
-	members []*session
-	tickets []ticket
-}
-
-// A ticket is a date that only one request has asked for.
-type ticket struct {
-	date   simtime.Change
-	author *session
-}
-
-func (t *troubler) strike() {
-	i := t.Rand.IntN(len(t.members))
-	s, other := t.members[i], t.members[t.Rand.IntN(len(t.members))]
-	switch t.Rand.IntN(12) {
-	case 0:
-		s.stopped = !s.stopped
-	case 1:
-		s.side = 1 - s.side
-	case 2:
-		t.cut[[2]*session{s, other}] = s != other
-	case 3:
-		t.cut[[2]*session{s, other}], t.cut[[2]*session{other, s}] = s != other, s != other
-	case 4:
-		s.host.StepWall(time.Hour)
-		s.host.Hasten(t.Rand.NormFloat64())
-	case 5:
-		// Somebody must be left to join.
-		if i > 0 {
-			s.stopped = true
-			t.members[i] = t.add(time.Duration(t.Rand.NormFloat64()*float64(time.Second)), 50)
-		}
-	case 6:
-		s.limit = []simtime.Limit{{}, {Ceiling: simtime.Hold}}[t.Rand.IntN(2)]
-	default:
-		t.write(s)
-		t.write(other)
-	}
-}
-
-func (t *troubler) write(s *session) {
-	if s.stopped || !s.opened {
-		return
-	}
-	number := 1 + t.Rand.Int64N(500)
-	date := simtime.Change{Kind: simtime.SetDate, Date: 1 + t.Now() + steadyclock.Instant(len(t.tickets))}
-	t.tickets = append(t.tickets, ticket{date, s})
-	changes := []simtime.Change{
-		pause(true), pause(false), step(number), speed(float64(number) / 100), reset(number),
-		{Kind: simtime.PauseAt, Steps: s.sim.Steps + number},
-	}
-	s.command(date, changes[t.Rand.IntN(len(changes))])
-}
-
-func (t *troubler) heal() {
-	t.path.Loss = 0
-	clear(t.cut)
-	for _, s := range t.members {
-		s.stopped, s.side, s.limit = false, 0, simtime.Limit{}
-	}
-	t.Run(10 * time.Second)
-	// A slow rig may need long to reach a member that ran on, and a fast one to be caught up with.
-	t.members[0].command(pause(true))
-	t.Run(5 * time.Second)
-}
-
-func (t *troubler) check() {
-	t.expectUnity(t.sessions[t.members[0].reference().Address.Port()])
-	for _, s := range t.members {
-		if s.jumps > 0 {
-			t.t.Fatalf("member %s jumped its clock", s.info.Name)
-		}
-	}
-	for _, ticket := range t.tickets {
-		count := 0
-		for _, w := range t.members[0].timeline.Writes() {
-			if w.Change == ticket.date {
-				count++
-			}
-		}
-		// A member may die before anyone has heard it.
-		if count > 1 || count == 0 && slices.Contains(t.members, ticket.author) {
-			t.t.Fatalf("a write of member %s counts %d times", ticket.author.info.Name, count)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package group
 import (
 	"errors"
 	"log"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +14,13 @@ import (
 // ErrKey is in the chain of the error for a group whose key is not the joiner's.
 var ErrKey = errors.New("wrong key")
 
-const keyWarningEvery = 10 * time.Second
+const (
+	refusalEvery = 10 * time.Second
+	sameRelease  = "run one release of fgtime on every machine"
+)
+
+// otherVersion finds the label of a packet that memberlist has discarded.
+var otherVersion = regexp.MustCompile(`fgtime/\d{1,9}`)
 
 func (m *Member) gossipConfig() *memberlist.Config {
 	c := memberlist.DefaultLANConfig()
@@ -52,15 +59,20 @@ func (d delegate) Write(line []byte) (int, error) {
 	if !incoming || !strings.HasPrefix(text, "[ERR]") {
 		return len(line), nil
 	}
-	if strings.Contains(text, "label") {
+	trouble := m.keyTrouble(text)
+	if version := otherVersion.FindString(text); version != "" {
+		trouble = "it speaks the group protocol " + version + ", and this session " + label + "; " + sameRelease
+	} else if strings.Contains(text, "label") {
 		m.cfg.Health.Malformed.Add(1)
-	} else if trouble := m.keyTrouble(text); trouble != "" {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if time.Since(m.keyWarned) > keyWarningEvery {
-			m.keyWarned = time.Now()
-			m.node.warn("refused a session at %s: %s", from, trouble)
-		}
+	}
+	if trouble == "" {
+		return len(line), nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if time.Since(m.refusedAt) > refusalEvery {
+		m.refusedAt = time.Now()
+		m.node.warn("refused a session at %s: %s", from, trouble)
 	}
 	return len(line), nil
 }
@@ -68,25 +80,12 @@ func (d delegate) Write(line []byte) (int, error) {
 func (d delegate) NodeMeta(int) []byte {
 	d.m.mu.Lock()
 	defer d.m.mu.Unlock()
-	return d.m.node.info.encode()
+	return encode(d.m.node.info)
 }
 
-// LocalState is for a member of the first release, which joins by it.
-func (d delegate) LocalState(bool) []byte {
-	d.m.mu.Lock()
-	defer d.m.mu.Unlock()
-	n := d.m.node
-	if !n.inGroup() {
-		return nil
-	}
-	if m := n.inOldForm(n.compose(), false); m != nil {
-		return m.encode()
-	}
-	return nil
-}
-
-func (d delegate) GetBroadcasts(int, int) [][]byte       { return nil }
-func (d delegate) MergeRemoteState(state []byte, _ bool) { d.NotifyMsg(state) }
+func (d delegate) LocalState(bool) []byte          { return nil }
+func (d delegate) MergeRemoteState([]byte, bool)   {}
+func (d delegate) GetBroadcasts(int, int) [][]byte { return nil }
 
 func (d delegate) NotifyMsg(packet []byte) {
 	message, err := decodeMessage(packet)

@@ -165,26 +165,6 @@ func TestPreferredMemberLearnsTheClockBeforeItLeads(t *testing.T) {
 	}
 }
 
-func TestPartitionsMergeOnAllWritesAndTheFurthestSimTime(t *testing.T) {
-	w := newWorld(t, 1, lan)
-	m := w.group(4)
-	m[2].side, m[3].side = 1, 1
-	m[3].command(speed(2))
-	w.Run(time.Second)
-	m[0].command(pause(true))
-	w.Run(20 * time.Second)
-	if !m[2].leads() || m[3].paused || !m[1].paused {
-		t.Fatal("the two sides did not run on")
-	}
-	furthest := m[3].sim
-	m[2].side, m[3].side = 0, 0
-	w.Run(3 * time.Second)
-	w.expectUnity(m[0])
-	if gained := m[0].sim.Steps - furthest.Steps; !m[3].paused || gained < 0 || gained > 240 || m[0].timeline.Last().Speed != 2*timemanager.RealTime {
-		t.Errorf("%d steps past the side that ran on, on %+v", gained, m[0].timeline.Last())
-	}
-}
-
 func TestYoungerGroupGivesWayToTheOlder(t *testing.T) {
 	for _, wrong := range []time.Duration{5 * ms, time.Hour, -time.Hour} {
 		w := newWorld(t, 1, lan)

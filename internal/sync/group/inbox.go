@@ -6,6 +6,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/steadyclock"
+	"github.com/fgtime/fgtime/timemanager"
 )
 
 const forever steadyclock.Mono = math.MaxInt64
@@ -16,6 +17,7 @@ type inbox struct {
 	follower simtime.Follower
 	clock    *steadyclock.Clock
 	author   uint64
+	name     string
 	// holdsStart says that sim time waits for more members at first.
 	holdsStart bool
 	// wake brings the next poll forward.
@@ -26,42 +28,48 @@ type inbox struct {
 }
 
 type mail struct {
-	requests []request
+	requests []*simtime.Request
 	limit    simtime.Limit
 	resync   bool
 	// founded is the timeline that this member has started, if it has just done that.
 	founded *simtime.Timeline
 }
 
-// A request is changes that take effect together, and who to tell their tick.
-type request struct {
-	changes []simtime.Change
-	placed  []func(steadyclock.Tick)
+// View has the group's timeline, or is nil until there is one.
+func (b *inbox) View() *simtime.View { return b.follower.View() }
+
+// Now returns the present tick of the timeline.
+func (b *inbox) Now() steadyclock.Tick {
+	view := b.View()
+	return steadyclock.Grid{Rate: view.Timeline.Rate}.TickAt(b.clock.Now()) + view.Shift
 }
 
-// Follower has the group's timeline, once there is one.
-func (b *inbox) Follower() *simtime.Follower { return &b.follower }
-
-// Found starts the group's timeline from a state, with this member's ceiling on it.
-func (b *inbox) Found(rate steadyclock.Rate, state simtime.State, ceiling simtime.Ceiling) {
+// Found starts the group's timeline from a state, with this member's limit on it.
+func (b *inbox) Found(rate steadyclock.Rate, state simtime.State, limit simtime.Limit) {
+	b.setLimit(limit)
 	if b.holdsStart {
-		ceiling = ceiling.And(simtime.Hold, state.Run)
+		limit.Ceiling = limit.And(simtime.Hold, state.Run)
 	}
 	t := simtime.Timeline{Rate: rate}
 	first := simtime.Write{ID: simtime.ID{Tick: state.Tick, Author: b.author}}
-	lease := simtime.Change{Kind: simtime.SetLease, Ceiling: ceiling, Tick: state.Tick + t.Ticks(leaseLasts)}
+	lease := leaseFor(limit, b.name, t, state.Tick)
 	t.Anchors = []simtime.Anchor{simtime.NewAnchor(first, state.Apply(lease, b.author, rate))}
 	b.follower.Show(simtime.View{Timeline: t, Delay: t.Ticks(lead), Fresh: forever, Jumped: b.clock.Read().Jumped})
 	b.post(func(m *mail) { m.founded = &t })
 }
 
-// Write asks the group for changes. Once they are in the follower's view, placed is told their tick.
-func (b *inbox) Write(changes []simtime.Change, placed func(steadyclock.Tick)) {
-	b.post(func(m *mail) { m.requests = append(m.requests, request{changes, []func(steadyclock.Tick){placed}}) })
+// Write asks the group for changes. The request is placed once they are in the view.
+func (b *inbox) Write(r *simtime.Request) {
+	b.post(func(m *mail) { m.requests = append(m.requests, r) })
 }
 
-// Limit replaces this member's ceiling.
-func (b *inbox) Limit(limit simtime.Limit) {
+// Govern gives a frame the timeline's sim time, and then asks for this member's new limit.
+func (b *inbox) Govern(a *timemanager.Advance, limit func(*timemanager.Advance) simtime.Limit) {
+	b.follower.Govern(a, b.clock.Read())
+	b.setLimit(limit(a))
+}
+
+func (b *inbox) setLimit(limit simtime.Limit) {
 	b.mu.Lock()
 	urgent := limit.Holding != b.mail.limit.Holding
 	b.mail.limit = limit

@@ -19,13 +19,16 @@ import (
 
 // Info is what a member tells all others about itself. It changes rarely.
 type Info struct {
-	ID uint64 // random, and new for each process
+	_  struct{} `cbor:",toarray"`
+	ID uint64   // random, and new for each process
 	// Edition counts the changes, so that old info cannot replace new.
 	Edition uint32
 	Name    string
 	Address netip.AddrPort
 	// Group is the ID of the member that founded the group, or 0 while joining.
 	Group uint64
+	// Side names the members that share a timeline, and FormerSide is its name before the last: see sides.go.
+	Side, FormerSide uint64
 	// Joined is the group's age when the member came, so no wall clock is involved.
 	Joined time.Duration
 	// Settled says that its clock has been locked to the group's.
@@ -35,12 +38,11 @@ type Info struct {
 	Steered bool
 	// Willing says that a joiner has nobody left to try, and would found the group.
 	Willing     bool
-	Leaving     bool
 	FrameOffset time.Duration
+	// Leaving says that it is going, and Failure says why if something went wrong.
+	Leaving bool
+	Failure string
 
-	// Tagged says that the member reads tagged entries. One of the first release does
-	// not, and it sends none of the fields below.
-	Tagged bool
 	// Running says that it has run frame 0.
 	Running bool
 	// Adrift says that its sim time has been off the timeline for a while.
@@ -50,8 +52,10 @@ type Info struct {
 	Jumped, Resynced time.Duration
 	// Gathered is the most members that the start has waited for, and has had.
 	Gathered uint16
-	// Holder is who it last held sim time for.
-	Holder string
+	// Holder is who it last held sim time for, and Lost is a model of its own that it has lost.
+	Holder, Lost string
+	// Models says that it steps a model. Bereft says that it waits for a member that was lost with its models.
+	Models, Bereft bool
 }
 
 // trueFirst orders true before false.
@@ -73,6 +77,7 @@ func bySeniority(a, b Info) int {
 
 // Health is a member's report on its clock and frames.
 type Health struct {
+	_     struct{} `cbor:",toarray"`
 	State servo.State
 	// Silent is set by the reference when the member's reports have stopped.
 	Silent                        bool
@@ -81,15 +86,19 @@ type Health struct {
 }
 
 // A Summary is how a member's session is doing, in words.
-type Summary struct{ Verdict, Reason, Links string }
+type Summary struct {
+	_                      struct{} `cbor:",toarray"`
+	Verdict, Reason, Links string
+}
 
 // Presence says whether a member is still there.
 type Presence uint8
 
-// A member has Left if it said goodbye, and is Lost if it did not.
+// A member has Left if it said goodbye, has Failed if its goodbye gave an error, and is Lost if it said none.
 const (
 	Present Presence = iota
 	Left
+	Failed
 	Lost
 )
 
@@ -104,6 +113,7 @@ type Row struct {
 
 // A report is a member's health under its ID.
 type report struct {
+	_      struct{} `cbor:",toarray"`
 	ID     uint64
 	Health Health
 }

@@ -89,7 +89,7 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 		done, running, refusal := m.elect(!wrongKey && allTried && time.Since(start) >= m.cfg.Discovery)
 		if done && m.cfg.Discovery > 0 && answered == 0 && failure != nil {
 			m.cfg.Log.Warn().Err(failure).
-				Msg("found sessions of this rig but cannot connect, perhaps for a firewall; still trying")
+				Msg("found sessions of this rig but cannot join them, perhaps for a firewall; still trying")
 		}
 		switch {
 		case done || refusal != nil:
@@ -196,7 +196,7 @@ func (m *Member) explain(err error) error {
 	case trouble != "":
 		return fmt.Errorf("%w: %s", ErrKey, trouble)
 	case !strings.Contains(text, "dial tcp"):
-		return errors.New("it takes the connection, but does not answer as a group of this fgtime version")
+		return errors.New("it takes the connection, but does not speak the group protocol " + label + "; " + sameRelease)
 	}
 	return errors.New(text[strings.LastIndex(text, ": ")+len(": "):])
 }

@@ -60,8 +60,8 @@ type Status struct {
 	simtime.Progress
 	// Members has the reference first, and those that have gone last. It is empty until there is a group.
 	Members []Row
-	// Split says that some members have made a resync that others have not.
-	Split bool
+	// LostMember names a member that has gone with its models.
+	LostMember string
 	// ChangeTick is when the newest command takes effect.
 	ChangeTick steadyclock.Tick
 }
@@ -94,7 +94,7 @@ type Member struct {
 	node *node
 	// lost and discovered are addresses to look for, with when each was last heard of.
 	lost, discovered map[netip.AddrPort]time.Time
-	keyWarned        time.Time
+	refusedAt        time.Time
 }
 
 type packet struct {
@@ -193,7 +193,7 @@ func (m *Member) Status() Status {
 		return Status{}
 	}
 	return Status{
-		Progress: n.follower.Progress(), Members: n.rows(), Split: n.splitSince != nil,
+		Progress: n.follower.Progress(), Members: n.rows(), LostMember: n.View().LostMember,
 		ChangeTick: n.timeline.Last().Commanded + n.timeline.Ticks(n.info.Jumped),
 	}
 }
@@ -206,12 +206,13 @@ func (m *Member) Warnings() (texts []string) {
 	return texts
 }
 
-// Close leaves the group.
-func (m *Member) Close() error {
+// Close leaves the group. Unless the end was planned, the others then hold for this member's models.
+// failure is what went wrong, if anything did.
+func (m *Member) Close(planned bool, failure error) error {
 	m.poll()
 	// From here on memberlist must not hear of new info, and the ceiling must stay released.
 	m.polling.Lock()
-	m.with((*node).leave)
+	m.with(func(n *node) { n.leave(planned, failure) })
 	m.opening.Lock()
 	m.closed = true
 	m.opening.Unlock()
@@ -248,16 +249,12 @@ func (m *Member) poll() {
 		return
 	}
 	local := m.cfg.Local()
-	var calls []func()
 	var edition uint32
 	var joinersWait bool
 	m.with(func(n *node) {
-		calls = n.poll(local)
+		n.poll(local)
 		edition, joinersWait = n.info.Edition, n.phase == founding && len(n.peers) > 0
 	})
-	for _, call := range calls {
-		call()
-	}
 	m.cfg.Polled(joinersWait)
 	if list := m.list.Load(); list != nil && edition != m.announced {
 		m.announced = edition
@@ -271,7 +268,7 @@ func (m *Member) with(fn func(*node)) {
 	fn(m.node)
 	packets := make([]packet, len(m.node.outbox))
 	for i, e := range m.node.outbox {
-		packets[i] = packet{e.to, e.message.encode()}
+		packets[i] = packet{e.to, encode(e.message)}
 	}
 	m.node.outbox = nil
 	m.mu.Unlock()

@@ -2,7 +2,6 @@ package group
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/simtime"
@@ -10,15 +9,12 @@ import (
 )
 
 const (
-	// Two groups whose ages cannot be told apart for this long merge by their IDs.
-	tieAfter = 3 * time.Second
 	// A member whose count of the group's age is this far behind has been asleep.
 	oversleep = 2 * time.Second
 	// A merging member samples the reference's clock for mergeSampling. It then jumps,
 	// unless it is within mergeSlew, which takes 10 s to slew.
 	mergeSampling = 250 * time.Millisecond
 	mergeSlew     = 10 * time.Millisecond
-	maxEncounters = 64
 )
 
 // A RateError says that a joiner was told to run at another model rate than the group's.
@@ -30,19 +26,6 @@ type RateError struct {
 func (e *RateError) Error() string {
 	return fmt.Sprintf("model-hz is set to %v here, but the group of %s runs at %v; "+
 		"leave model-hz out to take the group's", e.Own, e.Member, e.Group)
-}
-
-// encounters is what a node keeps while it sees members that run on another clock.
-type encounters struct {
-	// met has the groups that were founded apart from this one, by ID.
-	met map[uint64]*encounter
-	// splitSince is when members of this group began to differ on its resyncs, or nil.
-	splitSince *steadyclock.Mono
-}
-
-type encounter struct {
-	since  steadyclock.Mono
-	warned bool
 }
 
 // mayFound reports whether this joiner is the one to start the group, because all
@@ -66,68 +49,15 @@ func (n *node) decideToFound() {
 // found starts a group.
 func (n *node) found(t simtime.Timeline) {
 	n.timeline, n.phase, n.born, n.since = t, following, n.now.Mono, n.now.Mono
-	n.setInfo(func(i *Info) { i.Group, i.Settled, i.Preferred = i.ID, true, n.options.preferred })
+	n.setInfo(func(i *Info) { i.Group, i.Side, i.Settled, i.Preferred = i.ID, i.ID, true, n.options.preferred })
 }
 
-// meetStranger takes a message from another group. A joiner adopts that group. Of two running
-// groups the younger gives way. A message's age can only have grown on its way, so they never both do.
-func (n *node) meetStranger(m *message) {
-	if n.phase == searching {
-		if !n.options.rate.IsZero() && n.options.rate != m.Rate {
-			n.refusal = &RateError{n.options.rate, m.Rate, m.From.Name}
-		} else if n.canAdopt(m) {
-			n.adopt(m, entering)
-		}
-		return
-	}
-	met := n.encounterWith(m.From.Group)
-	if m.Rate != n.timeline.Rate {
-		if !met.warned {
-			n.warn("%s runs a group with model-hz %v and this one has %v, so they stay apart", m.From.Name, m.Rate,
-				n.timeline.Rate)
-		}
-		met.warned = true
-		return
-	}
-	older := m.Age - n.age()
-	tied := older > -tieAfter/4 && n.now.Mono.Sub(met.since) > tieAfter && m.From.Group < n.info.Group
-	// The sender must be able to give the time, or this node would be its own reference there.
-	_, known := n.peers[m.From.ID]
-	if (older > 0 || tied) && known && m.From.Settled && n.canAdopt(m) {
-		n.warn("%s is in an older group, which this session now joins: it takes that group's sim time, and then its clock",
-			m.From.Name)
-		n.adopt(m, merging)
-	}
-}
-
-func (n *node) encounterWith(group uint64) *encounter {
-	if n.met[group] == nil {
-		if len(n.met) == maxEncounters {
-			clear(n.met)
-		}
-		n.met[group] = &encounter{since: n.now.Mono}
-	}
-	return n.met[group]
-}
-
-// canAdopt reports whether m has a timeline. A member of the first release knows neither
-// the run nor the date, so another one of its group is asked if there is any.
-func (n *node) canAdopt(m *message) bool {
-	n.sort()
-	better := slices.ContainsFunc(n.strangers,
-		func(i Info) bool { return i.Group == m.From.Group && i.Tagged && i.Settled })
-	return m.State != nil || len(m.OldAnchors) > 0 && (m.From.Tagged || !better)
-}
-
+// adopt takes the side and the timeline of m's sender.
 func (n *node) adopt(m *message, next phase) {
-	jumped := m.From.Jumped
-	if m.State != nil {
-		n.timeline, _ = simtime.Timeline{Rate: m.Rate, Anchors: []simtime.Anchor{m.State.Base}}.With(m.State.Writes...)
-	} else {
-		n.timeline, jumped = m.oldTimeline(m.label()), m.OldAnchors[len(m.OldAnchors)-1].Jumped
-	}
-	n.setInfo(func(i *Info) { i.Group, i.Jumped, i.Resynced = m.From.Group, jumped, m.From.Resynced })
-	n.news, n.recent, n.departed = nil, nil, nil
+	n.timeline = m.timeline()
+	n.takeSideName(m.From.Side, m.From.FormerSide)
+	n.setInfo(func(i *Info) { i.Group, i.Jumped, i.Resynced = m.From.Group, m.From.Jumped, m.From.Resynced })
+	n.news, n.departed = nil, nil
 	clear(n.reports)
 	clear(n.met)
 	n.enter(m.Age, next)

@@ -32,6 +32,12 @@ type snapshot struct {
 	Writes []simtime.Write
 }
 
+// timeline needs a message with a state.
+func (m *message) timeline() simtime.Timeline {
+	t, _ := simtime.Timeline{Rate: m.rate(), Anchors: []simtime.Anchor{m.State.Base}}.With(m.State.Writes...)
+	return t
+}
+
 func (n *node) historyAt(tick steadyclock.Tick) uint64 {
 	return n.timeline.Anchors[n.timeline.Index(tick)].History
 }
@@ -45,21 +51,13 @@ func (n *node) digest() *digest {
 func (n *node) differs(d *digest) bool { return d != nil && n.historyAt(d.Tick) != d.History }
 
 func (n *node) snapshot() *snapshot {
-	return &snapshot{n.timeline.Anchors[n.timeline.Base], n.timeline.Writes()}
+	return &snapshot{n.timeline.Anchors[0], n.timeline.Writes()}
 }
 
 // takeWrites merges what a member's message has of the timeline.
 func (n *node) takeWrites(m *message) {
-	n.sort()
-	// An answer of the first release is known by its reports.
-	if n.phase == checking && !m.Ask && (m.State != nil || len(m.OldAnchors) > 0 && len(m.Reports) > 0) {
+	if n.phase == checking && !m.Ask && m.State != nil {
 		n.phase = following
-	}
-	if len(m.OldAnchors) > 0 {
-		n.takeOldTimeline(m)
-	}
-	if n.outdated != "" {
-		return
 	}
 	var added []simtime.Write
 	n.timeline, added = n.timeline.With(m.News...)

@@ -80,7 +80,8 @@ type node struct {
 	roster
 	ledger
 	heartbeats
-	encounters
+	// met has the groups that were founded apart from this one, by ID.
+	met map[uint64]*encounter
 
 	outbox   []envelope
 	warnings []string
@@ -107,13 +108,14 @@ type readings struct {
 }
 
 func newNode(info Info, opts options, clock *steadyclock.Clock, control clockControl) *node {
-	info.Tagged = true
 	return &node{
-		inbox: inbox{clock: clock, author: info.ID, holdsStart: opts.waitMembers > 1, wake: make(chan struct{}, 1)},
-		info:  info, options: opts, control: control,
+		inbox: inbox{
+			clock: clock, author: info.ID, name: info.Name, holdsStart: opts.waitMembers > 1, wake: make(chan struct{}, 1),
+		},
+		info: info, options: opts, control: control,
 		roster:     roster{peers: map[uint64]Info{}, unsorted: true},
 		heartbeats: heartbeats{turn: int(info.ID >> 48), reports: map[uint64]heardReport{}, summaries: map[uint64]Summary{}},
-		encounters: encounters{met: map[uint64]*encounter{}},
+		met:        map[uint64]*encounter{},
 	}
 }
 
@@ -142,29 +144,35 @@ func (n *node) read() {
 	}
 }
 
-// poll does what is due. It returns calls for the session, to be made outside any lock.
-func (n *node) poll(local Local) (calls []func()) {
-	n.local, n.summaries[n.info.ID] = local, local.Summary
+// poll does what is due.
+func (n *node) poll(local Local) {
+	if local.Summary != n.local.Summary {
+		n.summaries[n.info.ID] = local.Summary.tamed()
+	}
+	n.local = local
 	n.setInfo(func(i *Info) { i.FrameOffset, i.Running = local.FrameOffset, local.Running })
 	mail := n.collect()
 	n.read()
 	if mail.founded != nil {
 		n.found(*mail.founded)
 	}
-	n.enqueue(mail.requests...)
+	n.queue = append(n.queue, mail.requests...)
+	var placed []placement
 	if n.inGroup() {
 		n.followReference()
 		n.advancePhase()
 		n.mature()
-		n.settleSplit()
+		n.renameSide()
 		if mail.resync {
 			n.resync()
 		}
-		calls = n.keepTimeline(n.awaitMembers(mail.limit))
+		placed = n.keepTimeline(n.awaitMembers(mail.limit))
 	}
 	n.sendHeartbeat()
 	n.show()
-	return calls
+	for _, p := range placed {
+		p.request.Placed.Store(int64(p.tick))
+	}
 }
 
 // followReference points the clock at the present reference.
@@ -193,15 +201,11 @@ func (n *node) advancePhase() {
 		}
 	case n.phase == following:
 	case n.orphaned(), n.phase == entering && n.synced:
-		n.startFollowing()
+		n.phase = following
 	case n.phase == merging && n.synced && n.now.Mono.Sub(n.since) >= mergeSampling:
 		n.takeClock()
-		n.startFollowing()
+		n.phase = following
 	}
-}
-
-func (n *node) startFollowing() {
-	n.phase, n.matchedBefore = following, n.follower.Progress().Matched
 }
 
 // mature takes a member from newcomer to a possible reference.
@@ -226,8 +230,10 @@ func (n *node) show() {
 	t := n.timeline
 	view := simtime.View{
 		Timeline: t, Shift: t.Ticks(n.skew()) - t.Ticks(n.info.Jumped), Delay: n.delay,
-		Jumped: n.now.Jumped, Cap: n.local.Cap, Outdated: n.outdated, Waiting: n.holders(),
+		Jumped: n.now.Jumped, Cap: n.local.Cap, Rejoins: n.rejoins,
 	}
+	n.showHolders(&view)
+	n.setInfo(func(i *Info) { i.Bereft = view.LostMember != "" })
 	switch {
 	case n.phase != following:
 		view.Fresh = math.MinInt64
@@ -243,49 +249,37 @@ func (n *node) show() {
 func (n *node) compose() *message {
 	m := &message{From: n.info}
 	if n.inGroup() {
-		m.Age, m.Rate = n.age(), n.timeline.Rate
+		m.Age = n.age()
+		m.RateNum, m.RateDen = n.timeline.Rate.Fraction()
 	}
 	return m
 }
 
-// send adds the timeline in the first release's form, if the group has to use that.
-func (n *node) send(to Info, m *message) {
-	n.sort()
-	if n.inGroup() && (n.outdated != "" || !to.Tagged) {
-		if m = n.inOldForm(m, to.Tagged); m == nil {
-			return
-		}
-	} else if !to.Tagged {
-		m = m.untagged()
-	}
-	n.outbox = append(n.outbox, envelope{to.Address, m})
-}
+func (n *node) send(to Info, m *message) { n.outbox = append(n.outbox, envelope{to.Address, m}) }
 
 // receive takes a message from another session.
 func (n *node) receive(m *message) {
-	known, isKnown := n.peers[m.From.ID]
-	// Memberlist's own exchange of state is untagged, as its sender cannot know who reads it.
-	// So only the list of peers can say that a sender is of the first release.
-	isOld := isKnown && !known.Tagged
-	if m.From.ID == n.info.ID || n.phase == founding || !m.From.Tagged && !isOld {
+	if m.From.ID == n.info.ID || n.phase == founding {
 		return
 	}
 	n.read()
-	if isKnown {
+	if _, known := n.peers[m.From.ID]; known {
 		n.learn(m.From)
 	} else if m.From.Leaving {
-		n.hearLateGoodbye(m.From.ID)
+		n.hearLateGoodbye(m.From)
 	}
-	if m.From.Group != 0 && m.From.Group != n.info.Group {
+	n.hearSideName(m.From)
+	if m.From.Group != 0 && !n.onSide(m.From) {
 		n.meetStranger(m)
 	}
 	if !n.inGroup() {
 		return
 	}
-	isMember := m.From.Group == n.info.Group && m.Rate == n.timeline.Rate
+	isMember := n.onSide(m.From) && m.rate() == n.timeline.Rate
 	if isMember {
 		n.setInfo(func(i *Info) { i.Gathered = max(i.Gathered, m.From.Gathered) })
 		n.compareAge(m.Age)
+		n.hearResync(m.From)
 		n.takeWrites(m)
 		n.takeReports(m)
 	}

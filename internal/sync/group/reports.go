@@ -48,16 +48,16 @@ func (n *node) sendHeartbeat() {
 		return
 	}
 	ask := n.compose()
-	ask.Ask, ask.WantsState, ask.Digest, ask.Summary = true, n.phase == checking, n.digest(), &n.local.Summary
+	ask.Ask, ask.WantsState, ask.Digest, ask.Summary = true, n.phase == checking, n.digest(), n.ownSummary()
 	if others := n.members[1:]; len(others) > 0 {
 		other := others[n.turn%len(others)]
-		if other.ID != n.info.ID && (other.Tagged || n.phase == checking) {
+		if other.ID != n.info.ID {
 			n.send(other, ask)
 		}
 	}
 	if !n.leads() {
 		reporting := *ask
-		reporting.Cursor, reporting.Reports = n.cursor, []report{{n.info.ID, n.health}}
+		reporting.Cursor, reporting.Reports = n.cursor, []report{{ID: n.info.ID, Health: n.health}}
 		n.send(n.reference(), &reporting)
 	}
 	for id, r := range n.reports {
@@ -70,12 +70,13 @@ func (n *node) sendHeartbeat() {
 // answer replies to a heartbeat. It adds the timeline if the sender may lack any of it.
 func (n *node) answer(ask *message, isMember bool) {
 	answer := n.compose()
-	couldMerge := ask.From.Group == 0 || ask.Rate == n.timeline.Rate
+	couldMerge := ask.From.Group == 0 || ask.rate() == n.timeline.Rate
 	if ask.WantsState && couldMerge || isMember && n.differs(ask.Digest) {
 		answer.State = n.snapshot()
 	}
+	answer.Digest = n.digest()
 	if isMember {
-		answer.Digest, answer.Summary = n.digest(), &n.local.Summary
+		answer.Summary = n.ownSummary()
 	}
 	if isMember && (len(ask.Reports) > 0 || ask.WantsState) {
 		answer.Reports = n.page(ask.Cursor)
@@ -104,20 +105,15 @@ func (n *node) takeReports(m *message) {
 
 func (n *node) page(cursor uint32) []report {
 	n.sort()
-	page := make([]report, min(n.pageSize(), len(n.members)))
+	page := make([]report, min(reportsInMessage, len(n.members)))
 	for i := range page {
 		id := n.members[(cursor+uint32(i))%uint32(len(n.members))].ID
-		page[i] = report{id, n.healthOf(id)}
+		page[i] = report{ID: id, Health: n.healthOf(id)}
 	}
 	return page
 }
 
-func (n *node) pageSize() int {
-	if n.outdated != "" {
-		return reportsBesideOldAnchors
-	}
-	return reportsBesideSummary
-}
+func (n *node) ownSummary() *Summary { return new(n.summaries[n.info.ID]) }
 
 func (n *node) healthOf(id uint64) Health {
 	if id == n.info.ID {

@@ -1,7 +1,6 @@
 package group
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,15 +13,15 @@ const maxDeparted = 64
 type roster struct {
 	peers    map[uint64]Info
 	departed []departure
+	// lostMember says that a member has vanished since the side was last named.
+	lostMember bool
 
 	// The rest is worked out from peers by sort, whenever unsorted is set.
 	unsorted bool
-	// members is those of this node's group, itself too, the reference first.
+	// members is those of this node's side, itself too, the reference first.
 	members []Info
-	// strangers is those of other groups.
+	// strangers is those of other sides.
 	strangers []Info
-	// outdated names a peer of the first release, if there is one.
-	outdated string
 }
 
 type departure struct {
@@ -47,9 +46,7 @@ func (n *node) learn(peer Info) {
 	if peer.ID == n.info.ID || isKnown && peer.Edition <= known.Edition {
 		return
 	}
-	if isKnown && peer.Jumped != known.Jumped {
-		n.hearResync(peer)
-	}
+	n.hearSideName(peer)
 	n.peers[peer.ID], n.unsorted = peer, true
 	if peer.Leaving {
 		n.noteDeparture(peer)
@@ -58,7 +55,9 @@ func (n *node) learn(peer Info) {
 
 // forget takes memberlist's word that a peer has gone.
 func (n *node) forget(id uint64) {
-	n.noteDeparture(n.peers[id])
+	peer := n.peers[id]
+	n.lostMember = n.lostMember || n.onSide(peer) && !peer.Leaving
+	n.noteDeparture(peer)
 	delete(n.peers, id)
 	delete(n.reports, id)
 	delete(n.summaries, id)
@@ -67,17 +66,17 @@ func (n *node) forget(id uint64) {
 
 func (n *node) noteDeparture(peer Info) {
 	listed := slices.ContainsFunc(n.departed, func(d departure) bool { return d.ID == peer.ID })
-	if peer.Group != 0 && peer.Group == n.info.Group && !listed {
+	if n.onSide(peer) && !listed {
 		n.departed = append(n.departed[max(0, len(n.departed)+1-maxDeparted):], departure{peer, n.age()})
 	}
 }
 
 // hearLateGoodbye corrects the departure of a peer that seemed lost. Memberlist handles waiting
 // packets newest first, so its word that the peer has gone can overtake the peer's goodbye.
-func (n *node) hearLateGoodbye(id uint64) {
+func (n *node) hearLateGoodbye(peer Info) {
 	for i := range n.departed {
-		if n.departed[i].ID == id {
-			n.departed[i].Leaving = true
+		if n.departed[i].ID == peer.ID {
+			n.departed[i].Info = peer
 		}
 	}
 }
@@ -95,26 +94,19 @@ func (n *node) sort() {
 	if !n.unsorted {
 		return
 	}
-	n.members, n.strangers, n.outdated, n.unsorted = append(n.members[:0], n.info), n.strangers[:0], "", false
+	n.members, n.strangers, n.unsorted = append(n.members[:0], n.info), n.strangers[:0], false
 	for _, peer := range n.peers {
 		// A peer at this node's own address is its former self.
 		if peer.Leaving || peer.Address == n.info.Address {
 			continue
 		}
-		if !peer.Tagged {
-			n.outdated = max(n.outdated, cmp.Or(peer.Name, "?"))
-		}
-		switch peer.Group {
-		case 0:
-		case n.info.Group:
+		if n.onSide(peer) {
 			n.members = append(n.members, peer)
-		default:
+		} else if peer.Group != 0 {
 			n.strangers = append(n.strangers, peer)
 		}
 	}
-	slices.SortFunc(n.members, func(a, b Info) int {
-		return cmp.Or(trueFirst(n.sharesClock(a), n.sharesClock(b)), bySeniority(a, b))
-	})
+	slices.SortFunc(n.members, bySeniority)
 	slices.SortFunc(n.strangers, bySeniority)
 	n.departed = slices.DeleteFunc(n.departed, func(d departure) bool {
 		return slices.ContainsFunc(n.members, func(member Info) bool { return replaces(member, d) })
@@ -142,7 +134,9 @@ func (n *node) rows() []Row {
 	}
 	for _, d := range n.departed {
 		row := Row{Info: d.Info, Presence: Lost}
-		if d.Leaving {
+		if d.Failure != "" {
+			row.Presence = Failed
+		} else if d.Leaving {
 			row.Presence = Left
 		}
 		if n.age()-d.at < searchFor {

@@ -41,6 +41,8 @@ type world struct {
 	// exact makes it a failure for two members to have different sim time at a tick.
 	exact bool
 	simAt map[steadyclock.Tick]simTime
+	// modelsMayWait lets a member with models be ahead, which it stays if the others have models too.
+	modelsMayWait bool
 	// cut has the directions in which no packet passes.
 	cut map[[2]*session]bool
 }
@@ -73,10 +75,12 @@ type session struct {
 	packets int // received
 
 	frames   int64
-	jumps    int // since frame 0
+	jumps    int // of the clock, since frame 0
+	rejoined int // jumps of sim time
 	lastTick steadyclock.Tick
 	last     steadyclock.Reading
 	sim      simTime
+	epoch    steadyclock.Instant
 	paused   bool
 }
 
@@ -97,6 +101,8 @@ func (w *world) add(offset time.Duration, ppm float64, setUps ...func(*session))
 }
 
 func founder(s *session)   { s.decideToFound(); s.opened = true }
+func model(s *session)     { s.limit.Models = true }
+func cutOff(s *session)    { s.side = 1 }
 func preferred(s *session) { s.options.preferred = true }
 
 // group returns n members that have settled, with clocks 250 ms and 100 ppm wrong.
@@ -128,9 +134,6 @@ func (w *world) gossip() {
 			switch since, unheard := a.unheard[b]; {
 			case a.stopped:
 			case w.heardOf(a, b):
-				if unheard {
-					w.exchangeState(a, b)
-				}
 				delete(a.unheard, b)
 				a.learn(b.info)
 			case !unheard:
@@ -139,16 +142,6 @@ func (w *world) gossip() {
 				a.forget(b.info.ID)
 			}
 		}
-	}
-}
-
-// exchangeState is what memberlist does when two meet again, before it lists them as alive.
-func (w *world) exchangeState(to, from *session) {
-	if !from.inGroup() {
-		return
-	}
-	if m := from.inOldForm(from.compose(), false); m != nil {
-		to.receive(m)
 	}
 }
 
@@ -163,7 +156,7 @@ func (w *world) carry(from, to *session, deliver func()) {
 
 func (s *session) flushOutbox() {
 	for _, e := range s.outbox {
-		packet, to := e.message.encode(), s.w.sessions[e.to.Port()]
+		packet, to := encode(e.message), s.w.sessions[e.to.Port()]
 		if len(packet) > maxDatagram && e.message.State == nil {
 			s.w.t.Fatalf("a message of %d bytes: %+v", len(packet), e.message)
 		}
@@ -189,9 +182,9 @@ func (s *session) command(changes ...simtime.Change) {
 		return
 	}
 	for _, c := range changes {
-		s.Write([]simtime.Change{c}, func(steadyclock.Tick) {})
+		s.Write(&simtime.Request{Changes: []simtime.Change{c}})
 	}
-	s.Limit(s.limit)
+	s.setLimit(s.limit)
 	s.poll(Local{FrameOffset: s.grid.Offset, Stride: 2, Cap: 120, Running: s.frames > 0})
 	s.flushOutbox()
 }
@@ -201,14 +194,14 @@ func (s *session) commandResync() {
 	s.command()
 }
 
-// frame fails the test if a clock does more than slew without a flag, or sim time goes back within a run.
+// frame fails the test if a clock does more than slew without a flag, or sim time goes back without one.
 func (s *session) frame() {
 	if s.stopped || !s.opened {
 		return
 	}
 	now := s.clock.Read()
 	tick := s.grid.TickAt(now.Steady)
-	a := timemanager.Advance{Frame: s.frames, Grid: s.grid, Tick: tick, Run: s.sim.run, From: s.sim.Position}
+	a := timemanager.Advance{Frame: s.frames, Grid: s.grid, Tick: tick, Run: s.sim.run, From: s.sim.Position, Epoch: s.epoch}
 	if s.frames > 0 {
 		a.Steps = max(0, min(int64(tick-s.lastTick), 120))
 		passed := now.Mono.Sub(s.last.Mono)
@@ -217,14 +210,18 @@ func (s *session) frame() {
 		}
 		if now.Jumped != s.last.Jumped {
 			s.jumps++
+			a.Resync = true
 		}
 	}
 	if s.follower.View() == nil {
-		s.Found(s.grid.Rate, simtime.State{Tick: tick, Speed: timemanager.RealTime}, s.limit.Ceiling)
+		s.Found(s.grid.Rate, simtime.State{Tick: tick, Speed: timemanager.RealTime, Epoch: now.Steady, Paused: s.paused}, s.limit)
 	}
 	s.follower.Govern(&a, now)
 	sim := simTime{a.Run, a.To}
-	if sim.run == s.sim.run && a.To.Compare(s.sim.Position) < 0 {
+	if a.Jump {
+		s.rejoined++
+	}
+	if !a.Jump && sim.run == s.sim.run && a.To.Compare(s.sim.Position) < 0 {
 		s.w.t.Fatalf("member %s went back from %v to %v", s.info.Name, s.sim, sim)
 	}
 	if other, seen := s.w.simAt[tick]; s.w.exact && seen && other != sim {
@@ -233,7 +230,7 @@ func (s *session) frame() {
 	if s.w.exact {
 		s.w.simAt[tick] = sim
 	}
-	s.frames, s.lastTick, s.last, s.sim, s.paused = s.frames+1, tick, now, sim, a.Paused
+	s.frames, s.lastTick, s.last, s.sim, s.epoch, s.paused = s.frames+1, tick, now, sim, a.Epoch, a.Paused
 }
 
 func (s *session) Status() servo.Status  { return s.servo.Status() }
@@ -304,7 +301,9 @@ func (w *world) spread() time.Duration {
 // expectUnity fails unless the running members have one reference and one timeline, and are on it.
 func (w *world) expectUnity(reference *session) {
 	w.t.Helper()
-	want := reference.timeline.Last()
+	// Leases are renewed all the time, so the newest writes may be on their way.
+	settled := reference.tickAfter(0)
+	want := &reference.timeline.Anchors[reference.timeline.Index(settled)]
 	for _, s := range w.sessions {
 		if s.stopped {
 			continue
@@ -315,7 +314,8 @@ func (w *world) expectUnity(reference *session) {
 		if got := s.reference(); got.ID != reference.info.ID {
 			w.t.Fatalf("member %s follows %s, not %s", s.info.Name, got.Name, reference.info.Name)
 		}
-		if got, p := s.timeline.Last(), s.follower.Progress(); got.History != want.History || got.At != want.At || p.Converging {
+		if got, p := &s.timeline.Anchors[s.timeline.Index(settled)], s.follower.Progress(); got.History != want.History ||
+			got.At != want.At || p.Converging && !(p.Ahead && w.modelsMayWait && s.limit.Models) {
 			w.t.Fatalf("member %s is at %+v on %+v, not on %+v", s.info.Name, p, got, want)
 		}
 	}

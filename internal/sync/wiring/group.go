@@ -16,7 +16,6 @@ import (
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
 	"github.com/fgtime/fgtime/props"
-	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/throttle"
 	"github.com/fgtime/fgtime/timemanager"
 )
@@ -33,7 +32,7 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	if f.member, err = group.Listen(cfg); err != nil {
 		return false, err
 	}
-	env.Defer(f.member.Close)
+	env.Defer(func() error { return f.member.Close(env.Ending()) })
 	env.Listens("group", net.UDPAddrFromAddrPort(f.member.Address()))
 	env.Log.Info().Stringer("address", f.member.Address()).Str("service", "group").Msg("listening")
 	if f.discover.Get() {
@@ -66,9 +65,6 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	cfg.Health.Set(outlet.Up, "")
 	f.guardRate()
 	f.sim.Share(f.member)
-	if f.waitMembers.Get() > 1 {
-		return founder, feature.BadInput(f.sim.CanHold("--wait-members"))
-	}
 	return founder, nil
 }
 
@@ -111,8 +107,7 @@ func (f *service) local() group.Local {
 	}
 	if c.MaxDt != timemanager.NoCap {
 		// A cap below one frame's worth would leave the member behind for good.
-		capped := steadyclock.Grid{Rate: c.ModelRate}.TickAt(steadyclock.Instant(c.MaxDt + 1))
-		local.Cap = max(int64(capped), int64(local.Stride)+1)
+		local.Cap = max(c.MaxSteps(), int64(local.Stride)+1)
 	}
 	return local
 }

@@ -78,9 +78,9 @@ func declareOutputs(tree *props.Tree) *outputs {
 		props.Show("address", "", "Its address in the group", func(r *row) string { return r.Address.String() }),
 		props.Show("reference", "", "Whether the others follow its clock", func(r *row) bool { return r.Reference }),
 		props.Show("self", "", "Whether it is this session", func(r *row) bool { return r.Self }),
-		props.Show("state", "", "Its sync state; silent if its reports have stopped; left or lost once it has gone",
+		props.Show("state", "", "Its sync state; silent if its reports have stopped; left, failed or lost once it has gone",
 			memberState),
-		props.Show("verdict", "", "Its own verdict; empty for an older fgtime", func(r *row) string { return r.Verdict }),
+		props.Show("verdict", "", "Its own verdict", func(r *row) string { return r.Verdict }),
 		props.Show("verdict-reason", "", "Why that is not on-grid", func(r *row) string { return r.Reason }),
 		props.Show("links", "", "Its links, participants and FlightGears, with their states",
 			func(r *row) string { return r.Links }),
@@ -98,6 +98,8 @@ func memberState(r *group.Row) string {
 	switch {
 	case r.Presence == group.Left:
 		return "left"
+	case r.Presence == group.Failed:
+		return "failed"
 	case r.Presence == group.Lost:
 		return "lost"
 	case r.Silent:

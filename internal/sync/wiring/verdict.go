@@ -42,12 +42,15 @@ func judgeGroup(s group.Status, f *feature.Findings) {
 	case s.Converging:
 		f.OffGrid("sim time is %d steps behind the group's", s.Behind)
 	}
-	if s.Split {
-		f.OffGrid("some members have made a resync that others have not")
+	if s.LostMember != "" {
+		f.OffGrid("sim time holds for the models of %s; reset, or resume --without %[1]s", s.LostMember)
 	}
 	for _, member := range s.Members {
 		if member.Presence == group.Lost {
 			f.Degraded("the member %s at %v was lost", member.Name, member.Address)
+		}
+		if member.Presence == group.Failed {
+			f.Degraded("the member %s has failed: %s", member.Name, member.Failure)
 		}
 		if member.Presence == group.Present && member.Adrift && !member.Self {
 			f.OffGrid("the member %s has another sim time than the group", member.Name)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"testing"
 
@@ -39,6 +40,9 @@ func Start(t testing.TB, host steadyclock.Host, settings []string,
 	for _, declare := range features {
 		starts = append(starts, declare(tree))
 	}
+	if _, err := tree.Find(conductor.CommandPath); err != nil {
+		starts = slices.Insert(starts, 0, conductor.Declare(tree).Start)
+	}
 	var sources load.Sources
 	for _, setting := range settings {
 		flag, err := load.ParseFlag("--prop", setting)
@@ -66,7 +70,7 @@ func Start(t testing.TB, host steadyclock.Host, settings []string,
 	return s, nil
 }
 
-// Conducted gives a feature a conductor, which starts before it.
+// Conducted gives a feature the session's conductor, which starts before it.
 func Conducted(declare func(*props.Tree, *conductor.Conductor) feature.Start) func(*props.Tree) feature.Start {
 	return func(tree *props.Tree) feature.Start {
 		sim := conductor.Declare(tree)

@@ -36,7 +36,6 @@ type link struct {
 }
 
 func (s *service) addLink(env *feature.Env, name string, onRigClocks bool) *link {
-	s.sim.Foresee() // Otherwise a pause would take hold a frame before FlightGear could be told.
 	l := &link{env: env, name: name, health: env.Link("flightgear", name)}
 	l.follower.timing.onRigClocks = onRigClocks
 	l.row = s.table.Row(env.LinkIndex(l.health), &l.figures)

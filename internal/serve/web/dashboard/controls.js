@@ -82,5 +82,7 @@ export function showControls({ values, writes }, askedAt) {
   showAccess(writes);
   frozen = values["/sim/freeze/clock"] || values["/sim/freeze/master"];
   setText($("#pause"), frozen ? "Resume" : "Pause");
+  $("#without-name").value = values["/sim/time/control/lost"];
+  $("#without").hidden = !values["/sim/time/control/lost"];
   for (const { path, show } of settings) show(String(values[path]), askedAt);
 }

@@ -1,0 +1,129 @@
+package group
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/core/simtime"
+	"github.com/fgtime/fgtime/steadyclock"
+)
+
+const (
+	// A lease lasts for leaseLasts. That of a member with models is shorter, as the rig runs
+	// on without them until it ends.
+	leaseLasts      = 3 * time.Second
+	modelLeaseLasts = 1500 * time.Millisecond
+	leaseRenewal    = 400 * time.Millisecond
+	// A ceiling that only rises is written at most once in leaseRaise.
+	leaseRaise = 45 * time.Millisecond
+)
+
+// leaseFor returns the change that gives this member a lease on a limit from a tick on.
+func leaseFor(limit simtime.Limit, name string, t simtime.Timeline, from steadyclock.Tick) simtime.Change {
+	change := simtime.Change{Kind: simtime.SetLease, Ceiling: limit.Ceiling, Tick: from + t.Ticks(leaseLasts)}
+	if limit.Models {
+		change.Name, change.Tick = name, from+t.Ticks(modelLeaseLasts)
+	}
+	return change
+}
+
+// awaitMembers adds a hold to the session's limit until enough members have been running at once.
+// The others remember that, so a member that restarts does not hold the rig again.
+func (n *node) awaitMembers(limit simtime.Limit) simtime.Limit {
+	wanted := n.options.waitMembers
+	if wanted <= int(n.info.Gathered) {
+		return limit
+	}
+	missing := wanted
+	for _, member := range n.members {
+		if member.Running || member.ID == n.info.ID {
+			missing--
+		}
+	}
+	if missing <= 0 {
+		n.setInfo(func(i *Info) { i.Gathered = uint16(wanted) })
+		return limit
+	}
+	limit.Ceiling, limit.Waiting = simtime.Hold, fmt.Sprintf("%d more members", missing)
+	if missing == 1 {
+		limit.Waiting = "1 more member"
+	}
+	return limit
+}
+
+// tellLimit puts in the node's info what others need to know of its limit.
+func (n *node) tellLimit(limit simtime.Limit) {
+	n.setInfo(func(i *Info) {
+		i.Models, i.Lost = limit.Models, ""
+		if len(limit.Lost) > 0 {
+			i.Lost = tame(limit.Lost[0], MaxName)
+		}
+		if limit.Holding {
+			i.Holder = tame(limit.Waiting, MaxName)
+		}
+	})
+}
+
+// keepLease writes this member's lease when that changes, and renews it before it expires.
+func (n *node) keepLease(limit simtime.Limit, ahead steadyclock.Tick) {
+	last := n.timeline.Last()
+	var held simtime.Lease
+	if i := slices.IndexFunc(last.Leases, n.holds); i >= 0 {
+		held = last.Leases[i]
+	}
+	wanted := leaseFor(limit, n.info.Name, n.timeline, max(ahead, last.ID.Tick))
+	hasRoom := held.Holder != 0 || len(last.Leases) < simtime.MaxLeases
+	urgent := hasRoom && (limit.Holding != held.Holding || wanted.Name != held.ModelMember)
+	aging := held.Holder != 0 && held.Expires <= wanted.Tick-n.timeline.Ticks(leaseRenewal)
+	if urgent || (limit.Ceiling != held.Ceiling || aging) && n.now.Mono.Sub(n.leasedAt) >= leaseRaise {
+		n.leasedAt = n.now.Mono
+		n.write(wanted, ahead)
+	}
+}
+
+// endLease releases this member's ceiling. If the run still needs its models, the lease lapses at once instead.
+func (n *node) endLease(needed bool) {
+	change := simtime.Change{Kind: simtime.SetLease}
+	if needed && n.info.Models {
+		change.Name = n.info.Name
+	}
+	if slices.ContainsFunc(n.timeline.Last().Leases, n.holds) {
+		n.write(change, n.horizon())
+	}
+}
+
+func (n *node) holds(lease simtime.Lease) bool { return lease.Holder == n.info.ID }
+
+// showHolders says in a view who holds sim time now, and who is lost.
+func (n *node) showHolders(view *simtime.View) {
+	now := n.tickAfter(0)
+	if len(n.timeline.Last().Leases) == 0 && len(n.timeline.Anchors[n.timeline.Index(now)].Leases) == 0 {
+		return
+	}
+	var texts []string
+	state := n.timeline.At(now)
+	for _, lease := range state.Leases {
+		holder, known := n.peers[lease.Holder]
+		if lease.Holder == n.info.ID {
+			holder, known = n.info, true
+		}
+		switch {
+		case lease.Lapsed(now) && known && n.onSide(holder) && !holder.Leaving:
+			texts = append(texts, "the models of "+lease.ModelMember+", which is silent")
+		case lease.Lapsed(now):
+			texts = append(texts, "the models of "+lease.ModelMember+", which is lost")
+			view.LostMember = cmp.Or(view.LostMember, lease.ModelMember)
+		case known && lease.Holding && lease.Expires > now:
+			texts = append(texts, holder.Holder+" on "+holder.Name)
+			view.Lost = cmp.Or(view.Lost, holder.Lost)
+		}
+	}
+	if ceiling := state.Ceiling(); ceiling.Fast && !ceiling.Bounded {
+		texts = append(texts, "a participant to join")
+	}
+	slices.Sort(texts)
+	view.Waiting = strings.Join(texts, ", ")
+}
