@@ -80,7 +80,7 @@ func parse(packet []byte) (asks bool, said announcement) {
 		isOurs := func(q dns.Question) bool { return strings.EqualFold(q.Name.String(), service) }
 		return slices.ContainsFunc(m.Questions, isOurs), said
 	}
-	records := append(m.Answers, m.Additionals...)
+	records := slices.Concat(m.Answers, m.Additionals)
 	var instance, host dns.Name
 	for _, r := range records {
 		name, ours := strings.CutSuffix(r.Header.Name.String(), "."+service)

@@ -53,3 +53,32 @@ func TestASuspendShowsOnTheNextFrameAndIsMeasuredAtOnce(t *testing.T) {
 		t.Errorf("after the measurement: %+v", got)
 	}
 }
+
+func TestAFollowerWhoseWallClockIsSetAsksItsReferenceAndStaysInTheGroup(t *testing.T) {
+	short.Skip(t)
+	reference := start(t, wiring.GroupAddress+"=0")
+	reference.Frame()
+	awaitSize(t, reference, 1)
+	host := &steppedHost{Host: reference.Clock.Host()}
+	s, err := featuretest.Start(t, host, []string{
+		wiring.GroupJoin + "=" + reference.Addr("group").String(), wiring.SyncPath + "/wait-sec=100",
+	}, declare)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Frame()
+	awaitSize(t, s, 2)
+
+	host.ahead.Add(int64(-time.Hour))
+	if got := s.Standing(); got.Sync != feature.SyncHoldover || got.ErrorBound < time.Hour {
+		t.Errorf("after the step: %+v", got)
+	}
+	rig.Eventually(t, "the bound to narrow", func() bool {
+		s.Poll()
+		return s.Standing().Sync == "locked" && s.Standing().ErrorBound < time.Second
+	})
+	if f := s.Frame(); f.Resync {
+		t.Error("the steady clock jumped")
+	}
+	awaitSize(t, s, 2)
+}
