@@ -27,7 +27,16 @@ type journal struct {
 	wakeup  chan struct{}
 }
 
+// store makes a write that was accepted.
 func (j *journal) store(n *Node, v Value) {
+	if keeper := n.keeper.Load(); keeper != nil {
+		(*keeper).Write(v)
+	} else {
+		j.record(n, v)
+	}
+}
+
+func (j *journal) record(n *Node, v Value) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	n.put(v)

@@ -16,6 +16,7 @@ type Node struct {
 	cell    atomic.Pointer[cell]
 	target  atomic.Pointer[Node] // set on an alias
 	rules   atomic.Pointer[rules]
+	keeper  atomic.Pointer[Keeper]
 	locked  atomic.Bool
 	removed atomic.Bool
 

@@ -126,12 +126,14 @@ func (s Spec) number(text string) (Value, error) {
 // admit returns the value to store when v is written to n, whose value is old.
 func (n *Node) admit(old, v Value) (Value, error) {
 	target := n.resolve()
-	r := target.rules.Load()
+	r, keeper := target.rules.Load(), target.keeper.Load()
 	switch {
 	case n.locked.Load(), target.locked.Load():
 		return Value{}, ErrLocked
 	case len(v.text) > MaxText:
 		return Value{}, fmt.Errorf("the text is %w of %d bytes", ErrLimit, MaxText)
+	case r == nil && keeper != nil:
+		return (*keeper).Admit(v)
 	case r == nil && old.typ == Unspecified:
 		return v, nil
 	case r == nil:

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
@@ -32,8 +34,7 @@ type Outputs struct {
 	targets, properties props.List
 	steps, format       props.Handle[string]
 	overwrite           props.Handle[bool]
-	// nodes are the properties to record.
-	nodes []*props.Node
+	columns             atomic.Pointer[Columns]
 }
 
 // Declare declares what is recorded, and where.
@@ -49,7 +50,7 @@ func Declare(tree *props.Tree) *Outputs {
 		}),
 		properties: props.DeclareList(tree, props.Spec{
 			Path: "/sim/time/record/property[N]", Flag: "record", Metavar: "PATH", Parse: parseProperty,
-			Meaning: "Add a property to each record, as a field named by its path",
+			Meaning: "Add a property, or all in a folder, to each record, as a field named by its path",
 		}),
 		format: props.Declare[string](tree, props.Spec{
 			Path: "/sim/time/record/format", Access: props.Startup, Default: "jsonl", Choices: []string{"jsonl", "csv"},
@@ -106,17 +107,24 @@ func (o *Outputs) Check(_ context.Context, env *feature.Env) error {
 
 // Start opens the outputs, and sends each frame to them.
 func (o *Outputs) Start(_ context.Context, env *feature.Env) error {
-	if err := o.bindProperties(env); err != nil {
+	if _, err := o.Bind(env.Tree); err != nil {
 		return feature.BadInput(err)
 	}
-	format, names := Format(o.format.Get()), append(Fields(), o.properties.Get()...)
+	format, columns := Format(o.format.Get()), sync.OnceValue(o.columns.Load)
+	names := sync.OnceValue(func() []string { return append(Fields(), columns().Names...) })
+	env.Defer(func() error {
+		if _, ran := env.Frames.Newest(); ran {
+			warnOfEmpty(env, columns())
+		}
+		return nil
+	})
 	var outlets []outlet.Outlet
 	for _, pattern := range o.targets.Get() {
 		target := env.OutputName(pattern)
 		if target != pattern {
 			env.Log.Info().Str("file", target).Msg("writing frame records")
 		}
-		outlet, err := o.open(env, target, format.header(names), env.Link("records", target), outlet.StallLimit)
+		outlet, err := o.open(env, target, names, env.Link("records", target), outlet.StallLimit)
 		if err != nil {
 			return feature.BadInput(err)
 		}
@@ -134,17 +142,19 @@ func (o *Outputs) Start(_ context.Context, env *feature.Env) error {
 		}
 	}
 	if len(outlets) > 0 {
-		o.sendFrames(env, format, names, outlets)
+		o.sendFrames(env, format, names, columns, outlets)
 	}
 	return nil
 }
 
-func (o *Outputs) sendFrames(env *feature.Env, format Format, names []string, outlets []outlet.Outlet) {
+func (o *Outputs) sendFrames(env *feature.Env, format Format, names func() []string, columns func() *Columns,
+	outlets []outlet.Outlet,
+) {
 	buf := make([]byte, 0, 512)
 	encode := func(f *timemanager.Frame) {
-		l := format.line(buf[:0], names)
+		l := format.line(buf[:0], names())
 		l.frame(f, env.Standing())
-		for _, n := range o.nodes {
+		for _, n := range columns().Nodes {
 			l.property(n.Value())
 		}
 		buf = l.end()
@@ -156,7 +166,7 @@ func (o *Outputs) sendFrames(env *feature.Env, format Format, names []string, ou
 		}
 	}
 	var last timemanager.Frame
-	if len(o.nodes) > 0 {
+	if len(o.properties.Get()) > 0 {
 		// The program's own properties hold the frame's results only once its work is done.
 		env.AfterWork(func() {
 			last, _ = env.Frames.Newest()
@@ -171,7 +181,8 @@ func (o *Outputs) sendFrames(env *feature.Env, format Format, names []string, ou
 	env.TM.Every(steadyclock.Rate{}, send)
 }
 
-func (o *Outputs) open(env *feature.Env, target string, header []byte, health *outlet.Health,
+// open asks for the names of the fields once it has the first record.
+func (o *Outputs) open(env *feature.Env, target string, names func() []string, health *outlet.Health,
 	stall time.Duration,
 ) (outlet.Outlet, error) {
 	if addr, ok := strings.CutPrefix(target, "udp://"); ok {
@@ -181,10 +192,11 @@ func (o *Outputs) open(env *feature.Env, target string, header []byte, health *o
 	if err != nil {
 		return nil, err
 	}
-	if header == nil && strings.EqualFold(filepath.Ext(target), ".csv") {
+	format := Format(o.format.Get())
+	if format != CSV && strings.EqualFold(filepath.Ext(target), ".csv") {
 		env.Log.Warn().Str("file", target).Msg("writing JSON Lines; for CSV give --format csv")
 	}
-	w = &headed{WriteCloser: w, header: header}
+	w = &headed{WriteCloser: w, header: sync.OnceValue(func() []byte { return format.header(names()) })}
 	if _, scripted := env.Clock.Host().(steadyclock.Sleeper); scripted {
 		patient := outlet.NewBlocking(w, func() { env.Stop(nil) })
 		env.OnPoll(patient.Flush) // Someone who types the input line by line should see each answer.
@@ -196,13 +208,13 @@ func (o *Outputs) open(env *feature.Env, target string, header []byte, health *o
 // headed writes a header before the first record, without counting it as one.
 type headed struct {
 	io.WriteCloser
-	header  []byte
+	header  func() []byte
 	written int
 }
 
 func (h *headed) Write(p []byte) (int, error) {
-	if h.written < len(h.header) {
-		n, err := h.WriteCloser.Write(h.header[h.written:])
+	if header := h.header(); h.written < len(header) {
+		n, err := h.WriteCloser.Write(header[h.written:])
 		if h.written += n; err != nil {
 			return 0, err
 		}

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
 
 const (
-	// maxRows is how many rows may wait before the steps have to.
-	maxRows = 4096
+	// maxRows is how many rows may wait before the steps have to, and maxValues how many values in them.
+	maxRows, maxValues = 4096, 1 << 20
 	// burstRows is how many rows are worth waking the writer for, while steps keep coming.
 	burstRows = 256
 	// losslessStall is how long the end of a session that holds waits for an output that makes no progress.
@@ -29,16 +30,19 @@ type Steps struct {
 	// Target is the output's name.
 	Target string
 
-	out    outlet.Outlet
-	health *outlet.Health
-	format Format
-	names  []string
-	nodes  []*props.Node
-	// stepped says which of the nodes are written step by step, and so not by the program.
-	stepped []bool
+	out     outlet.Outlet
+	health  *outlet.Health
+	format  Format
+	names   []string
+	signals []*signals.Signal
+	// writes has each signal's count of writes when the program began its work.
+	writes []int64
+	// marked says that every row has the field exact, and inexact counts the rows in which it is false.
+	marked  bool
+	inexact int64
 	buf     []byte
 
-	// rows wait to be sent, with a value for each node in values. The first ready of them are complete.
+	// rows wait to be sent, with a value for each signal in values. The first ready of them are complete.
 	rows    []stepRow
 	values  []props.Value
 	ready   int
@@ -48,6 +52,7 @@ type Steps struct {
 type stepRow struct {
 	run, step int64
 	sim       float64
+	exact     bool
 }
 
 // RecordsSteps reports whether --out-steps is given.
@@ -56,17 +61,14 @@ func (o *Outputs) RecordsSteps() bool { return o.steps.Get() != "" }
 // OpenSteps opens the output of --out-steps, after [Outputs.Start]. lossless says that the session holds
 // sim time for it, so that the end should be patient too. Closing the session closes the output.
 func (o *Outputs) OpenSteps(env *feature.Env, lossless bool) (*Steps, error) {
-	s := &Steps{
-		Target: env.OutputName(o.steps.Get()), format: Format(o.format.Get()),
-		names: slices.Concat(stepFields, o.properties.Get()), nodes: o.nodes, stepped: make([]bool, len(o.nodes)),
-	}
+	s := &Steps{Target: env.OutputName(o.steps.Get()), format: Format(o.format.Get())}
 	stall := outlet.StallLimit
 	if lossless {
 		stall = losslessStall
 	}
 	var err error
 	s.health = env.Link("steps", s.Target)
-	s.out, err = o.open(env, s.Target, s.format.header(s.names), s.health, stall)
+	s.out, err = o.open(env, s.Target, s.fields, s.health, stall)
 	if err != nil {
 		return nil, feature.BadInput(fmt.Errorf("--out-steps: %w", err))
 	}
@@ -79,26 +81,39 @@ func (o *Outputs) OpenSteps(env *feature.Env, lossless bool) (*Steps, error) {
 	return s, nil
 }
 
-// Records reports whether a node is in the rows.
-func (s *Steps) Records(n *props.Node) bool {
-	return slices.ContainsFunc(s.nodes, func(recorded *props.Node) bool { return recorded.Target() == n.Target() })
+// Bind says which signals the rows have, and the names of their fields. It comes before the first row.
+func (s *Steps) Bind(names []string, recorded []*signals.Signal) {
+	s.names = slices.Concat(stepFields, names, []string{"exact"})
+	s.signals, s.writes = recorded, make([]int64, len(recorded))
 }
 
-// Stepped notes that a node is written between steps.
-func (s *Steps) Stepped(n *props.Node) {
-	for i, recorded := range s.nodes {
-		s.stepped[i] = s.stepped[i] || recorded.Target() == n.Target()
+// Mark says whether every row ends with the field exact. It comes before the first row.
+func (s *Steps) Mark(always bool) { s.marked = always }
+
+// CanMark reports whether a row can show that it is not exact. In JSON any row can gain the field.
+func (s *Steps) CanMark() bool { return s.marked || s.format != CSV }
+
+// Inexact counts the rows that were not exact.
+func (s *Steps) Inexact() int64 { return s.inexact }
+
+func (s *Steps) fields() []string {
+	if s.marked {
+		return s.names
 	}
+	return s.names[:len(s.names)-1]
 }
 
-// Room returns how many more rows should be added before a [Steps.Flush] has made way.
-func (s *Steps) Room() int64 { return int64(max(0, maxRows-len(s.rows))) }
+// Full reports whether a row should wait until a [Steps.Flush] has made way.
+func (s *Steps) Full() bool { return len(s.rows) >= maxRows || len(s.values) >= maxValues }
 
-// Add adds the row for a count of steps done, with the values that the properties have now.
-func (s *Steps) Add(run, step int64, sim float64) {
-	s.rows = append(s.rows, stepRow{run, step, sim})
-	for _, n := range s.nodes {
-		s.values = append(s.values, n.Value())
+// Add adds the row for a count of steps done, with the values that the signals have now.
+func (s *Steps) Add(run, step int64, sim float64, exact bool) {
+	s.rows = append(s.rows, stepRow{run, step, sim, exact})
+	for _, signal := range s.signals {
+		s.values = append(s.values, signal.Value())
+	}
+	if !exact {
+		s.inexact++
 	}
 	if !s.working {
 		s.ready = len(s.rows)
@@ -106,17 +121,24 @@ func (s *Steps) Add(run, step int64, sim float64) {
 }
 
 // BeginWork says that the program is about to work on a frame.
-func (s *Steps) BeginWork() { s.working = true }
+func (s *Steps) BeginWork() {
+	s.working = true
+	for column, signal := range s.signals {
+		s.writes[column] = signal.Writes()
+	}
+}
 
-// EndWork completes the rows that were added since BeginWork.
+// EndWork completes the rows that were added since BeginWork. The program's results are its declared properties,
+// and any other that it has written and no model reads. For a model's input a row shows what the step used.
 func (s *Steps) EndWork() {
-	for column, n := range s.nodes {
-		if s.stepped[column] {
+	for column, signal := range s.signals {
+		isResult := signal.Declared() || !signal.Read() && signal.Writes() != s.writes[column]
+		if signal.Written() || !isResult {
 			continue
 		}
-		value := n.Value()
+		value := signal.Node().Value()
 		for row := s.ready; row < len(s.rows); row++ {
-			s.values[row*len(s.nodes)+column] = value
+			s.values[row*len(s.signals)+column] = value
 		}
 	}
 	s.working, s.ready = false, len(s.rows)
@@ -133,8 +155,11 @@ func (s *Steps) Flush(lossless bool) {
 		l.whole(row.run)
 		l.whole(row.step)
 		l.real(row.sim)
-		for _, v := range s.values[done*len(s.nodes):][:len(s.nodes)] {
+		for _, v := range s.values[done*len(s.signals):][:len(s.signals)] {
 			l.property(v)
+		}
+		if s.marked || !row.exact && s.CanMark() {
+			l.flag(row.exact)
 		}
 		s.buf = l.end()
 		s.out.Send(s.buf)
@@ -143,7 +168,7 @@ func (s *Steps) Flush(lossless bool) {
 		s.health.Dropped.Add(int64(s.ready - done))
 		done = s.ready
 	}
-	s.rows, s.values = slices.Delete(s.rows, 0, done), slices.Delete(s.values, 0, done*len(s.nodes))
+	s.rows, s.values = slices.Delete(s.rows, 0, done), slices.Delete(s.values, 0, done*len(s.signals))
 	s.ready -= done
 }
 

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
+	"github.com/fgtime/fgtime/props"
 )
 
 // A batch is several steps in one request. It is kept short, since a write to an input waits for its end.
@@ -18,14 +20,17 @@ const (
 	batchTime    = 4 * time.Millisecond
 )
 
-// A driver passes the stepper's grants to an FMU, on one goroutine.
+// A driver makes an FMU a [stepper.Model].
 type driver struct {
 	*instance
-	name        string
-	period      int64
-	stepper     *stepper.Stepper
-	participant *stepper.Participant
-	health      *outlet.Health
+	name    string
+	period  int64
+	stepper *stepper.Stepper
+	seat    *stepper.Seat
+	health  *outlet.Health
+
+	// life ends the helpers.
+	life context.Context
 
 	// next is the step at which the FMU stands, and ended says that it will take no more.
 	next  int64
@@ -37,96 +42,67 @@ type driver struct {
 	times          []float64
 }
 
-// run steps the FMU until the session ends or the FMU fails. It leaves no helper behind.
-func (d *driver) run(ctx context.Context) error {
-	defer d.participant.Leave()
-	err := d.follow(ctx)
-	if d.helper != nil {
-		d.helper.close()
+// run steps the FMU until the session ends, and returns its failures. It leaves no helper behind.
+func (d *driver) run() (failures error) {
+	for again := true; again; again = d.seat.AwaitRun(d.life) {
+		err := d.seat.Serve(d.life, d)
+		if d.helper != nil {
+			d.helper.close()
+		}
+		d.helper = nil
+		if err == nil {
+			break
+		}
+		d.health.Set(outlet.Down, err.Error())
+		d.log.Error().Err(err).Msg("the FMU is lost")
+		failures = cmp.Or(failures, err)
 	}
-	if err == nil || ctx.Err() != nil {
-		return nil // The stepper names an FMU that it gave up on.
-	}
-	err = fmt.Errorf("the FMU %s failed %w", d.name, err)
-	d.health.Set(outlet.Down, err.Error())
-	d.log.Error().Err(err).Msg("the FMU is lost")
-	// Only a session that may leave a participant behind, and has no results to finish, goes on without it.
-	if d.stepper.Holds() || d.stepper.HasEnd() {
-		d.stepper.Abort()
-	}
-	return err
+	return failures
 }
 
-// follow's errors start with the place of the failure.
-func (d *driver) follow(ctx context.Context) error {
-	var g stepper.Grant
-	for {
-		var err error
-		switch d.participant.Take(&g) {
-		case stepper.Granted:
-			err = d.grant(ctx, &g)
-		case stepper.Reset:
-			err = d.restart(ctx, (g.Step+d.period-1)/d.period*d.period)
-			if err == nil {
-				d.participant.Arrive(false)
-			}
-		case stepper.Ended:
-			if err := d.helper.end(); err != nil {
-				return fmt.Errorf("to terminate, after step %d: %w", d.next, err)
-			}
-			return nil
-		case stepper.Nothing:
-			err = d.idle()
-		}
-		if err != nil {
-			return fmt.Errorf("in step %d, from %v s: %w", d.next+1, d.stepper.Rate().Seconds(d.next), err)
-		}
-	}
-}
-
-// idle waits for news. The FMU's own threads may crash it meanwhile.
-func (d *driver) idle() error {
-	exited := d.helper.exited
-	if d.pending > 0 {
-		exited = nil // The steps that it answered before come first.
-	}
-	select {
-	case <-d.participant.Bell():
+// failed names the FMU and the place of an error.
+func (d *driver) failed(err error) error {
+	if err == nil {
 		return nil
-	case <-d.participant.Dismissed():
-		return context.Canceled
-	case <-exited:
-		return d.helper.crash()
 	}
+	return fmt.Errorf("the FMU %s failed in step %d, from %v s: %w", d.name, d.next+1, d.stepper.Rate().Seconds(d.next), err)
 }
 
-// restart starts the FMU afresh at a step.
-func (d *driver) restart(ctx context.Context, step int64) error {
-	timer := time.AfterFunc(exitWait, d.helper.kill)
-	if err := d.helper.end(); err != nil {
-		d.log.Warn().Err(err).Msg("the FMU did not terminate before its reset")
+// Start keeps the helper of the trial start, if the run begins as that did.
+func (d *driver) Start(_ context.Context, g *stepper.Grant) error {
+	untouched := !g.Reset && g.Step == 0 && d.helper != nil && slices.Equal(g.Inputs, d.seen)
+	if untouched {
+		return nil
 	}
-	timer.Stop()
-	d.next, d.pending, d.ended = step, 0, false
-	return d.start(ctx, d.stepper.Rate().Seconds(step))
-}
-
-func (d *driver) grant(ctx context.Context, g *stepper.Grant) error {
-	if d.ended {
-		return d.participant.Answer(g.Step, nil) // It was behind, and the others have gone further.
-	}
-	// Only the first grant tells where a restored session, or one that joins a group, begins.
-	if g.Step != d.next {
-		if err := d.restart(ctx, g.Step); err != nil {
-			return err
+	if d.helper != nil {
+		timer := time.AfterFunc(exitWait, d.helper.kill)
+		if err := d.helper.end(); err != nil {
+			d.log.Warn().Err(err).Msg("the FMU did not terminate before its reset")
 		}
+		timer.Stop()
+	}
+	d.next, d.pending, d.ended = g.Step, 0, false
+	err := d.start(d.life, g.Sim, g.Inputs)
+	if err == nil {
+		d.health.Set(outlet.Up, "")
+	}
+	return d.failed(err)
+}
+
+func (d *driver) Initialize(context.Context, *stepper.Grant) ([]props.Value, error) {
+	return d.initial, nil
+}
+
+func (d *driver) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+	if d.ended {
+		return nil, nil // It was behind, and the others have gone further.
 	}
 	if d.pending == 0 {
 		d.ask(g)
 	}
 	outputs, ended, err := d.receive()
 	if err != nil {
-		return err
+		return nil, d.failed(err)
 	}
 	d.health.Received.Add(1)
 	d.next += d.period
@@ -137,9 +113,36 @@ func (d *driver) grant(ctx context.Context, g *stepper.Grant) error {
 	if ended {
 		d.log.Info().Int64("step", d.next).Msg("the FMU asks to end the simulation")
 		d.ended, d.pending = true, 0
-		d.participant.EndRun()
+		d.seat.EndRun()
 	}
-	return d.participant.Answer(g.Step, outputs)
+	g.Batched = d.pending
+	return outputs, nil
+}
+
+func (d *driver) End(context.Context, *stepper.Grant) ([]props.Value, error) {
+	if d.helper == nil {
+		return nil, nil
+	}
+	if err := d.helper.end(); err != nil {
+		return nil, fmt.Errorf("the FMU %s failed to terminate, after step %d: %w", d.name, d.next, err)
+	}
+	return nil, nil
+}
+
+// Idle notices a crash, which the FMU's own threads may cause.
+func (d *driver) Idle(ctx context.Context, wake <-chan struct{}) error {
+	var exited <-chan struct{}
+	if d.helper != nil && d.pending == 0 { // Any steps that it answered before come first.
+		exited = d.helper.exited
+	}
+	select {
+	case <-wake:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-exited:
+		return d.failed(d.helper.crash())
+	}
 }
 
 // ask sends a grant to the FMU, with as many of those to come as the stepper allows.

@@ -161,33 +161,24 @@ func (d *driver) checkStep(internal float64) {
 	}
 }
 
-// launch initializes the FMU, which ctx may cut short, and has it stepped until the session ends.
+// launch initializes the FMU as a trial, which ctx may cut short, and has it stepped until the session ends.
 func (d *driver) launch(ctx context.Context) (err error) {
-	d.refuse = func(err error) {
-		d.health.Set(outlet.Up, "last refusal: "+err.Error())
-		// A connection may bring a bad value in every step, so the link counts all but the first.
-		if d.health.Malformed.Add(1) == 1 {
-			d.log.Warn().Err(err).Msg("an FMU's variable refused a value")
-		}
-	}
-	d.participant, err = d.stepper.Join(stepper.Role{
-		Name: d.name, Period: d.period, Inputs: d.inputs, Outputs: d.outputs, Reserved: true, Owner: true,
-	})
-	if err != nil {
-		return err
-	}
-	life, kill := context.WithCancel(context.WithoutCancel(ctx))
+	var kill context.CancelFunc
+	d.life, kill = context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, kill)()
-	if err := d.start(life, 0); err != nil {
+	err = d.start(d.life, 0, nil)
+	if err == nil {
+		d.seat, err = d.stepper.Add(stepper.Role{Name: d.name, Period: d.period, Inputs: d.inputs, Outputs: d.outputs})
+	}
+	if err != nil {
 		if d.helper != nil {
 			d.helper.close()
 		}
 		return err
 	}
 	d.health.Set(outlet.Up, "")
-	d.participant.Arrive(false)
 	done := make(chan error, 1)
-	go func() { done <- d.run(life) }()
+	go func() { done <- d.run() }()
 	d.stepper.AfterEnd(func() error {
 		kill()
 		return <-done

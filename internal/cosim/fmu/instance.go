@@ -8,6 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 	"github.com/fgtime/fgtime/props"
 )
@@ -19,27 +20,25 @@ type instance struct {
 	program string
 	setup   wire.Setup
 	log     zerolog.Logger
-	// refuse is told of a live value that the variable cannot take.
-	refuse func(error)
 
-	// variables is in the setup's order: the watched ones, the others that change, the live ones, the fixed ones.
+	// variables is in the setup's order: the watched ones, the others that change, the fixed ones, the live ones.
 	variables []*variable
-	// outputs are the nodes that a step may change, and inputs are the live ones.
-	outputs, inputs []*props.Node
+	// inputs are the values of the live variables, and outputs those of all others.
+	outputs, inputs []signals.Port
 	live            []*variable
 
 	helper  *helper
 	request wire.Request
-	// seen holds the inputs as they were last offered, and accepted as the FMU has them.
-	seen, accepted []props.Value
-	values         []props.Value
+	// seen holds the inputs as the FMU has them, and initial the outputs after its initialization.
+	seen, initial []props.Value
+	values        []props.Value
 }
 
 // newInstance sorts the model's variables. watched reports whether a node's value is needed after every step.
 func newInstance(m *model, program string, watched func(*props.Node) bool, log zerolog.Logger) *instance {
 	var parts [4][]*variable
 	for _, v := range m.variables {
-		part := 3
+		part := 2
 		switch {
 		case len(v.nodes) == 0:
 			continue
@@ -48,7 +47,7 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 		case v.Changing():
 			part = 1
 		case v.Live():
-			part = 2
+			part = 3
 		}
 		parts[part] = append(parts[part], v)
 	}
@@ -57,8 +56,8 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 		slices.SortStableFunc(part, func(a, b *variable) int { return cmp.Compare(a.Kind, b.Kind) })
 	}
 	in := &instance{
-		program: program, log: log, variables: slices.Concat(parts[:]...), live: parts[2],
-		outputs: nodesOf(slices.Concat(parts[0], parts[1])), inputs: nodesOf(parts[2]),
+		program: program, log: log, variables: slices.Concat(parts[:]...), live: parts[3],
+		outputs: portsOf(slices.Concat(parts[:3]...)), inputs: portsOf(parts[3]),
 		setup: wire.Setup{
 			Protocol: wire.Protocol, FMI: m.FMI, Folder: m.folder, Library: m.library, Name: m.name, Token: m.Token,
 			Tolerance: m.Tolerance, Verbose: log.Debug().Enabled(),
@@ -71,40 +70,34 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 	return in
 }
 
-// start initializes the FMU at a sim time, in a new helper, and publishes its variables. After the first
-// start, live variables begin with the values that their properties have now.
-func (in *instance) start(ctx context.Context, sim float64) (err error) {
-	again := in.helper != nil
+// start initializes the FMU at a sim time, in a new helper. The first start has no inputs: it gives the FMU
+// the user's start values, and shows all its variables in the tree.
+func (in *instance) start(ctx context.Context, sim float64, inputs []props.Value) (err error) {
+	first := in.initial == nil
 	in.helper, err = startHelper(ctx, in.program, &in.setup, in.log)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", in.program, err)
 	}
 	in.request = wire.Request{Op: wire.Start, Times: []float64{sim}}
 	for i, v := range in.variables {
-		if v.given != nil && (!again || !v.Live()) {
+		if v.given != nil && (first || !v.Live()) {
 			in.request.Sets = append(in.request.Sets, v.set(i, v.given))
 		}
 	}
-	if again {
-		now := make([]props.Value, len(in.inputs))
-		for i, n := range in.inputs {
-			now[i] = n.Value()
-		}
-		in.setInputs(now, true)
+	if !first {
+		in.setInputs(inputs, true)
 	}
 	in.helper.send(&in.request)
 	values, _, err := in.receive()
 	if err != nil {
 		return err
 	}
-	first, end := len(in.outputs), len(in.outputs)+len(in.inputs)
-	for i, n := range nodesOf(in.variables) {
-		if !again || i < first || i >= end {
-			n.Publish(values[i])
+	in.initial = append([]props.Value{}, values[:len(in.outputs)]...)
+	if first {
+		in.seen = slices.Clone(values[len(in.outputs):])
+		for i, port := range slices.Concat(in.outputs, in.inputs) {
+			port.Node.Publish(values[i])
 		}
-	}
-	if !again {
-		in.seen, in.accepted = slices.Clone(values[first:end]), slices.Clone(values[first:end])
 	}
 	return nil
 }
@@ -118,34 +111,15 @@ func (in *instance) step(times []float64, dt float64, inputs []props.Value) {
 
 // setInputs adds to the request the live variables that have changed, or all of them.
 func (in *instance) setInputs(inputs []props.Value, all bool) {
-	at := 0
+	at, firstLive := 0, len(in.variables)-len(in.live)
 	for i, v := range in.live {
-		first, changed := at, all
-		for range v.nodes {
-			if inputs[at] != in.seen[at] {
-				in.accept(v, at, inputs[at])
-				changed = true
-			}
-			at++
+		values := inputs[at:][:len(v.nodes)]
+		if all || !slices.Equal(values, in.seen[at:][:len(values)]) {
+			in.request.Sets = append(in.request.Sets, v.set(firstLive+i, values))
 		}
-		if changed {
-			in.request.Sets = append(in.request.Sets, v.set(in.setup.Changing+i, in.accepted[first:at]))
-		}
+		at += len(values)
 	}
-}
-
-// accept takes a new value for an input. A refused one is undone, so that the property shows what the FMU has.
-// The limits of a parameter bind, but a signal may pass those of an input.
-func (in *instance) accept(v *variable, input int, value props.Value) {
-	checked, err := v.check(value, !v.Input())
-	if err != nil {
-		in.refuse(fmt.Errorf("%s: %w", in.inputs[input].Path(), err))
-		checked = in.accepted[input]
-	}
-	if checked != value && in.inputs[input].Value() == value {
-		in.inputs[input].Publish(checked)
-	}
-	in.seen[input], in.accepted[input] = checked, checked
+	copy(in.seen, inputs)
 }
 
 // receive returns the values of the next reply, for as many of the variables as it has.

@@ -3,10 +3,10 @@ package fmu
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 	"github.com/fgtime/fgtime/props"
@@ -151,8 +151,8 @@ func (v *variable) convert(value props.Value) (props.Value, error) {
 		return v.item(strings.TrimSpace(value.String()))
 	case value.Type() == v.Kind.Type():
 		return value, nil
-	case v.Kind == wire.String:
-		return props.Of(value.String()), nil
+	case v.Kind == wire.String, value.Type() != props.Unspecified && value.Type() != props.String:
+		return signals.Fit(value, v.Kind.Type())
 	}
 	checked, err := props.Spec{Access: props.Live, Type: v.Kind.Type()}.Check(value)
 	if err != nil {
@@ -199,10 +199,18 @@ func (v *variable) onWire() wire.Variable {
 	return w
 }
 
-func nodesOf(variables []*variable) []*props.Node {
-	var nodes []*props.Node
+func portsOf(variables []*variable) []signals.Port {
+	var ports []signals.Port
 	for _, v := range variables {
-		nodes = append(nodes, v.nodes...)
+		port := signals.Port{Type: v.Kind.Type()}
+		if v.Live() {
+			// The limits of a parameter bind, but a signal may pass those of an input.
+			port.Check = func(value props.Value) (props.Value, error) { return v.check(value, !v.Input()) }
+			port.Tunable = !v.Input()
+		}
+		for _, port.Node = range v.nodes {
+			ports = append(ports, port)
+		}
 	}
-	return slices.Clip(nodes)
+	return ports
 }

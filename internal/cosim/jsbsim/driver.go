@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -23,23 +22,22 @@ const (
 )
 
 var (
-	errGivenUp = errors.New("the session ended")
 	// JSBSim's own reset closes its socket for good, and leaves its filters as they were. Only a new process will do.
-	errReset = errors.New("the rig was reset, and only a new JSBSim can start again: " +
-		"restart it, or let fgtime do so with --jsbsim-command")
+	errReset = fmt.Errorf("the rig was reset, and %w: restart JSBSim, or let fgtime do so with --jsbsim-command",
+		stepper.ErrReplace)
 )
 
 // A driver connects to JSBSim, and makes it a participant for as long as it works.
 type driver struct {
-	env         *feature.Env
-	address     string
-	command     []string // empty if the user starts JSBSim
-	set, get    []string
-	stepper     *stepper.Stepper
-	role        stepper.Role
-	participant *stepper.Participant // nil after a fault
-	health      *outlet.Health
-	publish     func()
+	env      *feature.Env
+	address  string
+	command  []string // empty if the user starts JSBSim
+	set, get []string
+	stepper  *stepper.Stepper
+	role     stepper.Role
+	seat     *stepper.Seat
+	health   *outlet.Health
+	publish  func()
 
 	met          chan error // the outcome of the first meeting
 	stop         context.CancelFunc
@@ -48,9 +46,8 @@ type driver struct {
 	asking       atomic.Bool           // a step is under way
 	fault        atomic.Pointer[error] // stays until a JSBSim is met that has none
 
-	// These belong to the driver's goroutine until done is closed.
-	stepped bool // some JSBSim has been given a step of this run
-	held    bool // JSBSim was held at the session's end
+	// held says that JSBSim was held at the session's end. It belongs to the driver's goroutine until done is closed.
+	held bool
 }
 
 func (d *driver) start() {
@@ -137,25 +134,22 @@ func (d *driver) use(ending context.Context, c *console) error {
 	m := newModel(c, d.set, d.get)
 	err := d.meet(m)
 	if err == nil {
-		err = d.run(ending, m)
+		err = d.seat.Serve(ending, &flight{driver: d, m: m, probes: time.Tick(probeEvery), probed: -1})
 	}
 	if ending.Err() != nil {
 		<-interrupted
+	}
+	if _, refused := errors.AsType[stepper.Refusal](err); refused {
+		err = fault{err}
 	}
 	_, faulty := errors.AsType[fault](err)
 	if !m.abort(holdWait) && (faulty || ending.Err() != nil) {
 		setLinger(conn, -1) // The hold must still get there.
 	}
-	switch {
-	case ending.Err() != nil, errors.Is(err, errReset):
-	case err == nil:
+	if err == nil {
 		<-ending.Done()
-	case faulty:
+	} else if faulty && ending.Err() == nil {
 		d.giveUp()
-	case d.participant != nil:
-		d.participant.Depart()
-		d.stepper.Lose(fmt.Errorf("JSBSim at %s was lost after %d steps: %w",
-			d.address, d.steps.Load(), netio.Cause(err)))
 	}
 	return err
 }
@@ -172,12 +166,6 @@ func (d *driver) meet(m *model) error {
 	if err != nil {
 		return err
 	}
-	if d.participant == nil {
-		d.participant, err = d.stepper.Join(d.role)
-		if err != nil {
-			return fault{err}
-		}
-	}
 	if !wasHeld {
 		d.env.Log.Warn().Int64("frame", m.frame).Msg("JSBSim ran by itself until now: start it with --suspend")
 	}
@@ -187,17 +175,9 @@ func (d *driver) meet(m *model) error {
 	}
 	d.steps.Store(0)
 	d.fault.Store(nil)
-	d.arrive(m)
 	d.health.Set(outlet.Up, "")
 	d.report(nil)
 	return nil
-}
-
-// arrive lets the stepper go on with a JSBSim that is in its initial state. The first of a run makes up for a late
-// start. One that replaces another has lost the flight so far, and could not repeat it without the inputs of the time.
-func (d *driver) arrive(m *model) {
-	d.show(m)
-	d.participant.Arrive(d.stepped)
 }
 
 func (d *driver) report(err error) {
@@ -207,14 +187,8 @@ func (d *driver) report(err error) {
 	}
 }
 
-// giveUp leaves the stepper, so that a faulty JSBSim does not hold sim time for ever.
-func (d *driver) giveUp() {
-	d.stepper.Lose(errors.New("the run cannot go on without JSBSim"))
-	if d.participant != nil {
-		d.participant.Leave()
-		d.participant = nil
-	}
-}
+// giveUp counts JSBSim as lost, also if it broke down before it could be stepped.
+func (d *driver) giveUp() { d.seat.Lose(errors.New("the run cannot go on without JSBSim")) }
 
 // goDown shows why there is no working JSBSim. The session fails unless another one comes.
 func (d *driver) goDown(why error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -70,8 +71,9 @@ func (d direction) parse(v props.Value) (props.Value, error) {
 	return props.Of(text), err
 }
 
-// bind returns JSBSim's names, and the node that each is mapped to.
-func (d direction) bind(tree *props.Tree, mappings []string) (names []string, nodes []*props.Node, err error) {
+// bind returns JSBSim's names, and the port that each is mapped to.
+func (d direction) bind(tree *props.Tree, mappings []string) (names []string, ports []signals.Port, err error) {
+	var nodes []*props.Node
 	for _, text := range mappings {
 		name, path, err := d.split(text)
 		if err != nil {
@@ -86,5 +88,5 @@ func (d direction) bind(tree *props.Tree, mappings []string) (names []string, no
 		}
 		names, nodes = append(names, name), append(nodes, node)
 	}
-	return names, nodes, nil
+	return names, signals.Ports(nodes...), nil
 }

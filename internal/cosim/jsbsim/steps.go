@@ -18,88 +18,70 @@ const (
 	silent      = "it has not answered a step for over 2 s"
 )
 
-// run steps JSBSim until a reset, or until the session ends and JSBSim is held.
-func (d *driver) run(ending context.Context, m *model) error {
-	var g stepper.Grant
-	probes := time.NewTicker(probeEvery)
-	defer probes.Stop()
-	for probed := int64(-1); ending.Err() == nil; {
-		var err error
-		switch d.participant.Take(&g) {
-		case stepper.Granted:
-			err = d.step(m, &g)
-		case stepper.Reset:
-			d.stepped = false
-			if d.steps.Load() > 0 {
-				return errReset
-			}
-			d.arrive(m)
-		case stepper.Ended:
-			return d.finish(m)
-		case stepper.Nothing:
-			select {
-			case <-d.participant.Bell():
-			case <-ending.Done():
-			case <-probes.C:
-				if probed == m.frame {
-					err = m.probe()
-				}
-				probed = m.frame
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return errGivenUp
+// A flight is one JSBSim process as a [stepper.Model].
+type flight struct {
+	*driver
+	m *model
+	// probes has the idle connection checked. probed is JSBSim's frame at the last of them.
+	probes <-chan time.Time
+	probed int64
 }
 
-func (d *driver) step(m *model, g *stepper.Grant) error {
-	if d.steps.Load() == 0 {
-		d.first.Store(g.Step)
-	}
-	d.stepped = true
-	d.health.Sent.Add(1)
-	d.asking.Store(true)
-	refused, err := m.step(g.Inputs)
-	d.asking.Store(false)
-	d.health.Dropped.Add(refused)
-	if err != nil {
-		return err
-	}
-	d.steps.Add(1)
-	d.health.Received.Add(1)
-	if d.participant.Answer(g.Step, m.outputs) != nil {
-		// The tree refused an output, but the step is done all the same.
-		d.health.Malformed.Add(1)
-		clear(m.outputs)
-		return d.participant.Answer(g.Step, m.outputs)
+// Start needs a JSBSim that has had no step.
+func (f *flight) Start(context.Context, *stepper.Grant) error {
+	if f.steps.Load() > 0 {
+		return errReset
 	}
 	return nil
 }
 
-func (d *driver) finish(m *model) error {
-	if err := m.finish(); err != nil {
-		return err
+func (f *flight) Initialize(context.Context, *stepper.Grant) ([]props.Value, error) {
+	return f.m.outputs, nil
+}
+
+func (f *flight) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+	if f.steps.Load() == 0 {
+		f.first.Store(g.Step)
 	}
-	d.held = true
-	d.show(m)
-	event := d.env.Log.Info().Int64("steps", d.steps.Load()).Int64("frame", m.frame)
-	for i, node := range d.role.Outputs {
-		event.Str(node.Path(), m.outputs[i].String())
+	f.health.Sent.Add(1)
+	f.asking.Store(true)
+	refused, err := f.m.step(g.Inputs)
+	f.asking.Store(false)
+	f.health.Dropped.Add(refused)
+	if err != nil {
+		return nil, err
+	}
+	f.steps.Add(1)
+	f.health.Received.Add(1)
+	return f.m.outputs, nil
+}
+
+// End holds JSBSim, and reads its last state.
+func (f *flight) End(context.Context, *stepper.Grant) ([]props.Value, error) {
+	if err := f.m.finish(); err != nil {
+		return nil, err
+	}
+	f.held = true
+	event := f.env.Log.Info().Int64("steps", f.steps.Load()).Int64("frame", f.m.frame)
+	for i, port := range f.role.Outputs {
+		event.Str(port.Node.Path(), f.m.outputs[i].String())
 	}
 	event.Msg("JSBSim is held")
-	d.participant.Leave()
-	return nil
+	return f.m.outputs, nil
 }
 
-// show writes the state of a held JSBSim to the tree.
-func (d *driver) show(m *model) {
-	for i, node := range d.role.Outputs {
-		if m.outputs[i].Type() != props.None && node.Set(m.outputs[i]) != nil {
-			d.health.Malformed.Add(1)
+func (f *flight) Idle(ctx context.Context, wake <-chan struct{}) (err error) {
+	select {
+	case <-wake:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-f.probes:
+		if f.probed == f.m.frame {
+			err = f.m.probe()
 		}
+		f.probed = f.m.frame
 	}
+	return err
 }
 
 // silenceWatch returns a poll that shows the link as down while JSBSim hangs in a step.

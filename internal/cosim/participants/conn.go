@@ -3,6 +3,7 @@ package participants
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -27,14 +28,16 @@ const (
 // A breach is a line that the protocol does not allow. It ends the connection.
 type breach struct{ error }
 
-var errLeft = errors.New("it left")
-
-// A peer is one connection.
+// A peer is one connection, and once it has joined a [stepper.Model].
 type peer struct {
-	conn        net.Conn
-	lines       *bufio.Scanner
-	participant *stepper.Participant
-	health      *outlet.Health
+	conn   net.Conn
+	lines  *bufio.Scanner
+	health *outlet.Health
+	// heard passes on each line, and is closed after the last. readErr then says why.
+	heard   chan string
+	readErr error
+	line    []byte
+	outputs []props.Value
 }
 
 func (s *server) serve(conn net.Conn) {
@@ -43,10 +46,10 @@ func (s *server) serve(conn net.Conn) {
 	// A line that was cut short, by a crash say, must not pass for a whole one.
 	p.lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
 	_ = conn.SetReadDeadline(time.Now().Add(joinWithin)) // If it is closed, the read says so.
-	role, err := s.admit(p)
+	seat, role, err := s.admit(p)
 	if err == nil {
 		_ = conn.SetReadDeadline(time.Time{})
-		err = s.step(p, role)
+		err = s.step(p, seat, role)
 	}
 	if bad, ok := errors.AsType[breach](err); ok {
 		// The counts go to the listener's row, which outlives the participant's.
@@ -56,131 +59,164 @@ func (s *server) serve(conn net.Conn) {
 	}
 }
 
-func (s *server) admit(p *peer) (role stepper.Role, err error) {
+func (s *server) admit(p *peer) (seat *stepper.Seat, role stepper.Role, err error) {
 	line, err := p.readLine()
 	if err != nil {
-		return role, err
+		return nil, role, err
 	}
 	j, err := parseJoin(line, s.stepper.Rate())
 	if err == nil {
-		p.participant, role, err = s.enrol(j)
+		seat, role, err = s.enrol(j)
 	}
 	if err != nil {
-		return role, breach{err}
+		return nil, role, breach{err}
 	}
 	s.health.Received.Add(1)
-	return role, nil
+	return seat, role, nil
 }
 
 // step runs a participant that has joined, until it goes or the session ends.
-func (s *server) step(p *peer, role stepper.Role) error {
+func (s *server) step(p *peer, seat *stepper.Seat, role stepper.Role) error {
 	log := s.env.Log.With().Str("name", role.Name).Logger()
-	p.health = s.env.Link("participant", role.Name)
-	defer s.env.Unlink(p.health)
+	p.health, p.outputs = s.env.Link("participant", role.Name), make([]props.Value, len(role.Outputs))
 	p.health.Set(outlet.Up, "")
 	log.Info().Int64("period", role.Period).Stringer("from", p.conn.RemoteAddr()).Msg("participant joined")
+	p.say(s.welcome(seat, role))
 
-	// Reading goes on between grants, to notice at once that the program has gone.
-	var granting sync.WaitGroup
-	var ended bool
-	gone := make(chan struct{})
-	granting.Go(func() {
-		if ended = p.grant(s.welcome(p.participant, role), gone); ended {
-			_ = p.conn.SetReadDeadline(time.Now())
-		}
-	})
-	granting.Go(func() {
-		select {
-		case <-p.participant.Dismissed():
-			p.conn.Close()
-		case <-gone:
-		}
-	})
-	err := p.takeAnswers(len(role.Outputs))
-	close(gone)
-	_ = p.conn.SetWriteDeadline(time.Now().Add(lastWords))
-	granting.Wait()
+	stopHearing := p.hear(seat.Removed())
+	err := seat.Serve(context.Background(), p)
+	stopHearing()
 
 	steps := p.health.Received.Load()
-	if ended || errors.Is(err, errLeft) {
+	if err == nil || errors.Is(err, stepper.ErrLeft) {
 		log.Info().Int64("steps", steps).Msg("participant finished")
-		err = nil
-	} else {
-		s.stepper.Lose(fmt.Errorf("participant %s was lost after %d steps: %w", role.Name, steps, err))
-		log.Warn().Int64("steps", steps).Str("cause", err.Error()).Msg("participant lost")
+		s.env.Unlink(p.health)
+		return nil
 	}
-	p.participant.Leave()
+	log.Warn().Int64("steps", steps).Str("cause", err.Error()).Msg("participant lost")
+	p.health.Set(outlet.Down, err.Error())
+	// The link's row stays for as long as the stepper lists the participant.
+	s.env.Go(func(context.Context) {
+		<-seat.Removed()
+		s.env.Unlink(p.health)
+	})
+	if _, refused := errors.AsType[stepper.Refusal](err); refused {
+		return breach{err}
+	}
 	return err
 }
 
-func (s *server) welcome(participant *stepper.Participant, role stepper.Role) []byte {
+// hear reads lines until stop is called, also between grants, to notice at once that the program has gone.
+// When dismissed closes, any read or write that waits is cut short.
+func (p *peer) hear(dismissed <-chan struct{}) (stop func()) {
+	p.heard = make(chan string)
+	stopped := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		defer close(p.heard)
+		for {
+			var line string
+			if line, p.readErr = p.readLine(); p.readErr != nil {
+				return
+			}
+			select {
+			case p.heard <- line:
+			case <-stopped:
+				return
+			}
+		}
+	})
+	running.Go(func() {
+		select {
+		case <-dismissed:
+		case <-stopped:
+		}
+		_ = p.conn.SetDeadline(time.Now()) // A closed socket needs no interrupting.
+	})
+	return func() {
+		close(stopped)
+		running.Wait()
+	}
+}
+
+// say writes a line. If that fails the reader says why, or finds that the program has said leave.
+func (p *peer) say(line []byte) {
+	p.line = line
+	_, _ = p.conn.Write(line)
+}
+
+func (p *peer) Start(_ context.Context, g *stepper.Grant) error {
+	if g.Reset {
+		p.say(fmt.Appendf(p.line[:0], "reset %d %s\n", g.Run, strconv.FormatFloat(g.Origin, 'f', -1, 64)))
+	}
+	return nil
+}
+
+// Initialize does nothing, since a participant first gives its outputs in a step.
+func (*peer) Initialize(context.Context, *stepper.Grant) ([]props.Value, error) { return nil, nil }
+
+func (p *peer) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+	p.say(appendGrant(p.line[:0], g))
+	p.health.Sent.Add(1)
+	line, ok := <-p.heard
+	step, err := p.takeAnswer(line, ok)
+	if err != nil {
+		return nil, err
+	}
+	if step != g.Step {
+		return nil, breach{fmt.Errorf("step %d was answered, but step %d is granted", step, g.Step)}
+	}
+	p.health.Received.Add(1)
+	return p.outputs, nil
+}
+
+func (p *peer) End(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+	p.say(fmt.Appendf(p.line[:0], "end %d\n", g.Step))
+	return nil, nil
+}
+
+func (p *peer) Idle(_ context.Context, wake <-chan struct{}) error {
+	select {
+	case <-wake:
+		return nil
+	case line, ok := <-p.heard:
+		step, err := p.takeAnswer(line, ok)
+		return cmp.Or[error](err, breach{fmt.Errorf("step %d was answered, but no step is granted", step)})
+	}
+}
+
+// takeAnswer reads a line that was heard into the outputs, and returns its step.
+func (p *peer) takeAnswer(line string, heard bool) (step int64, err error) {
+	if !heard {
+		return 0, p.readErr
+	}
+	switch words := strings.Fields(line); words[0] {
+	case "leave":
+		return 0, stepper.ErrLeft
+	case "done":
+		if step, err = parseDone(words[1:], p.outputs); err != nil {
+			return 0, breach{err}
+		}
+		return step, nil
+	default:
+		return 0, breach{fmt.Errorf("%.40q is not done or leave", words[0])}
+	}
+}
+
+func (s *server) welcome(seat *stepper.Seat, role stepper.Role) []byte {
 	rate := s.stepper.Rate()
 	line := fmt.Appendf(nil, "welcome %s model-hz=%v period=%d dt=%v late=%s", version, rate, role.Period,
-		props.Of(rate.Seconds(role.Period)), participant.Late())
+		props.Of(rate.Seconds(role.Period)), seat.Late())
 	var unset []string
-	for _, n := range role.Inputs {
-		if n.Value().Type() == props.None {
-			unset = append(unset, n.Path())
+	for _, input := range role.Inputs {
+		if input.Node.Value().Type() == props.None {
+			unset = append(unset, input.Node.Path())
 		}
 	}
 	if len(unset) > 0 {
 		line = append(line, " unset="+strings.Join(unset, ",")...)
 	}
 	return append(line, '\n')
-}
-
-// grant writes line and then every grant. It reports whether it wrote the run's end.
-func (p *peer) grant(line []byte, gone <-chan struct{}) (ended bool) {
-	var g stepper.Grant
-	for {
-		if len(line) > 0 {
-			if _, err := p.conn.Write(line); err != nil {
-				return false
-			}
-		}
-		line = line[:0]
-		switch p.participant.Take(&g) {
-		case stepper.Granted:
-			line = appendGrant(line, &g)
-			p.health.Sent.Add(1)
-		case stepper.Reset:
-			line = fmt.Appendf(line, "reset %d %s\n", g.Run, strconv.FormatFloat(g.Sim, 'f', -1, 64))
-		case stepper.Ended:
-			fmt.Fprintf(p.conn, "end %d\n", g.Step)
-			return true
-		case stepper.Nothing:
-			select {
-			case <-p.participant.Bell():
-			case <-gone:
-				return false
-			}
-		}
-	}
-}
-
-func (p *peer) takeAnswers(values int) error {
-	outputs := make([]props.Value, values)
-	for {
-		line, err := p.readLine()
-		if err != nil {
-			return err
-		}
-		switch words := strings.Fields(line); words[0] {
-		case "leave":
-			return errLeft
-		case "done":
-			step, err := parseDone(words[1:], outputs)
-			if err == nil {
-				err = p.participant.Answer(step, outputs)
-			}
-			if err != nil {
-				return breach{err}
-			}
-			p.health.Received.Add(1)
-		default:
-			return breach{fmt.Errorf("%.40q is not done or leave", words[0])}
-		}
-	}
 }
 
 // readLine returns the next line that is not blank.

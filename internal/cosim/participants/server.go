@@ -11,6 +11,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -76,8 +77,8 @@ func (s *server) permit(j join) error {
 }
 
 // enrol finds or makes the properties of a join, and adds its participant.
-func (s *server) enrol(j join) (participant *stepper.Participant, role stepper.Role, err error) {
-	role = stepper.Role{Name: j.name, Period: j.period, Late: j.late}
+func (s *server) enrol(j join) (seat *stepper.Seat, role stepper.Role, err error) {
+	role = stepper.Role{Name: j.name, Period: j.period, Late: j.late, Joiner: true}
 	if err := s.permit(j); err != nil {
 		return nil, role, err
 	}
@@ -94,11 +95,11 @@ func (s *server) enrol(j join) (participant *stepper.Participant, role stepper.R
 			return nil, role, err
 		}
 		if i < len(j.get) {
-			role.Inputs = append(role.Inputs, node)
+			role.Inputs = append(role.Inputs, signals.Port{Node: node})
 		} else {
-			role.Outputs = append(role.Outputs, node)
+			role.Outputs = append(role.Outputs, signals.Port{Node: node})
 		}
 	}
-	participant, err = s.stepper.Join(role)
-	return participant, role, err
+	seat, err = s.stepper.Add(role)
+	return seat, role, err
 }

@@ -1,44 +1,36 @@
 package stepper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 )
 
-// endPoll is how often the end looks at the participants.
+// endPoll is how often the end looks at the models.
 const endPoll = 2 * time.Millisecond
 
-// Lose reports that a program went away unannounced or broke down. That ends a
-// run of a set length that goes as fast as possible: its results would be wrong,
-// or never come. Any other session goes on.
-func (st *Stepper) Lose(err error) {
+// Abort ends the session with the last step that has closed. Closing the session returns err, which may be nil.
+func (st *Stepper) Abort(err error) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.rules.fast && st.hasEnd && st.gathered {
-		st.abort(err)
-	}
-}
-
-// Abort ends the session with the last step that has closed. Its caller reports why.
-func (st *Stepper) Abort() {
-	st.mu.Lock()
-	defer st.mu.Unlock()
-	st.abort(nil)
+	st.abort(err)
 }
 
 func (st *Stepper) abort(err error) {
+	st.failure = cmp.Or(st.failure, err)
 	st.endAt(st.cursor)
-	st.stop(err)
+	st.starting = false
+	st.stop(nil)
 }
 
-// EndRun ends the session in order, once everyone has finished the period that p is about to answer.
-func (p *Participant) EndRun() {
-	p.st.mu.Lock()
-	defer p.st.mu.Unlock()
-	if p.obsolete == nil {
-		p.st.endAt(max(p.last()+1, p.st.frontier()))
+// EndRun ends the session in order, once everyone has finished the period that the model is about to answer.
+func (s *Seat) EndRun() {
+	s.st.mu.Lock()
+	defer s.st.mu.Unlock()
+	if s.taken == s.epoch {
+		s.st.endAt(max(s.last()+1, s.st.frontier()))
 	}
 }
 
@@ -57,74 +49,86 @@ func (st *Stepper) stopAtEnd() {
 	if st.limit == noEnd || st.closed < st.limit || st.rowsDelayEnd() {
 		return
 	}
-	if !slices.ContainsFunc(st.participants, (*Participant).delaysEnd) {
+	if !slices.ContainsFunc(st.seats, (*Seat).delaysEnd) {
 		st.stop(nil)
 	}
 }
 
-// delaysEnd reports whether p may hold sim time, and is inside a period that
+// delaysEnd reports whether the model may hold sim time, and is inside a period that
 // reaches past the run's last step.
-func (p *Participant) delaysEnd() bool {
-	return p.owes() && !p.behind && p.late() == Hold && p.st.rules.timeout == 0
+func (s *Seat) delaysEnd() bool {
+	return s.owes() && !s.behind && s.late() == Hold && s.st.rules.timeout == 0
 }
 
-// finish lets every participant do the steps that are due, and waits until all have left.
+// finish lets every model do the steps that are due, and waits until all have left.
 // It dismisses one that gives no answer for stall, and everyone after longest.
 func (st *Stepper) finish(stall, longest time.Duration) error {
-	st.mu.Lock()
-	st.closing = true
-	st.incomplete = !st.idle() && slices.ContainsFunc(st.participants, (*Participant).expected) && st.lossless()
-	st.participants = slices.DeleteFunc(st.participants, func(p *Participant) bool { return p.absent })
-	st.advance()
-	st.mu.Unlock()
-
+	st.beginEnd()
 	type sighting struct {
 		steps int64
 		at    time.Time
 	}
 	var errs []error
-	seen, start := map[*Participant]sighting{}, time.Now()
+	seen, start := map[*Seat]sighting{}, time.Now()
 	for left := true; left; {
 		now := time.Now()
 		st.mu.Lock()
-		for _, p := range slices.Clone(st.participants) {
-			waitsForOthers := !p.owes() && !st.idle()
-			if last, ok := seen[p]; !ok || last.steps != p.steps || waitsForOthers {
-				seen[p] = sighting{p.steps, now}
+		for _, s := range slices.Clone(st.seats) {
+			if s.left && st.idle() {
+				st.remove(s)
+				continue
 			}
-			if now.Sub(seen[p].at) >= stall || now.Sub(start) >= longest {
-				errs = append(errs, st.dismiss(p))
+			waitsForOthers := !s.owes() && !st.idle()
+			if last, ok := seen[s]; !ok || last.steps != s.steps || waitsForOthers {
+				seen[s] = sighting{s.steps, now}
+			}
+			if now.Sub(seen[s].at) >= stall || now.Sub(start) >= longest {
+				errs = append(errs, st.dismiss(s))
 			}
 		}
-		left = len(st.participants) > 0
+		left = len(st.seats) > 0
 		st.mu.Unlock()
 		if left {
 			time.Sleep(endPoll)
 		}
 	}
-	return errors.Join(errs...)
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return errors.Join(st.failure, st.misfit, errors.Join(errs...))
 }
 
-func (st *Stepper) dismiss(p *Participant) error {
-	undone := p.backlog()
-	st.incomplete = st.incomplete || undone > 0 && !p.behind
-	close(p.dismissed)
-	st.remove(p)
-	if undone == 0 {
+// beginEnd takes out the models that are not there.
+func (st *Stepper) beginEnd() {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.closing = true
+	if !st.gathered {
+		st.endAt(st.cursor)
+	}
+	st.incomplete = !st.idle() && slices.ContainsFunc(st.seats, (*Seat).expected) && st.lossless()
+	for _, s := range slices.Clone(st.seats) {
+		if !s.present() && !s.left {
+			st.remove(s)
+		}
+	}
+	st.advance()
+}
+
+func (st *Stepper) dismiss(s *Seat) error {
+	undone, at := s.backlog(), s.next
+	st.incomplete = st.incomplete || s.awaited() || undone > 0 && !s.behind
+	st.remove(s)
+	st.advance()
+	if undone == 0 || s.left {
 		return nil
 	}
-	return fmt.Errorf("%s did not finish: the session ended at step %d, and it stands at step %d", p.role.Name, st.due,
-		p.next)
+	return fmt.Errorf("%s did not finish: the session ended at step %d, and it stands at step %d", s.role.Name, st.due, at)
 }
 
-// backlog returns the model steps that are due and that p has not answered.
-func (p *Participant) backlog() int64 {
-	done := p.next
-	if p.phase == answered {
-		done += p.role.Period
-	}
-	backlog := max(0, p.st.due-done)
-	for _, r := range p.st.resets {
+// backlog returns the model steps that are due and that the model has not answered.
+func (s *Seat) backlog() int64 {
+	backlog := max(0, s.st.due-s.done())
+	for _, r := range s.st.resets {
 		backlog += r.due - r.start
 	}
 	return backlog

@@ -11,6 +11,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -18,6 +19,9 @@ import (
 
 // Root is where the settings and outputs are.
 const Root = "/sim/time/stepped/"
+
+// InexactPath counts the rows that are not exact.
+const InexactPath = Root + "inexact-rows"
 
 // longestEnd is how many times the stall limit the end may take in all.
 const longestEnd = 10
@@ -36,6 +40,7 @@ type Feature struct {
 
 	stepper           *Stepper
 	programs, joiners atomic.Bool // whether anything can be stepped, and whether it can join
+	unmarked          atomic.Bool // whether step records are written that cannot show an inexact row
 }
 
 // Declare declares the settings.
@@ -43,9 +48,9 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
 	return &Feature{
 		sim: sim,
 		late: props.Declare[string](tree, props.Spec{
-			Path: Root + "late", Access: props.Live, Default: string(Go), Choices: []string{string(Go), string(Hold)},
+			Path: Root + "late", Access: props.Live, Default: string(Hold), Choices: []string{string(Go), string(Hold)},
 			Flag: "late", Metavar: "POLICY",
-			Meaning: "When an FMU, JSBSim or a participant is late: go on and count it, or hold sim time",
+			Meaning: "When an FMU, JSBSim or a participant is late: hold sim time, or go on with results that are not exact",
 		}),
 		timeout: props.Declare[float64](tree, props.Spec{
 			Path: Root + "hold-timeout-sec", Access: props.Live, Unit: "s", Max: 86_400, Flag: "hold-timeout-sec",
@@ -94,6 +99,7 @@ func (f *Feature) Reset(context.Context, *feature.Env) error {
 	f.stepper = nil
 	f.programs.Store(false)
 	f.joiners.Store(false)
+	f.unmarked.Store(false)
 	return nil
 }
 
@@ -109,7 +115,7 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	if f.stepper != nil {
 		return f.stepper, nil
 	}
-	if err := f.check(props.Pending{}); err != nil {
+	if err := f.checkPace(props.Pending{}, f.company()); err != nil {
 		return nil, feature.BadInput(err)
 	}
 	if err := fixStep(env); err != nil {
@@ -118,8 +124,7 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	rate := env.TM.Config().ModelRate
 	st := &Stepper{
 		tree: env.Tree, rate: rate, sim: f.sim, limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop,
-		hasPrograms: f.programs.Load(), initial: map[*props.Node]props.Value{}, pacer: pacer{clock: env.Clock},
-		overruns: &env.Overruns,
+		table: signals.NewTable(), records: f.records, pacer: pacer{clock: env.Clock}, overruns: &env.Overruns,
 	}
 	update := func() {
 		st.mu.Lock()
@@ -129,10 +134,11 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	env.Tree.OnCommit(update, f.late.Node, f.timeout.Node, f.fast.Node)
 	update()
 	st.hasEnd = st.limit != noEnd
-	if err := f.openOutputs(env, st); err != nil {
+	if err := f.openSignals(env, st); err != nil {
 		return nil, err
 	}
 	f.sim.Limit(st.ceiling)
+	f.sim.OnWithout(st.without)
 	env.TM.Govern(st.govern)
 	env.TM.Every(steadyclock.Rate{}, st.frame)
 	env.OnPoll(func() { f.status.poll(env, st) })
@@ -144,27 +150,34 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 		for _, fn := range st.afterEnd {
 			err = errors.Join(err, fn())
 		}
+		f.status.sayEnded(env, st)
 		return err
 	})
 	f.stepper = st
 	return st, nil
 }
 
-// openOutputs opens the step records and the connections. They are closed after the last step.
-func (f *Feature) openOutputs(env *feature.Env, st *Stepper) (err error) {
+// openSignals makes the connections and opens the step records. They are closed after the last step.
+func (f *Feature) openSignals(env *feature.Env, st *Stepper) (err error) {
+	env.Defer(func() error {
+		st.mu.Lock()
+		defer st.mu.Unlock()
+		st.table.Close()
+		return nil
+	})
+	env.Go(func(ctx context.Context) {
+		st.table.WriteSettings(ctx, func(err error) { env.Log.Warn().Err(err).Msg("a setting refuses a step's value") })
+	})
 	if f.recordsSteps() {
 		st.rows, err = f.records.OpenSteps(env, st.Holds())
 		if err != nil {
 			return err
 		}
 		st.rowsName = "the output " + st.rows.Target
+		st.Tap(Tap{Name: st.rowsName, Row: st.addRow})
 		env.AfterWork(st.workDone)
 	}
-	st.connections, err = connect(env, f.connections.Get())
-	for _, c := range st.connections {
-		st.noteOutput(c.to, true)
-	}
-	return feature.BadInput(err)
+	return feature.BadInput(errors.Join(st.connect(f.connections.Get()), st.bindRows()))
 }
 
 // Company is who else a session's settings give the stepper.
@@ -199,12 +212,32 @@ func (f *Feature) Start(_ context.Context, env *feature.Env) error {
 	if err := f.Rule(env.Tree, f.company()); err != nil {
 		return feature.BadInput(err)
 	}
-	env.Tree.Guard(f.check, f.late.Node, f.fast.Node)
+	env.Tree.Guard(f.check, f.late.Node, f.timeout.Node, f.fast.Node)
 	if !f.needed(f.company()) {
 		return nil
 	}
-	_, err := f.open(env)
-	return err
+	st, err := f.open(env)
+	if err != nil {
+		return err
+	}
+	if st.rows != nil {
+		// A program that joins may ask for late=go.
+		st.rows.Mark(f.joiners.Load() || f.mayLeaveBehind(props.Pending{}))
+		f.unmarked.Store(!st.rows.CanMark())
+	}
+	st.mu.Lock()
+	st.hasPrograms, st.hasJoiners, st.setUp = f.programs.Load(), f.joiners.Load(), true
+	err = st.table.CheckConnections()
+	st.mu.Unlock()
+	if err == nil {
+		err = st.tryGather()
+	}
+	return feature.BadInput(err)
+}
+
+// mayLeaveBehind reports whether the settings let a step close without a model's answer.
+func (f *Feature) mayLeaveBehind(p props.Pending) bool {
+	return f.programs.Load() && (Late(p.Value(f.late.Node).String()) == Go || p.Value(f.timeout.Node).Float() > 0)
 }
 
 func (f *Feature) checkPace(p props.Pending, with Company) error {
@@ -218,6 +251,9 @@ func (f *Feature) checkPace(p props.Pending, with Company) error {
 }
 
 func (f *Feature) check(p props.Pending) error {
+	if f.unmarked.Load() && f.mayLeaveBehind(p) {
+		return errors.New("the CSV of --out-steps has no column to mark rows that are not exact: start with this setting")
+	}
 	return f.checkPace(p, f.company())
 }
 

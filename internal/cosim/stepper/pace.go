@@ -2,6 +2,7 @@ package stepper
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
@@ -10,21 +11,27 @@ import (
 	"github.com/fgtime/fgtime/timemanager"
 )
 
-// Flat out, the ceiling stays ahead of the participants by what they can do in leadFrames, and
+// Flat out, the ceiling stays ahead of the models by what they can do in leadFrames, and
 // in a group's delay. They never run dry, yet no step is granted that a frame has not reported,
 // so a run may end after any frame.
 const (
 	leadFrames   = 3
 	shortestLead = 2
 	longestLead  = 1_000_000
-	// mostBoost limits how much faster than in the last frame the participants are taken to be.
+	// mostBoost limits how much faster than in the last frame the models are taken to be.
 	mostBoost = 64
 )
+
+// graceSec is how far, in real time, the models may trail sim time before it is held for them.
+// They catch up on a shorter delay in order, and the views do not stop.
+const graceSec = 0.1
 
 // A pacer is what the stepper keeps from one frame to the next, to set its ceiling.
 type pacer struct {
 	// holder is who held the last frame.
-	holder *Participant
+	holder *Seat
+	// waiting names that model, or the tap that held the last frame.
+	waiting string
 	// racing says that sim time runs flat out, for this member's sake or another's.
 	racing bool
 	// bound is the ceiling while racing.
@@ -61,57 +68,77 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	st.enterRun(o)
-	progress, held := st.closed-st.closedBefore, st.holder
-	hasWork := len(st.participants) > 0 || st.rows != nil && !st.hasPrograms
-	st.holder, st.racing = nil, st.rules.fast || o.Fast && hasWork
-	defer func() { st.closedBefore = st.closed }()
+	if o.LostMember != "" && st.hasEnd && !st.cut && st.closed < st.limit {
+		st.abort(fmt.Errorf("the member %s was lost, with its models", o.LostMember))
+	}
+	limit := st.pace(o, st.closed-st.closedBefore)
+	st.closedBefore = st.closed
+	limit.Models = slices.ContainsFunc(st.seats, func(s *Seat) bool { return s.role.matters() && !s.excused })
+	limit.Lost = st.listLost()
+	return limit
+}
+
+// pace returns how far sim time may go. progress is the steps that have closed since the last frame.
+func (st *Stepper) pace(o *conductor.Outlook, progress int64) simtime.Limit {
+	held := st.waiting
+	hasWork := slices.ContainsFunc(st.seats, (*Seat).counts) || st.tapped && !st.hasPrograms
+	st.holder, st.waiting, st.racing = nil, "", st.rules.fast || o.Fast && hasWork
 	if !st.racing {
 		st.bound = 0
 	}
 	switch {
-	case !st.gather():
-		return simtime.Limit{Ceiling: simtime.Hold, Waiting: st.missing()}
+	case !st.gathered:
+		return simtime.Limit{Ceiling: simtime.Hold, Waiting: moreToJoin[max(0, st.waitFor-st.joined())]}
 	case st.racing:
 		return st.race(o, progress)
-	case o.Frame == 0:
-	case o.Delay > 0 && held != nil && progress > 0 && !st.idle():
-		// The hold lasts until the steps that fell due before it acted are done.
-		st.holder = held
-		held.held += o.Steps
-	case o.To.Steps > o.From.Steps || o.Delay > 0 && held != nil:
-		st.judge(o.Steps)
+	case o.Frame == 0 || o.Stopped:
+		// Whoever paused the session and asks for single steps gets them.
+		if o.To.Steps > o.From.Steps {
+			st.judge(o.Steps, false)
+		}
+		st.holder, st.waiting = nil, ""
+	case o.To.Steps > o.From.Steps || held != "":
+		// A hold lasts until the steps that fell due before it acted are done.
+		trailing := st.rate.Seconds(st.reached - st.closed)
+		st.judge(o.Steps, held == "" && trailing < graceSec*o.Speed.Float())
 	}
-	// Whoever paused the session and asks for single steps gets them.
-	if waiting := st.waitingFor(); waiting != "" && !o.Stopped {
-		return simtime.Limit{Ceiling: simtime.Hold, Waiting: waiting}
+	st.findMissing()
+	if st.waiting != "" {
+		return simtime.Limit{Ceiling: simtime.Hold, Waiting: st.waiting}
 	}
 	return simtime.Limit{}
 }
 
-// waitingFor returns the name of whatever holds sim time, or "".
-func (st *Stepper) waitingFor() string {
-	switch {
-	case st.holder != nil:
-		return st.holder.role.Name
-	case st.rows == nil || !st.lossless():
-	case !st.idle() && st.waitsForRows(), st.hasEnd && st.closed >= st.limit && st.rowsDelayEnd():
-		return st.rowsName
+// findMissing holds sim time, even in a pause, for a model that is lost or not there, and for a run's last rows.
+func (st *Stepper) findMissing() {
+	for _, s := range st.seats {
+		if s.expected() && s.late() == Hold {
+			st.holdFor(s)
+		}
 	}
-	return ""
+	if st.hasEnd && st.closed >= st.limit && st.rowsDelayEnd() {
+		st.waiting = st.rowsName
+	}
 }
+
+func (st *Stepper) holdFor(s *Seat) { st.holder, st.waiting = s, s.role.Name }
 
 // enterRun notes the start of sim time, and each reset.
 func (st *Stepper) enterRun(o *conductor.Outlook) {
+	start := o.From.Steps
 	switch {
+	case st.cut:
+		return
 	case o.Frame == 0:
-		st.run, st.due, st.cursor = o.Run, o.To.Steps, o.To.Steps
-		for _, p := range st.participants {
-			p.skipTo(st.cursor)
-		}
-	case o.Run != st.newest().run && !st.cut:
-		st.resets = append(st.resets, reset{run: o.Run, start: o.From.Steps, due: o.From.Steps})
-		st.bound = 0
-		st.advance()
+		start = o.To.Steps
+	case o.Run == st.newest().run && !o.Jump:
+		return
+	}
+	st.resets = append(st.resets, reset{run: o.Run, start: start, due: start})
+	st.bound = 0
+	st.table.EndRun()
+	if o.Frame > 0 && st.runIsOver() {
+		st.restart()
 	}
 }
 
@@ -123,16 +150,6 @@ func (st *Stepper) newest() reset {
 	return reset{run: st.run, start: st.cursor, due: st.due}
 }
 
-// gather reports whether those that the start waits for have been there.
-func (st *Stepper) gather() bool {
-	st.gathered = st.gathered || st.joined() >= st.waitFor
-	return st.gathered
-}
-
-func (st *Stepper) missing() string {
-	return moreToJoin[st.waitFor-st.joined()]
-}
-
 // moreToJoin is made ahead of time, because frames do not allocate.
 var moreToJoin = func() (texts [MaxJoiners + 1]string) {
 	for n := range texts {
@@ -142,72 +159,83 @@ var moreToJoin = func() (texts [MaxJoiners + 1]string) {
 }()
 
 func (st *Stepper) joined() (n int) {
-	for _, p := range st.participants {
-		if !p.role.Reserved {
+	for _, s := range st.seats {
+		if s.role.Joiner && s.served {
 			n++
 		}
 	}
 	return n
 }
 
-// judge finds the participants that are late, now that sim time is about to move on.
-// It holds for them, or leaves them behind.
-func (st *Stepper) judge(ticks int64) {
-	for _, p := range st.participants {
-		if p.awaited() {
-			p.countOverruns(p.next + p.role.Period)
-			if p.late() == Hold && st.waitOn(p, ticks) {
-				st.holder = p
-			} else {
-				p.behind = true
+// counts reports whether the seat has a model or waits for one, and is not merely listed as lost.
+func (s *Seat) counts() bool { return s.lost == nil || !s.behind }
+
+// judge finds the models that are late, now that sim time is about to move on. It holds for them, or leaves
+// them behind. mayTrail says that the delay is still short enough to be caught up without a hold.
+func (st *Stepper) judge(ticks int64, mayTrail bool) {
+	for _, s := range st.seats {
+		if s.awaited() {
+			s.countOverruns(s.next + s.role.Period)
+			switch {
+			case s.late() == Go:
+				s.leaveBehind()
+			case mayTrail && s.present():
+			case st.waitOn(s, ticks):
+				st.holdFor(s)
+			default:
+				s.leaveBehind()
 			}
 		}
-		if p.behind {
-			p.countOverruns(st.cursor)
+		if s.behind {
+			s.countOverruns(st.cursor)
 		}
 	}
 	st.advance()
+	if st.waiting == "" && !mayTrail {
+		st.waiting = st.waitingTap
+	}
 }
 
-// waitOn reports whether p may hold sim time for that many ticks more.
-func (st *Stepper) waitOn(p *Participant, ticks int64) bool {
-	if timeout := st.rules.timeout; timeout > 0 && st.rate.Seconds(p.stuck) >= timeout {
-		p.timeouts++
-		p.stuck = 0
+// waitOn reports whether a model may hold sim time for that many ticks more.
+func (st *Stepper) waitOn(s *Seat, ticks int64) bool {
+	if timeout := st.rules.timeout; timeout > 0 && st.rate.Seconds(s.stuck) >= timeout {
+		s.timeouts++
+		s.stuck = 0
 		return false
 	}
-	p.stuck += ticks
-	p.held += ticks
+	s.stuck += ticks
+	s.held += ticks
 	return true
 }
 
 // countOverruns counts, once each, the unanswered grants whose periods end by step end.
-func (p *Participant) countOverruns(end int64) {
-	period := p.role.Period
-	from := (max(p.next, p.judged) + period - 1) / period
-	if late := end/period - from; late > 0 && !p.absent {
-		p.overruns += late
-		p.st.overruns.Add(late)
-		p.judged = end / period * period
+func (s *Seat) countOverruns(end int64) {
+	period := s.role.Period
+	from := s.firstFrom(max(s.next, s.judged)) / period
+	if late := end/period - from; late > 0 && s.present() && s.job == stepJob {
+		s.overruns += late
+		s.st.overruns.Add(late)
+		s.judged = end / period * period
 	}
 }
 
-// race returns the ceiling that moves sim time as fast as the participants answer.
+// race returns the ceiling that moves sim time as fast as the models answer.
 func (st *Stepper) race(o *conductor.Outlook, progress int64) simtime.Limit {
-	if !st.hasPrograms && st.rows == nil {
+	if !st.hasPrograms && !st.tapped {
 		return simtime.Limit{Ceiling: simtime.Ceiling{Fast: st.rules.fast}}
 	}
-	if st.hasPrograms && len(st.participants) == 0 {
+	if st.hasPrograms && !slices.ContainsFunc(st.seats, (*Seat).counts) {
 		return simtime.Limit{Ceiling: simtime.Hold, Waiting: "a participant to join"}
 	}
 	if !o.Stopped && o.Frame > 0 {
 		st.findStuck(o.Steps, progress)
 	}
+	st.findMissing()
 	run := st.newest()
 	st.bound = max(st.bound, run.start)
 	limit := simtime.Limit{Ceiling: simtime.Ceiling{Bounded: true, Run: run.run, Fast: st.rules.fast}}
-	if waiting := st.waitingFor(); waiting != "" {
-		limit.Holding, limit.Waiting = true, waiting
+	if st.waiting != "" {
+		limit.Holding, limit.Waiting = true, st.waiting
 	} else if len(st.resets) == 0 && o.Frame > 0 {
 		st.bound = max(st.bound, st.cursor+st.lead(o, progress))
 	}
@@ -220,23 +248,27 @@ func (st *Stepper) race(o *conductor.Outlook, progress int64) simtime.Limit {
 
 // findStuck makes a holder of whoever has kept the last frame from closing a step.
 func (st *Stepper) findStuck(ticks, progress int64) {
-	for _, p := range st.participants {
-		if !p.behind && !p.absent && (progress > 0 || !p.blocks()) {
+	if progress == 0 {
+		st.waiting = st.waitingTap
+	}
+	for _, s := range st.seats {
+		stuck := s.behind && s.counts() || s.expected() || progress == 0 && s.blocks()
+		if !stuck {
 			continue
 		}
-		st.holder = p
-		if !st.waitOn(p, ticks) {
-			st.stop(fmt.Errorf("%s did not answer step %d within %g s", p.role.Name, p.next, st.rules.timeout))
+		st.holdFor(s)
+		if !st.waitOn(s, ticks) {
+			st.stop(fmt.Errorf("%s did not answer step %d within %g s", s.role.Name, s.next, st.rules.timeout))
 		}
 	}
 }
 
-// lead returns how many steps the ceiling should be ahead of the participants.
+// lead returns how many steps the ceiling should be ahead of the models.
 func (st *Stepper) lead(o *conductor.Outlook, progress int64) int64 {
 	lead := float64(leadFrames * progress)
 	if o.Delay > 0 {
 		// A new ceiling takes so long to act that the lead cannot grow by trial. It is
-		// worked out from the time that the participants really spent.
+		// worked out from the time that the models really spent.
 		st.clockWork()
 		ticks := max(1, o.Steps)
 		boost := max(1, min(st.rate.Seconds(ticks)/st.worked.Seconds(), mostBoost))
@@ -246,16 +278,12 @@ func (st *Stepper) lead(o *conductor.Outlook, progress int64) int64 {
 	return max(shortestLead, int64(min(lead, longestLead)))
 }
 
-// govern keeps this session's own frames within the run's length, and at the start until
-// the participants are there. It comes after the conductor.
+// govern keeps this session's own frames within the run's length. It comes after the conductor.
 func (st *Stepper) govern(a *timemanager.Advance) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if a.Frame == 0 {
 		return
-	}
-	if !st.gathered && !st.sim.Shared() {
-		a.To = a.From
 	}
 	end := timemanager.Position{Steps: a.From.Steps + st.limit - st.reached}
 	if st.limit != noEnd && a.To.Compare(end) > 0 {

@@ -1,30 +1,48 @@
 package stepper
 
+import "github.com/fgtime/fgtime/internal/core/signals"
+
 // This file joins the stepper to the records of --out-steps. st.rows is nil without them.
 
 // lossless reports whether a slow output holds sim time, and does not lose rows.
 func (st *Stepper) lossless() bool { return st.rules.fast || st.racing || st.rules.late == Hold }
 
-// rowRoom returns how many steps may close before their rows have to be written.
-func (st *Stepper) rowRoom() int64 {
-	if st.rows == nil || st.closing {
-		return st.due - st.cursor // The last rows are kept until the output takes them.
+// bindRows finds the recorded properties anew, since a model that was added may have filled a folder.
+func (st *Stepper) bindRows() error {
+	if st.records == nil {
+		return nil
 	}
+	columns, err := st.records.Bind(st.tree)
+	if err != nil || st.rows == nil {
+		return err
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.begun {
+		return nil
+	}
+	recorded := make([]*signals.Signal, len(columns.Nodes))
+	for i, n := range columns.Nodes {
+		if recorded[i], err = st.table.Signal(n); err != nil {
+			return err
+		}
+	}
+	st.rows.Bind(columns.Names, recorded)
+	return nil
+}
+
+// addRow is the Row of the records' tap.
+func (st *Stepper) addRow(m Moment) bool {
 	if st.rows.Gathered() {
 		st.rows.Flush(st.lossless())
 	}
-	return st.rows.Room()
-}
-
-// addRows records the steps from the cursor up to end, all of which leave the same values.
-func (st *Stepper) addRows(end int64) {
-	for done := st.cursor + 1; st.rows != nil && !st.incomplete && done <= end; done++ {
-		st.rows.Add(st.run, done, st.rate.Seconds(done))
+	// The last rows are kept until the output takes them.
+	if st.rows.Full() && !st.closing {
+		return false
 	}
+	st.rows.Add(m.Run, m.Step, m.Sim, m.Exact)
+	return true
 }
-
-// waitsForRows reports whether the open step cannot close because the output is behind.
-func (st *Stepper) waitsForRows() bool { return st.open && st.rowRoom() == 0 }
 
 // workDone sends the rows that waited for the program's work on a frame, or for room in the output.
 func (st *Stepper) workDone() {

@@ -11,13 +11,19 @@ import (
 // complainEvery spaces the log lines about a participant that keeps being late.
 const complainEvery = 10 * time.Second
 
-// A report is a participant at one moment.
+// hungAfterSec is how long a model may hold sim time on one step before that counts against the verdict.
+const hungAfterSec = 1
+
+// A report is a seat at one moment.
 type report struct {
-	participant                        *Participant
-	state                              string
+	seat  *Seat
+	state string
+	// lost is why its model went, and holds says that sim time waits for it.
+	lost                               error
+	holds                              bool
 	late                               Late
 	steps, backlog, overruns, timeouts int64
-	held                               float64
+	held, stuck                        float64
 }
 
 // status shows a stepper in the tree and the log.
@@ -25,12 +31,16 @@ type status struct {
 	step props.Handle[int64]
 	rows *feature.Rows[report]
 
-	told map[*Participant]complaint
+	inexact props.Handle[int64]
+
+	told       map[*Seat]complaint
+	toldMisfit bool
 }
 
 type complaint struct {
 	overruns, timeouts int64
 	at                 steadyclock.Instant
+	toldLoss           bool
 }
 
 func declareStatus(tree *props.Tree) *status {
@@ -39,13 +49,16 @@ func declareStatus(tree *props.Tree) *status {
 			Path:    Root + "step",
 			Meaning: "The first step that JSBSim or a participant has yet to finish, leaving out those that are behind",
 		}),
+		inexact: props.Declare[int64](tree, props.Spec{
+			Path: InexactPath, Meaning: "Rows of --out-steps that are marked as not exact",
+		}),
 		rows: feature.DeclareRows(tree, Root+"participant",
 			props.Show("name", "", "The name that it joined with, an FMU's, or jsbsim",
-				func(r *report) string { return r.participant.role.Name }),
+				func(r *report) string { return r.seat.role.Name }),
 			props.Show("period-steps", "", "Model steps in each of its steps",
-				func(r *report) int64 { return r.participant.role.Period }),
+				func(r *report) int64 { return r.seat.role.Period }),
 			props.Show("late", "", "Its policy: go or hold", func(r *report) string { return string(r.late) }),
-			props.Show("state", "", "in-step, holding, behind or absent", func(r *report) string { return r.state }),
+			props.Show("state", "", "in-step, holding, behind, absent or lost", func(r *report) string { return r.state }),
 			props.Show("steps", "", "Steps that it has answered", func(r *report) int64 { return r.steps }),
 			props.Show("behind-steps", "", "Model steps that are due and not answered",
 				func(r *report) int64 { return r.backlog }),
@@ -58,21 +71,26 @@ func declareStatus(tree *props.Tree) *status {
 	}
 }
 
-// survey returns the participants, and the first step that has not closed.
+// survey returns the seats, and the first step that has not closed.
 func (st *Stepper) survey() (reports []report, step int64) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	for _, p := range st.participants {
+	for _, s := range st.seats {
 		r := report{
-			participant: p, state: "in-step", late: p.late(), held: st.rate.Seconds(p.held),
-			steps: p.steps, backlog: p.backlog(), overruns: p.overruns, timeouts: p.timeouts,
+			seat: s, state: "in-step", late: s.late(), lost: s.lost, holds: !s.behind,
+			held: st.rate.Seconds(s.held), stuck: st.rate.Seconds(s.stuck),
+			steps: s.steps, backlog: s.backlog(), overruns: s.overruns, timeouts: s.timeouts,
 		}
 		switch {
-		case p.absent:
+		case s.left:
+			continue
+		case s.lost != nil:
+			r.state = "lost"
+		case !s.served:
 			r.state = "absent"
-		case p.behind:
+		case s.behind:
 			r.state = "behind"
-		case st.holder == p || st.holder != nil && p.stuck > 0:
+		case st.holder == s || st.holder != nil && s.stuck > 0:
 			r.state = "holding"
 		}
 		reports = append(reports, r)
@@ -80,16 +98,31 @@ func (st *Stepper) survey() (reports []report, step int64) {
 	return reports, st.cursor
 }
 
-// assess counts a program that is missing, or over a second behind, against the verdict.
+// assess counts against the verdict a model that is missing, hung or over a second behind, and a wrong value.
 func (st *Stepper) assess(f *feature.Findings) {
 	reports, _ := st.survey()
 	for _, r := range reports {
-		name, behind := r.participant.role.Name, st.rate.Seconds(r.backlog)
-		if r.state == "absent" {
+		name, behind := r.seat.role.Name, st.rate.Seconds(r.backlog)
+		switch {
+		case r.state == "lost" && r.holds:
+			f.Degraded("%s is lost, and sim time waits: reset, or resume --without %s", name, name)
+		case r.state == "lost":
+			f.Degraded("%s is lost", name)
+		case r.state == "absent":
 			f.Degraded("%s is not there to be stepped", name)
-		} else if r.state == "behind" && behind > 1 {
+		case r.state == "behind" && behind > 1:
 			f.Degraded("%s is %.1f s behind sim time", name, behind)
+		case r.stuck > hungAfterSec:
+			f.Degraded("%s has not answered for %.0f s, and sim time waits", name, r.stuck)
 		}
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.misfit != nil {
+		f.Degraded("%v", st.misfit)
+	}
+	if unwritten := st.table.Unwritten(); len(unwritten) > 0 && st.begun {
+		f.Degraded("nothing writes %s, which --connect reads", unwritten[0].Path())
 	}
 }
 
@@ -97,26 +130,51 @@ func (s *status) poll(env *feature.Env, st *Stepper) {
 	reports, step := st.survey()
 	s.step.Publish(step)
 	s.rows.Publish(reports)
-	told := map[*Participant]complaint{}
+	told := map[*Seat]complaint{}
 	for i := range reports {
 		r := &reports[i]
-		told[r.participant] = complain(env, r, s.told[r.participant])
+		told[r.seat] = complain(env, r, s.told[r.seat])
 	}
 	s.told = told
+	s.tellValues(env, st)
+}
+
+// tellValues reports what has gone wrong with the signals.
+func (s *status) tellValues(env *feature.Env, st *Stepper) {
+	st.mu.Lock()
+	misfit, loops := st.misfit, st.loops
+	st.loops = nil
+	if st.rows != nil {
+		s.inexact.Publish(st.rows.Inexact())
+	}
+	st.mu.Unlock()
+	if len(loops) > 0 {
+		env.Log.Warn().Strs("inputs", loops).Msg("inputs that depend on themselves were initialized with their start values")
+	}
+	if misfit != nil && !s.toldMisfit && !st.hasEnd {
+		s.toldMisfit = true
+		env.Log.Error().Err(misfit).Msg("a value does not fit its signal, which keeps the one before")
+	}
 }
 
 func complain(env *feature.Env, r *report, last complaint) complaint {
-	now := env.Clock.Now()
+	name, now := r.seat.role.Name, env.Clock.Now()
+	holdsAsLost := r.lost != nil && r.holds && env.Stopped().Err() == nil
+	if holdsAsLost && !last.toldLoss {
+		env.Log.Error().Err(r.lost).Msg("sim time waits for a lost model: reset, or resume --without " + name)
+	}
+	last.toldLoss = holdsAsLost
 	message := "a participant is late"
 	switch {
 	case r.timeouts > last.timeouts:
 		message = "a participant timed out"
 	case r.overruns == last.overruns || now.Sub(last.at).Abs() < complainEvery:
 		return last
+	case r.state == "in-step" && r.late == Hold && r.held == 0:
+		return last // It has caught up in order, and nobody has waited.
 	}
-	env.Log.Warn().Str("name", r.participant.role.Name).Int64("overruns", r.overruns).Int64("behind_steps", r.backlog).
-		Msg(message)
-	return complaint{r.overruns, r.timeouts, now}
+	env.Log.Warn().Str("name", name).Int64("overruns", r.overruns).Int64("behind_steps", r.backlog).Msg(message)
+	return complaint{r.overruns, r.timeouts, now, holdsAsLost}
 }
 
 // sayEnding explains an end that will take a while.
@@ -124,8 +182,21 @@ func (*status) sayEnding(env *feature.Env, st *Stepper) {
 	reports, _ := st.survey()
 	for _, r := range reports {
 		if r.state == "behind" || r.state == "holding" {
-			env.Log.Info().Str("name", r.participant.role.Name).Int64("behind_steps", r.backlog).
+			env.Log.Info().Str("name", r.seat.role.Name).Int64("behind_steps", r.backlog).
 				Msg("waiting for a participant to finish")
 		}
 	}
+}
+
+// sayEnded comes after the last step.
+func (s *status) sayEnded(env *feature.Env, st *Stepper) {
+	st.mu.Lock()
+	unwritten, begun := st.table.Unwritten(), st.begun
+	st.mu.Unlock()
+	for _, n := range unwritten {
+		if begun {
+			env.Log.Warn().Str("path", n.Path()).Msg("a connection's source never had a value: is its path right?")
+		}
+	}
+	s.tellValues(env, st)
 }

@@ -1,0 +1,243 @@
+package stepper
+
+import (
+	"slices"
+
+	"github.com/fgtime/fgtime/internal/core/signals"
+)
+
+// A stage is how far the step at the cursor has come.
+type stage uint8
+
+const (
+	unopened stage = iota
+	feeding
+	opened
+	answering
+	closing
+	recording
+)
+
+// A Moment says which step a [Tap] is called for.
+type Moment struct {
+	// Step counts the steps from sim time 0 that are done, and Sim is their time. Inputs and
+	// Opened see the time at which the step starts, and Outputs and Row that at which it ends.
+	Run, Step int64
+	Sim       float64
+	// Starting marks a run's step 0, in which the models are initialized and no time passes.
+	// Outputs is then called after each round of initialization.
+	Starting bool
+	// Exact is false once a step of this run has closed without an answer, or with a value that did not fit.
+	Exact bool
+}
+
+// A Tap takes part in every step, through those of its functions that are set. They run under the
+// stepper's lock, in the order of these fields. They may use the table, but must not wait, or call
+// the stepper or the tree. One that returns false makes the step wait, and is called again after
+// [Stepper.Wake] or the next frame.
+type Tap struct {
+	// Name is who sim time is said to wait for.
+	Name string
+	// Inputs comes after the writes from outside are taken, and Opened after the connections are copied.
+	Inputs, Opened func(Moment) (done bool)
+	// Outputs comes after the models' answers are stored, and Row after the connections are copied again.
+	Outputs, Row func(Moment) (done bool)
+}
+
+// A hook is one function of a tap.
+type hook struct {
+	name string
+	call func(Moment) bool
+}
+
+// Tap adds a tap. Call it from a Start.
+func (st *Stepper) Tap(t Tap) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	for stage, call := range [...]func(Moment) bool{
+		feeding: t.Inputs, opened: t.Opened, closing: t.Outputs, recording: t.Row,
+	} {
+		if call != nil {
+			st.hooks[stage] = append(st.hooks[stage], hook{t.Name, call})
+		}
+	}
+	st.tapped, st.tapsFeed = true, st.tapsFeed || t.Inputs != nil || t.Outputs != nil
+}
+
+// Wake lets a step go on that a tap has made wait.
+func (st *Stepper) Wake() {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.advance()
+}
+
+// advance takes steps until it needs an answer or more sim time.
+func (st *Stepper) advance() {
+	for !st.idle() && st.proceed() {
+	}
+	if st.rows != nil && st.idle() {
+		st.rows.Flush(st.lossless())
+	}
+	st.noteWork()
+	for _, s := range st.seats {
+		s.catchUp()
+		if st.closing {
+			s.ring()
+		}
+	}
+}
+
+// proceed moves on by one stage or to the next run, and reports false if it has to wait.
+func (st *Stepper) proceed() bool {
+	switch {
+	case st.misfit != nil && st.hasEnd:
+		st.abort(nil)
+		return false
+	case len(st.resets) > 0 && st.runIsOver():
+		return st.restart()
+	}
+	return st.step()
+}
+
+// step takes the step at the cursor through its next stage, and reports false if it has to wait.
+// A run's step 0 has rounds of initialization in place of the grant.
+func (st *Stepper) step() bool {
+	switch st.stage {
+	case unopened:
+		if slices.ContainsFunc(st.seats, (*Seat).expected) {
+			return false
+		}
+		st.takeInputs()
+		st.stage = feeding
+	case feeding:
+		if !st.callTaps(st.cursor) {
+			return false
+		}
+		st.check(st.table.Copy())
+		st.stage = opened
+	case opened:
+		if !st.callTaps(st.cursor) {
+			return false
+		}
+		st.grant()
+		st.stage = answering
+	case answering:
+		if slices.ContainsFunc(st.seats, (*Seat).blocks) {
+			return false
+		}
+		st.storeAnswers()
+		st.stage = closing
+	case closing:
+		if !st.callTaps(st.stepEnd()) {
+			return false
+		}
+		st.check(st.table.Copy())
+		st.stage = recording
+		if st.starting && st.nextRound() {
+			st.stage = answering
+		}
+	case recording:
+		if !st.incomplete && !st.callTaps(st.stepEnd()) {
+			return false
+		}
+		st.moveOn()
+		st.stage = unopened
+	}
+	return true
+}
+
+func (st *Stepper) takeInputs() {
+	if st.starting {
+		return
+	}
+	st.table.Open(st.cursor)
+	// A write that came after a reset is for the new run.
+	if len(st.resets) == 0 && !slices.ContainsFunc(st.seats, (*Seat).batching) {
+		st.check(st.table.TakeInputs())
+	}
+}
+
+// callTaps calls the hooks of the present stage that are not done yet, and reports whether all are.
+func (st *Stepper) callTaps(step int64) bool {
+	for hooks := st.hooks[st.stage]; st.hooksDone < len(hooks); st.hooksDone++ {
+		h := &hooks[st.hooksDone]
+		if !h.call(Moment{st.run, step, st.rate.Seconds(step), st.starting, !st.inexact}) {
+			st.waitingTap = h.name
+			return false
+		}
+	}
+	st.hooksDone, st.waitingTap = 0, ""
+	return true
+}
+
+func (st *Stepper) grant() {
+	for _, s := range st.seats {
+		switch {
+		case s.behind:
+		case st.starting:
+			s.offer(initializeJob)
+		case s.next == st.cursor:
+			s.offer(stepJob)
+		}
+	}
+}
+
+func (st *Stepper) storeAnswers() {
+	for i := 0; i < len(st.seats); i++ {
+		s := st.seats[i]
+		if !s.closesNow() {
+			continue
+		}
+		s.store()
+		if s.left {
+			st.remove(s)
+			i--
+		}
+	}
+}
+
+// stepEnd returns the count of steps that are done when the open one closes.
+func (st *Stepper) stepEnd() int64 {
+	if st.starting {
+		return st.cursor
+	}
+	return st.cursor + 1
+}
+
+// moveOn puts the cursor on the next step. It passes over those in which nothing would happen.
+func (st *Stepper) moveOn() {
+	next := st.stepEnd()
+	if !st.starting && !st.tapped {
+		next = max(next, st.nextBusyStep())
+	}
+	st.closed += next - st.cursor
+	st.cursor, st.starting = next, false
+}
+
+func (st *Stepper) nextBusyStep() int64 {
+	next := st.due
+	for _, s := range st.seats {
+		switch {
+		case s.behind:
+		case s.phase == idle:
+			next = min(next, s.next)
+		default:
+			next = min(next, s.last())
+		}
+	}
+	return next
+}
+
+// frontier returns the first step that has not been granted.
+func (st *Stepper) frontier() int64 {
+	if st.stage >= answering {
+		return st.stepEnd()
+	}
+	return st.cursor
+}
+
+// idle reports whether every step that is due has closed.
+func (st *Stepper) idle() bool { return !st.starting && st.cursor == st.due && len(st.resets) == 0 }
+
+// Table returns the signals. After the Starts, only a [Tap] may use them.
+func (st *Stepper) Table() *signals.Table { return st.table }
