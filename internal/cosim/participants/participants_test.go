@@ -93,7 +93,7 @@ func await(t *testing.T, s *featuretest.Session, path, want string) {
 func TestAWholeConversation(t *testing.T) {
 	s := start(t, "/in/x=0.1", "/in/name=two words", "/in/on=true")
 	c := dial(t, s, "\ufeffjoin 1 name=a period=2 get=/in/x,in/name,/in/on,/out/y set=/out/y,/out/text\r\n")
-	c.expect("welcome 1 model-hz=120 period=2 dt=0.016666666666666666 late=go unset=/out/y\n")
+	c.expect("welcome 1 model-hz=120 period=2 dt=0.016666666666666666 late=hold unset=/out/y\n")
 	s.Frame()
 	s.Frame()
 	c.expect(`step 0 0 0.016666666666666666 216000000002 1800000000016666667 0.1 "two%20words" 1 0` + "\n")
@@ -250,7 +250,8 @@ func TestOtherMachinesCannotTakeTheClock(t *testing.T) {
 		j.name, j.period = "a", 1
 		seat, _, err := exposed.enrol(j)
 		if err == nil {
-			seat.Leave()
+			go func() { _ = seat.Serve(t.Context(), leaver{}) }()
+			<-seat.Removed()
 		}
 		return err == nil
 	}
@@ -284,3 +285,8 @@ func TestNewNodesAreLimited(t *testing.T) {
 	}
 	dial(t, s, "join 1 name=a get=/more\n").refused("limit of 10000 nodes")
 }
+
+// A leaver leaves as soon as it has a seat.
+type leaver struct{ stepper.Model }
+
+func (leaver) Idle(context.Context, <-chan struct{}) error { return stepper.ErrLeft }

@@ -54,7 +54,7 @@ func TestAConnectionWritesEachChangeToASetting(t *testing.T) {
 		want(t, "the speed", after("/lever", "3"), 3)
 		want(t, "the speed after a write by hand", after("/sim/speed-up", "2"), 2)
 		want(t, "the speed after junk", after("/lever", "fast"), 2)
-		want(t, "a warning", strings.Contains(b.Logged(), "refuses a connection's value"), true)
+		want(t, "a warning", strings.Contains(b.Logged(), "refuses a step's value"), true)
 	})
 }
 
@@ -64,7 +64,7 @@ func TestBadConnectionsAreRefused(t *testing.T) {
 		"/a=/b /b=/a":                      "go round in a circle",
 		"/a=/a":                            "go round in a circle",
 		"/a=/sim/time/elapsed-sec":         "/sim/time/elapsed-sec is read-only",
-		"/a=/b double:/a=1.5 int:/b=0":     "type double cannot be copied to a property of type int",
+		"/a=/b double:/a=1.5 bool:/b=0":    "type double cannot be copied to a property of type bool",
 		"/a=/b string:/a=x double:/b=0":    "type string cannot be copied",
 		"/a=/b unspecified:/a=x bool:/b=0": "type string cannot be copied",
 	} {

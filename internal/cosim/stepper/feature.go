@@ -148,7 +148,10 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 		f.status.sayEnding(env, st)
 		err := st.finish(stall, longestEnd*stall)
 		for _, fn := range st.afterEnd {
-			err = errors.Join(err, fn())
+			// The loss that ended a session is its model's error too.
+			if own := fn(); !errors.Is(err, own) {
+				err = errors.Join(err, own)
+			}
 		}
 		f.status.sayEnded(env, st)
 		return err

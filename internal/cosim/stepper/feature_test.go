@@ -8,6 +8,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
@@ -53,27 +54,22 @@ func TestARunningStepperRefusesWhatWouldBreakIt(t *testing.T) {
 	b.join(Role{Name: "a"})
 	for reason, role := range map[string]Role{
 		"the name a is taken":                {Name: "a"},
-		"/sim/time/elapsed-sec is read-only": {Name: "c", Outputs: []*props.Node{b.node("/sim/time/elapsed-sec")}},
+		"/sim/time/elapsed-sec is read-only": {Name: "c", Outputs: signals.Ports(b.node("/sim/time/elapsed-sec"))},
 	} {
-		_, err := b.stepper.Join(role)
+		_, err := b.stepper.Add(role)
 		want(t, "the error", fmt.Sprint(err), reason)
 	}
 }
 
 func TestAProgramThatIsMissingOrFarBehindCountsInTheVerdict(t *testing.T) {
-	b := newBench(t)
-	model, _ := b.join(Role{Name: "model", Reserved: true}), b.join(Role{Name: "pilot"})
-	findings := func() []string {
-		var f feature.Findings
-		b.Judge(&f)
-		return f.Minor
-	}
+	b := newBench(t, Root+"late=go")
+	model, _ := b.reserve(Role{Name: "model"}), b.join(Role{Name: "pilot"})
 	b.frames(30)
-	wantAll(t, "the findings", findings(), "model is not there to be stepped")
-	model.Arrive(true)
+	wantAll(t, "the findings", b.findings(), "model is not there to be stepped")
+	model.come()
 	for range 61 {
-		b.Frame()
+		b.Session.Frame()
 		settle(model)
 	}
-	wantAll(t, "the findings", findings(), "pilot is 1.5 s behind sim time")
+	wantAll(t, "the findings", b.findings(), "pilot is 1.5 s behind sim time")
 }

@@ -19,11 +19,16 @@ func (s *Seat) arrive() {
 	s.st.advance()
 }
 
-// takeOver lets a new program start from the present step, in a seat that the rig has gone on without.
+// takeOver lets a new program have the seat of a lost one. If that had taken part in the run, its state is
+// gone: the new one waits until the rig goes on without it, and then starts from the present step.
 func (s *Seat) takeOver() {
-	if s.served && s.behind && s.lost != nil {
+	switch {
+	case !s.served || s.lost == nil:
+	case s.behind:
 		s.behind, s.lost, s.excused = false, nil, false
 		s.skipTo(s.st.frontier())
+	case !s.tookPart:
+		s.lost = nil
 	}
 }
 
@@ -70,6 +75,7 @@ func (s *Seat) lose(err error) {
 	st := s.st
 	s.lost = fmt.Errorf("%s was lost after %d steps: %w", s.role.Name, s.steps, err)
 	switch {
+	case !st.setUp: // Its Start fails.
 	case s.role.Joiner && !st.gathered:
 		st.remove(s) // The start waits for another.
 	case st.hasEnd && (s.role.matters() || st.rules.fast), st.rules.fast && !s.role.Joiner:

@@ -176,10 +176,12 @@ func (st *Stepper) judge(ticks int64, mayTrail bool) {
 	for _, s := range st.seats {
 		if s.awaited() {
 			s.countOverruns(s.next + s.role.Period)
+			// Under go too, a run does not begin without a model that is busy starting.
+			isStarting := st.starting && s.present() && s.taken == s.epoch
 			switch {
-			case s.late() == Go:
+			case s.late() == Go && !isStarting:
 				s.leaveBehind()
-			case mayTrail && s.present():
+			case mayTrail && s.present() && s.late() == Hold:
 			case st.waitOn(s, ticks):
 				st.holdFor(s)
 			default:

@@ -28,45 +28,66 @@ func TestARunAfterAResetRepeatsTheFirst(t *testing.T) {
 }
 
 func TestAResetWaitsForTheOldRunsSteps(t *testing.T) {
-	b := newBench(t, Root+"late=hold")
+	b := newBench(t)
 	a := b.join(Role{Name: "a"})
 	b.frames(2)
 	b.Set(conductor.CommandPath, "reset --to 10")
-	want(t, "steps while the old run is unfinished", b.frames(5), 0)
-	a.act()
-	a.act()
-	wantAll(t, "the old run's steps", a.steps, 0, 1)
-	want(t, "the news", a.Take(&a.last), Reset)
-	want(t, "the start", a.last.Sim, 10)
-	b.Frame()
+	b.frames(3)
+	for a.next < 1200 {
+		a.act()
+	}
+	wantAll(t, "the old run's steps", a.steps[:2], 0, 1)
 	settle(a)
-	wantAll(t, "all steps", a.steps, 0, 1, 1200, 1201)
+	want(t, "the start", a.last.Origin, 10)
+	wantAll(t, "the new run's steps", a.steps[:2], 1200, 1201)
 }
 
 func TestAnAnswerFromBeforeAResetIsTakenAndDropped(t *testing.T) {
 	b := newBench(t)
 	a := b.join(Role{Name: "a", Period: 100})
 	b.frames(2)
-	want(t, "the news", a.Take(&a.last), Granted)
-	b.Set(conductor.CommandPath, "reset")
-	b.frames(2)
-	want(t, "the news before the answer", a.Take(&a.last), Nothing)
-	want(t, "the error", a.Answer(0, []props.Value{props.Of(5.0)}), nil)
-	want(t, "the news after it", a.Take(&a.last), Reset)
-	want(t, "the output", b.Tree.Get("/a").Float(), 0)
+	a.during = func() {
+		b.Set(conductor.CommandPath, "reset")
+		b.Session.Frame()
+		b.Session.Frame()
+	}
+	a.act()
+	b.Frame()
+	want(t, "the run", a.last.Run, 1)
+	want(t, "the output", b.Tree.Get("/a"), props.Value{})
 }
 
-func TestNoStepOpensUntilAReservedParticipantHasReset(t *testing.T) {
-	b := newBench(t, Root+"late=hold")
-	model, pilot := b.join(Role{Name: "model", Reserved: true}), b.join(Role{Name: "pilot"})
-	model.Arrive(false)
+func TestNoStepOpensUntilAModelHasBeenReplaced(t *testing.T) {
+	b := newBench(t)
+	model, pilot := b.reserve(Role{Name: "model"}), b.join(Role{Name: "pilot"})
+	model.come()
 	b.Frame()
 	b.Set(conductor.CommandPath, "reset")
-	b.Frame()
+	b.Session.Frame()
+	model.depart(ErrReplace)
+	b.untilHeld()
+	settle(pilot)
+	want(t, "the other's steps", len(pilot.steps), 0)
+	want(t, "the state", b.shown("state"), "absent")
+	model.come()
+	b.frames(3)
 	settle(model, pilot)
-	want(t, "steps while it resets", b.frames(3), 0)
-	model.Arrive(false)
-	want(t, "steps afterwards", b.frames(1), 2)
+	wantAll(t, "its steps", model.steps[:2], 0, 1)
+}
+
+func TestAWriteAfterAResetIsForTheNewRun(t *testing.T) {
+	b := newBench(t, "/in=1", "/failure=0")
+	a := b.join(Role{Name: "a"}, "in", "failure")
+	b.frames(2)
+	b.Set("/failure", "1")
+	b.Set(conductor.CommandPath, "reset")
+	b.frames(2)
+	b.Set("/in", "5") // The old run still has steps to do.
+	settle(a)
+	b.Frame()
+	settle(a)
+	wantAll(t, "the first inputs", a.inputs[:2], 5, 0)
+	want(t, "the failure", b.Tree.Get("/failure").String(), "0")
 }
 
 func TestARestoreIsAReset(t *testing.T) {

@@ -2,14 +2,17 @@ package stepper
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock/scripted"
+	"github.com/fgtime/fgtime/timemanager"
 )
 
 // A bench is a session on a scripted clock, at two steps a frame.
@@ -54,6 +57,20 @@ func (b *bench) leave() {
 	}
 }
 
+// Frame also lets the actors start, so that a test need only say when they step.
+func (b *bench) Frame() timemanager.Frame {
+	f := b.Session.Frame()
+	for busy := true; busy; {
+		busy = false
+		for _, a := range b.actors {
+			if a.job == initializeJob && a.phase == offered {
+				busy = a.act() || busy
+			}
+		}
+	}
+	return f
+}
+
 // frames runs n frames and returns their model steps.
 func (b *bench) frames(n int) (steps int) {
 	for range n {
@@ -86,49 +103,98 @@ func (b *bench) node(path string) *props.Node {
 	return n
 }
 
-// An actor writes /NAME, a function of all that it has read.
+// An actor writes /NAME, a function of all that it has read. It works only when a test tells it to.
 type actor struct {
-	*Participant
+	*Seat
+	worker worker
 	t      *testing.T
 	state  float64
 	steps  []int64
 	inputs []float64
 	last   Grant
+	// during, if set, runs inside each step.
+	during func()
 }
 
+// join adds a program that joins by itself.
 func (b *bench) join(role Role, reads ...string) *actor {
 	b.t.Helper()
-	role.Period, role.Outputs = max(role.Period, 1), []*props.Node{b.node("/" + role.Name)}
-	for _, name := range reads {
-		role.Inputs = append(role.Inputs, b.node("/"+name))
+	role.Joiner = true
+	a := b.reserve(role, reads...)
+	a.come()
+	return a
+}
+
+// reserve adds a seat whose program has yet to come.
+func (b *bench) reserve(role Role, reads ...string) *actor {
+	b.t.Helper()
+	role.Period = max(role.Period, 1)
+	if role.Outputs == nil {
+		role.Outputs = signals.Ports(b.node("/" + role.Name))
 	}
-	participant, err := b.stepper.Join(role)
+	for _, name := range reads {
+		role.Inputs = append(role.Inputs, signals.Port{Node: b.node("/" + name)})
+	}
+	seat, err := b.stepper.Add(role)
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	a := &actor{Participant: participant, t: b.t}
+	a := &actor{Seat: seat, t: b.t}
 	b.actors = append(b.actors, a)
 	return a
 }
 
-// act answers one grant, if there is one.
+func (a *actor) come() {
+	a.worker = worker{seat: a.Seat, model: a}
+	a.arrive()
+}
+
+func (a *actor) Leave() { a.depart(nil) }
+
+func (a *actor) crash() { a.depart(errors.New("it crashed")) }
+
+// act does one job, if there is one.
 func (a *actor) act() bool {
-	switch a.Take(&a.last) {
-	case Reset:
-		a.state, a.steps, a.inputs = 0, nil, nil
-		return true
-	case Nothing, Ended:
+	if !a.served || a.worker.ended {
 		return false
-	case Granted:
 	}
-	a.steps = append(a.steps, a.last.Step)
+	worked, err := a.worker.work(context.Background())
+	if err != nil {
+		a.t.Error(err)
+	}
+	return worked
+}
+
+func (a *actor) Start(_ context.Context, g *Grant) error {
+	a.state, a.steps, a.inputs, a.last = 0, nil, nil, *g
+	return nil
+}
+
+func (*actor) Initialize(context.Context, *Grant) ([]props.Value, error) { return nil, nil }
+func (*actor) Idle(context.Context, <-chan struct{}) error               { return nil }
+
+func (a *actor) End(_ context.Context, g *Grant) ([]props.Value, error) {
+	a.last = *g
+	return nil, nil
+}
+
+func (a *actor) Step(_ context.Context, g *Grant) ([]props.Value, error) {
+	a.last, a.steps = *g, append(a.steps, g.Step)
 	a.state++
-	for _, v := range a.last.Inputs {
+	for _, v := range g.Inputs {
 		a.inputs = append(a.inputs, v.Float())
 		a.state = a.state/2 + v.Float()/3
 	}
-	if err := a.Answer(a.last.Step, []props.Value{props.Of(a.state)}); err != nil {
-		a.t.Error(err)
+	if a.during != nil {
+		a.during()
 	}
-	return true
+	return []props.Value{props.Of(a.state)}, nil
 }
+
+// A fixed model gives the same answer to every step.
+type fixed struct {
+	actor
+	outputs []props.Value
+}
+
+func (f *fixed) Step(context.Context, *Grant) ([]props.Value, error) { return f.outputs, nil }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -47,8 +48,8 @@ func (d *disk) rows() []string {
 	return strings.Fields(d.text.String())[1:]
 }
 
-// recording returns a bench that writes CSV rows of /a and /own to a disk.
-func recording(t *testing.T, to *disk, settings ...string) *bench {
+// recorded returns a bench that writes CSV rows of /a and /own to a disk.
+func recorded(t *testing.T, to *disk, settings ...string) *bench {
 	t.Helper()
 	b := &bench{t: t}
 	declare := func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
@@ -60,8 +61,10 @@ func recording(t *testing.T, to *disk, settings ...string) *bench {
 			if err := records.Start(ctx, env); err != nil {
 				return err
 			}
-			b.stepper, err = f.Open(env, true)
-			return err
+			if b.stepper, err = f.Open(env, true); err != nil {
+				return err
+			}
+			return f.Start(ctx, env)
 		}
 	}
 	for _, setting := range []string{"out-steps=-", "format=csv", "property[0]=/a", "property[1]=/own"} {
@@ -83,7 +86,7 @@ func (b *bench) close() error {
 
 func TestEachStepHasARowWithTheValuesAfterIt(t *testing.T) {
 	d := &disk{}
-	b := recording(t, d)
+	b := recorded(t, d)
 	a := b.join(Role{Name: "a", Period: 2})
 	for range 3 {
 		b.Frame()
@@ -95,13 +98,14 @@ func TestEachStepHasARowWithTheValuesAfterIt(t *testing.T) {
 		settle(a)
 	}
 	want(t, "the error", b.close(), nil)
-	wantAll(t, "the rows", d.rows()[:6],
-		"0,1,0.01,,", "0,2,0.02,1,", "0,3,0.03,1,", "0,4,0.04,2,", "1,1,0.01,0,", "1,2,0.02,1,")
+	wantAll(t, "the rows", slices.Concat(d.rows()[:5], d.rows()[len(d.rows())-3:]),
+		"0,0,0,,,1", "0,1,0.01,,,1", "0,2,0.02,1,,1", "0,3,0.03,1,,1", "0,4,0.04,2,,1",
+		"1,0,0,,,1", "1,1,0.01,,,1", "1,2,0.02,1,,1")
 }
 
 func TestRowsTakeAProgramsValuesAfterItsWork(t *testing.T) {
 	d := &disk{}
-	b := recording(t, d)
+	b := recorded(t, d)
 	a := b.join(Role{Name: "a"})
 	for frame := range 3 {
 		if _, err := b.TM.Next(t.Context()); err != nil {
@@ -112,7 +116,8 @@ func TestRowsTakeAProgramsValuesAfterItsWork(t *testing.T) {
 		b.WorkDone()
 	}
 	want(t, "the error", b.close(), nil)
-	wantAll(t, "the rows", d.rows(), "0,1,0.01,1,10", "0,2,0.02,2,10", "0,3,0.03,3,20", "0,4,0.04,4,20")
+	wantAll(t, "the rows", d.rows(),
+		"0,0,0,,0,1", "0,1,0.01,1,10,1", "0,2,0.02,2,10,1", "0,3,0.03,3,20,1", "0,4,0.04,4,20,1")
 }
 
 // bulky makes each row so long that a few thousand fill the output's queue.
@@ -123,7 +128,7 @@ func TestASlowDiskHoldsSimTimeAndLosesNoRow(t *testing.T) {
 	for _, pace := range []string{"fast=true", "late=hold"} {
 		synctest.Test(t, func(t *testing.T) {
 			d := &disk{stalled: make(chan struct{})}
-			b := recording(t, d, Root+pace, Root+fmt.Sprint("end-after-steps=", steps), "/sim/speed-up=50", bulky)
+			b := recorded(t, d, Root+pace, Root+fmt.Sprint("end-after-steps=", steps), "/sim/speed-up=50", bulky)
 			a := b.join(Role{Name: "a"})
 			run := func() (steps int) {
 				for range 200 {
@@ -143,8 +148,8 @@ func TestASlowDiskHoldsSimTimeAndLosesNoRow(t *testing.T) {
 			run()
 			want(t, "the session has stopped", b.Stopped().Err() != nil, true)
 			want(t, "the error", b.close(), nil)
-			want(t, "the rows", len(d.rows()), steps)
-			for i, row := range d.rows() {
+			want(t, "the rows", len(d.rows()), 1+steps)
+			for i, row := range d.rows()[1:] {
 				want(t, "a row", strings.Split(row, ",")[3], fmt.Sprint(i+1))
 			}
 		})
@@ -154,12 +159,12 @@ func TestASlowDiskHoldsSimTimeAndLosesNoRow(t *testing.T) {
 func TestUnderGoASlowDiskLosesRowsAndSaysHowMany(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := &disk{stalled: make(chan struct{})}
-		b := recording(t, d, "/sim/speed-up=50", bulky)
+		b := recorded(t, d, Root+"late=go", "/sim/speed-up=50", bulky)
 		want(t, "the steps", b.frames(101), 10_000)
 		close(d.stalled)
 		err := b.close()
 		want(t, "the error", fmt.Sprint(err),
-			fmt.Sprintf("output -: %d records were lost while the output was full or stalled", 10_000-len(d.rows())))
+			fmt.Sprintf("output -: %d records were lost while the output was full or stalled", 10_001-len(d.rows())))
 	})
 }
 
@@ -167,7 +172,7 @@ func TestAFullDiskEndsARunOfSetLength(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// The disk is stalled at first, so that its write fails between two frames and never during one.
 		d := &disk{stalled: make(chan struct{}), full: true}
-		b := recording(t, d, Root+"late=hold", Root+"end-after-steps=1000")
+		b := recorded(t, d, Root+"late=hold", Root+"end-after-steps=1000")
 		b.Frame()
 		b.Frame()
 		want(t, "the session has stopped before a write failed", b.Stopped().Err() != nil, false)
@@ -175,29 +180,30 @@ func TestAFullDiskEndsARunOfSetLength(t *testing.T) {
 		synctest.Wait()
 		b.Frame()
 		want(t, "the session has stopped", b.Stopped().Err() != nil, true)
-		want(t, "the error", fmt.Sprint(b.close()), "output -: 4 records were lost: no space left")
+		want(t, "the error", fmt.Sprint(b.close()), "output -: 5 records were lost: no space left")
 	})
 }
 
 func TestEndRunStopsEveryoneAtThatPeriodsEnd(t *testing.T) {
 	for _, pace := range []string{"fast=true", "late=hold"} {
 		d := &disk{}
-		b := recording(t, d, Root+pace)
+		b := recorded(t, d, Root+pace)
 		a, other := b.join(Role{Name: "a", Period: 3}), b.join(Role{Name: "b"})
+		a.during = func() {
+			if a.last.Step == 30 {
+				a.EndRun()
+			}
+		}
 		for frame := 0; frame < 100 && b.Stopped().Err() == nil; frame++ {
 			b.Frame()
-			for busy := true; busy; busy = other.act() || a.act() {
-				if a.next == 30 && a.phase == offered {
-					a.EndRun()
-				}
-			}
+			settle(other, a)
 			for !b.stepper.rows.Written() && b.stepper.idle() {
 				time.Sleep(time.Millisecond)
 			}
 		}
 		want(t, "the session has stopped", b.Stopped().Err() != nil, true)
 		want(t, "the error", b.close(), nil)
-		wantAll(t, "the steps of each, and the rows", []int{len(a.steps), len(other.steps), len(d.rows())}, 11, 33, 33)
+		wantAll(t, "the steps of each, and the rows", []int{len(a.steps), len(other.steps), len(d.rows())}, 11, 33, 34)
 	}
 }
 

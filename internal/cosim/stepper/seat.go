@@ -62,6 +62,8 @@ type Seat struct {
 	// lost is why its model went in this run, or nil. excused says that the user has chosen to go on without it.
 	lost    error
 	excused bool
+	// tookPart says that a model has taken a step of this run.
+	tookPart bool
 	// left says that the seat stays only until its last answer is stored.
 	left bool
 
@@ -104,8 +106,8 @@ func (st *Stepper) insert(s *Seat) error {
 	st.seats = slices.Insert(st.seats, at, s)
 	if old != nil {
 		// A program that was started again has not the state that the lost one had.
-		if old.holdsAsLost() {
-			s.lost = old.lost
+		if old.holdsAsLost() && old.tookPart {
+			s.lost, s.tookPart = old.lost, true
 		}
 		st.remove(old)
 	}
@@ -176,6 +178,7 @@ func (s *Seat) take(g *Grant) (_ job, epoch int64) {
 		inputs := append(g.Inputs[:0], s.current.Inputs...)
 		*g, s.phase = s.current, running
 		g.Inputs, g.Origin, g.Stop = inputs, st.origin, s.stopTime()
+		s.tookPart = s.tookPart || s.job == stepJob
 		return s.job, s.epoch
 	case st.closing && st.idle():
 		s.store()
@@ -290,7 +293,8 @@ func (s *Seat) catchUp() {
 // restart drops what the seat has of the old run.
 func (s *Seat) restart(reset bool) {
 	s.epoch++
-	s.behind, s.lost, s.excused, s.judged, s.stuck = false, nil, false, 0, 0
+	s.behind, s.lost, s.excused, s.tookPart = false, nil, false, false
+	s.judged, s.stuck = 0, 0
 	s.current.Reset, s.current.Batched = reset, 0
 	clear(s.pinned)
 	s.skipTo(s.st.cursor)

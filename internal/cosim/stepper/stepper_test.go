@@ -1,6 +1,7 @@
 package stepper
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/signals"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/proptest"
 	"github.com/fgtime/fgtime/internal/testkit/short"
 	"github.com/fgtime/fgtime/props"
@@ -76,14 +79,15 @@ func TestOutputsAppearAtTheEndOfTheirPeriod(t *testing.T) {
 }
 
 func TestASlowParticipantHasItsWholePeriod(t *testing.T) {
-	b := newBench(t, Root+"late=hold")
+	b := newBench(t)
 	slow, quick := b.join(Role{Name: "slow", Period: 12}), b.join(Role{Name: "quick"})
 	for range 20 {
 		b.Frame()
 		settle(quick)
 	}
 	want(t, "steps made without the slow answer", len(quick.steps), 12)
-	slow.act()
+	settle(slow, quick)
+	b.Frame()
 	want(t, "the next frame's steps", b.frames(1), 2)
 }
 
@@ -99,7 +103,7 @@ func TestALateJoinerStartsOnAMultipleOfItsPeriod(t *testing.T) {
 }
 
 func TestGoingOnCountsOverrunsAndSkipsNothing(t *testing.T) {
-	b := newBench(t)
+	b := newBench(t, Root+"late=go")
 	late, prompt := b.join(Role{Name: "late"}), b.join(Role{Name: "prompt", Late: Hold})
 	steps := 0
 	for range 5 {
@@ -118,10 +122,40 @@ func TestGoingOnCountsOverrunsAndSkipsNothing(t *testing.T) {
 	want(t, "a warning", strings.Count(b.Logged(), "a participant is late"), 1)
 }
 
-func TestHoldingStopsSimTimeButNotTheSteadyClock(t *testing.T) {
-	b := newBench(t, Root+"late=hold")
-	a := b.join(Role{Name: "a"})
+// untilHeld runs frames until one makes no step, and returns the steps of the others.
+func (b *bench) untilHeld() (steps int) {
+	b.t.Helper()
+	for range 100 {
+		f := b.Frame()
+		if f.Number > 0 && f.SimSteps == 0 {
+			return steps
+		}
+		steps += f.SimSteps
+	}
+	b.t.Fatal("sim time was not held")
+	return steps
+}
+
+func TestAShortDelayIsCaughtUpInOrderWithoutAHold(t *testing.T) {
+	b := newBench(t)
+	slow, reader := b.join(Role{Name: "slow"}), b.join(Role{Name: "reader"}, "slow")
 	b.Frame()
+	for range 5 {
+		f := b.Frame()
+		settle(reader)
+		want(t, "a frame's steps", f.SimSteps, 2)
+		want(t, "paused", f.Paused, false)
+	}
+	settle(slow, reader)
+	want(t, "the next frame's steps", b.frames(1), 2)
+	wantAll(t, "the inputs", reader.inputs, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+	want(t, "held-sec", b.shown("held-sec"), "0")
+}
+
+func TestHoldingStopsSimTimeButNotTheSteadyClock(t *testing.T) {
+	b := newBench(t)
+	a := b.join(Role{Name: "a"})
+	want(t, "the lead is about 0.1 s", b.untilHeld() <= 14, true)
 	before := b.Frame()
 	want(t, "steps while held", b.frames(59), 0)
 	f := b.Frame()
@@ -129,67 +163,89 @@ func TestHoldingStopsSimTimeButNotTheSteadyClock(t *testing.T) {
 	want(t, "sim time", f.Sim, before.Sim)
 	want(t, "paused", f.Paused, true)
 	want(t, "the state", b.shown("state"), "holding")
-	want(t, "held-sec", b.shown("held-sec"), "1")
+	want(t, "held-sec", b.Tree.Get(Root+"participant/held-sec").Int(), 1)
 	want(t, "overruns", b.shown("overruns"), "1")
 	want(t, "waiting-for", b.Tree.Get(Root+"waiting-for").String(), "a")
+	wantAll(t, "the findings", b.findings(), "a has not answered for 1 s, and sim time waits")
 	settle(a)
-	want(t, "steps of the next frame, with no burst", b.frames(1), 2)
-	b.Poll()
+	b.Frame()
+	want(t, "steps of a later frame, with no burst", b.frames(1), 2)
+	wantAll(t, "the findings", b.findings())
 	want(t, "the log", strings.Count(b.Logged(), "sim time is waiting")+strings.Count(b.Logged(), "sim time goes on"),
 		2)
 }
 
+func (b *bench) findings() []string {
+	b.Poll()
+	var f feature.Findings
+	b.Judge(&f)
+	return f.Minor
+}
+
 func TestAHoldTimesOutAndComesBack(t *testing.T) {
-	b := newBench(t, Root+"late=hold", Root+"hold-timeout-sec=0.5")
+	b := newBench(t, Root+"hold-timeout-sec=0.5")
 	a := b.join(Role{Name: "a"})
-	b.frames(2)
-	want(t, "steps in the half second", b.frames(30), 0)
+	steps := b.untilHeld()
+	want(t, "steps in the half second", b.frames(28), 0)
+	steps += b.frames(2)
 	want(t, "steps after it", b.frames(10), 20)
 	want(t, "timeouts", b.shown("timeouts"), "1")
 	settle(a)
-	want(t, "steps caught up", len(a.steps), 22)
-	want(t, "steps once it is late again", b.frames(10), 2)
+	want(t, "steps caught up", len(a.steps), steps+20)
+	b.untilHeld()
 }
 
 func TestLeavingReleasesAHold(t *testing.T) {
-	b := newBench(t)
+	b := newBench(t, Root+"late=go")
 	a := b.join(Role{Name: "a", Late: Hold})
-	want(t, "steps", b.frames(5), 2)
+	b.untilHeld()
 	a.Leave()
+	b.Frame()
 	want(t, "steps", b.frames(5), 10)
 	want(t, "its row", b.shown("name"), "")
 }
 
-func TestTheStartWaitsForJoiners(t *testing.T) {
-	b := newBench(t, Root+"wait-for=2")
-	reserved := b.join(Role{Name: "reserved", Reserved: true})
-	a := b.join(Role{Name: "a"})
-	want(t, "steps with one", b.frames(5), 0)
-	b.join(Role{Name: "b"}).Leave()
-	want(t, "steps after another came and went", b.frames(1), 0)
-	c := b.join(Role{Name: "c"})
-	want(t, "steps with two", b.frames(1), 2)
-	settle(a, c, reserved)
-	wantAll(t, "their steps", slices.Concat(a.steps, c.steps), 0, 1, 0, 1)
+func TestTheLastAnswerOfOneThatLeavesAppearsAtTheEndOfItsPeriod(t *testing.T) {
+	b := newBench(t)
+	slow, quick := b.join(Role{Name: "slow", Period: 3}), b.join(Role{Name: "quick"}, "slow")
+	b.frames(2)
+	slow.act()
+	slow.depart(ErrLeft)
+	b.frames(2)
+	settle(quick)
+	wantAll(t, "the inputs", quick.inputs, 0, 0, 0, 1, 1, 1)
 }
 
-func TestAReservedParticipant(t *testing.T) {
-	for afresh, steps := range map[bool][]int64{false: {0, 1, 2, 3, 4, 5, 6, 7}, true: {6, 7}} {
-		b := newBench(t)
-		a := b.join(Role{Name: "a", Reserved: true})
-		want(t, "steps while absent", b.frames(4), 6)
-		want(t, "the state", b.shown("state"), "absent")
-		a.Arrive(afresh)
-		settle(a)
-		b.Frame()
-		settle(a)
-		wantAll(t, "its steps", a.steps, steps...)
-		want(t, "overruns", b.shown("overruns"), "0")
-	}
-	b := newBench(t, Root+"late=hold")
-	a := b.join(Role{Name: "a", Reserved: true})
+func TestTheStartWaitsForJoiners(t *testing.T) {
+	b := newBench(t, Root+"wait-for=2")
+	reserved := b.reserve(Role{Name: "reserved"})
+	reserved.come()
+	b.join(Role{Name: "b"}).crash()
+	a := b.join(Role{Name: "a"})
+	want(t, "steps with one, after another came and went", b.frames(5), 0)
+	c := b.join(Role{Name: "c"})
+	b.frames(3)
+	settle(a, c, reserved)
+	wantAll(t, "their steps", slices.Concat(a.steps[:2], c.steps[:2]), 0, 1, 0, 1)
+}
+
+func TestAModelThatIsNotThereYet(t *testing.T) {
+	b := newBench(t, Root+"late=go")
+	a := b.reserve(Role{Name: "a"})
+	want(t, "steps while absent", b.frames(4), 6)
+	want(t, "the state", b.shown("state"), "absent")
+	a.come()
+	settle(a)
+	b.Frame()
+	settle(a)
+	wantAll(t, "its steps", a.steps, 0, 1, 2, 3, 4, 5, 6, 7)
+	want(t, "overruns", b.shown("overruns"), "0")
+
+	b = newBench(t)
+	a = b.reserve(Role{Name: "a"})
 	want(t, "steps while a holder is absent", b.frames(4), 0)
-	a.Arrive(false)
+	a.come()
+	b.frames(2)
 	want(t, "steps once it is there", b.frames(1), 2)
 }
 
@@ -245,57 +301,58 @@ func TestFastFollowsTheAnswers(t *testing.T) {
 func TestATimeoutEndsAFastRun(t *testing.T) {
 	b := newBench(t, Root+"fast=true", Root+"hold-timeout-sec=0.5")
 	b.join(Role{Name: "a"})
-	b.frames(32)
+	b.frames(31)
 	want(t, "stopped", b.Stopped().Err() != nil, false)
-	b.Frame()
+	b.frames(2)
 	b.leave()
 	want(t, "the error", fmt.Sprint(b.Close()), "a did not answer step 0 within 0.5 s")
 }
 
 func TestAnAnswerMayWriteASetting(t *testing.T) {
 	b := newBench(t)
-	participant, err := b.stepper.Join(Role{Name: "a", Period: 1,
-		Outputs: []*props.Node{b.node("/x"), b.node(clockprops.SpeedUp)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer participant.Leave()
+	a := b.join(Role{Name: "a", Outputs: signals.Ports(b.node("/x"), b.node(clockprops.SpeedUp))})
 	b.frames(2)
-	participant.Take(&Grant{})
-	want(t, "a bad value is refused", participant.Answer(0, []props.Value{props.Of(1.0), props.Of(-1.0)}) != nil, true)
-	want(t, "the error", participant.Answer(0, []props.Value{{}, props.Of(3.0)}), nil)
+	job, _ := a.take(&a.last)
+	want(t, "a bad value is refused", a.answer(job, &a.last, []props.Value{props.Of(1.0), props.Of(-1.0)}) != nil, true)
+	want(t, "the error", a.answer(job, &a.last, []props.Value{{}, props.Of(3.0)}), nil)
 	want(t, "the other output", b.Tree.Get("/x"), props.Value{})
+	b.Frame()
 	want(t, "steps", b.frames(1), 6)
+}
+
+// A serving actor can wait, as Serve needs.
+type serving struct{ *actor }
+
+func (serving) Idle(_ context.Context, wake <-chan struct{}) error {
+	<-wake
+	return nil
 }
 
 func TestTheEndFinishesEveryStepOrSaysWhoDidNot(t *testing.T) {
 	short.Skip(t)
-	b := newBench(t, Root+"end-wait-sec=2")
+	b := newBench(t, Root+"end-wait-sec=1")
 	stuck, prompt := b.join(Role{Name: "a", Late: Hold}), b.join(Role{Name: "b"})
 	b.frames(2)
 	closed := make(chan error)
 	go func() { closed <- b.Close() }()
-	for settle(prompt); len(prompt.steps) < 2; settle(prompt) {
-		<-prompt.Bell()
-	}
-	var g Grant
-	want(t, "the news", prompt.Take(&g), Ended)
-	want(t, "the last step", g.Step, 2)
-	prompt.Leave()
-	<-stuck.Dismissed()
+	want(t, "the prompt one's error", prompt.Serve(t.Context(), serving{prompt}), nil)
+	wantAll(t, "its steps", prompt.steps, 0, 1)
+	want(t, "the last step", prompt.last.Step, 2)
+	<-stuck.Removed()
 	want(t, "the error", fmt.Sprint(<-closed), "a did not finish: the session ended at step 2, and it stands at step 0")
 }
 
 func TestSteppingAllocatesNothing(t *testing.T) {
-	b := newBench(t)
-	a := b.join(Role{Name: "a"}, "a")
-	outputs := []props.Value{props.Of(1.0)}
+	b := newBench(t, Root+"connect=/a=/in")
+	a := b.join(Role{Name: "a"}, "a", "in", "sim/time/elapsed-sec")
+	model := &fixed{outputs: make([]props.Value, 1)}
+	a.worker.model = model
+	b.frames(2)
 	want(t, "allocations", testing.AllocsPerRun(100, func() {
-		b.Frame()
-		for a.Take(&a.last) == Granted {
-			want(t, "the error", a.Answer(a.last.Step, outputs), nil)
-		}
+		model.outputs[0] = props.Of(float64(b.Frame().Tick))
+		settle(a)
 	}), 0)
+	want(t, "its steps", b.shown("steps"), "204")
 }
 
 // play runs coupled actors to the end, letting pick choose who moves next. It
@@ -330,23 +387,10 @@ func shuffled(seed uint64) func(int) int {
 	}
 }
 
-func TestResultsAreTheSameAtAnySpeedAndInAnyOrder(t *testing.T) {
-	proptest.Check(t, func(r *rapid.T) {
-		periods := rapid.SliceOfN(rapid.Int64Range(1, 7), 1, 4).Draw(r, "periods")
-		speed := rapid.Float64Range(0.1, 30).Draw(r, "speed")
-		seed := rapid.Uint64().Draw(r, "seed")
-		fast := play(t, periods, shuffled(seed), Root+"fast=true")
-		if held := play(t, periods, shuffled(^seed), Root+"late=hold",
-			fmt.Sprint(clockprops.SpeedUp, "=", speed)); held != fast {
-			r.Fatalf("held:\n%sfast:\n%s", held, fast)
-		}
-	})
-}
-
 func TestLateParticipantsStillGetEveryStepOnce(t *testing.T) {
 	proptest.Check(t, func(r *rapid.T) {
 		periods := rapid.SliceOfN(rapid.Int64Range(1, 7), 1, 4).Draw(r, "periods")
-		trace := play(t, periods, shuffled(rapid.Uint64().Draw(r, "seed")),
+		trace := play(t, periods, shuffled(rapid.Uint64().Draw(r, "seed")), Root+"late=go",
 			fmt.Sprint(clockprops.SpeedUp, "=", rapid.Float64Range(0.1, 5).Draw(r, "speed")))
 		for i, line := range strings.Split(strings.TrimSpace(trace), "\n") {
 			var steps []int64
