@@ -24,7 +24,7 @@ sim:
         - /velocities/wBody-fps=velocities/w-fps
         - simulation/sim-time-sec   # a name alone appears under /fdm/jsbsim/
     stepped:
-      late: go                # a late JSBSim catches up; hold makes sim time wait for it
+      late: hold              # sim time waits for a late JSBSim; with go it has to catch up
       hold-timeout-sec: 0     # the longest hold; 0 is for ever
       fast: false             # true runs sim time as fast as JSBSim answers
       end-after-sec: 0        # stops after this much sim time; 0 is no end

@@ -135,16 +135,16 @@ func TestFramesGoOnWhileAParticipantHoldsSimTime(t *testing.T) {
 	session.AwaitLog(`sim time is waiting for=debugged`)
 	before, _ := records(t, session)
 	rig.Eventually(t, "more frames", func() bool { all, _ := records(t, session); return len(all) > len(before)+20 })
-	if all, steps := records(t, session); steps > 2 || !all[len(all)-1].Paused {
+	if all, steps := records(t, session); steps > 16 || !all[len(all)-1].Paused {
 		t.Fatalf("%d steps were made while it held sim time", steps)
 	}
-	for lines, step := bufio.NewScanner(conn), 0; step < 10 && lines.Scan(); {
+	for lines, step := bufio.NewScanner(conn), 0; step < 30 && lines.Scan(); {
 		if strings.HasPrefix(lines.Text(), fmt.Sprintf("step %d ", step)) {
 			fmt.Fprintln(conn, "done", step)
 			step++
 		}
 	}
-	rig.Eventually(t, "sim time to go on", func() bool { _, steps := records(t, session); return steps >= 10 })
+	rig.Eventually(t, "sim time to go on", func() bool { _, steps := records(t, session); return steps >= 30 })
 }
 
 func TestARunOfStepsNeedsNoParticipant(t *testing.T) {

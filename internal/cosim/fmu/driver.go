@@ -65,7 +65,8 @@ func (d *driver) failed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the FMU %s failed in step %d, from %v s: %w", d.name, d.next+1, d.stepper.Rate().Seconds(d.next), err)
+	return stepper.Failuref("the FMU %s failed in step %d, from %v s: %w",
+		d.name, d.next+1, d.stepper.Rate().Seconds(d.next), err)
 }
 
 // Start keeps the helper of the trial start, if the run begins as that did.

@@ -42,6 +42,7 @@ func TestAModelWithoutFinePartsGetsAWarning(t *testing.T) {
 	f.put(finePrefix+"position/long-gc-deg", -0.5123456)
 	f.put("position/h-sl-ft", 12345.678)
 	s := start(t, f, root+"get=/alt=position/h-sl-ft", root+"get[1]=/lon=position/long-gc-deg")
+	s.start()
 	s.await("/alt", 12345.7)
 	s.close()
 	if lon := s.Tree.Get("/lon").Float(); math.Abs(lon+122.375123456) > 1e-8 {

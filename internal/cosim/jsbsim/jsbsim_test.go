@@ -26,7 +26,10 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const linkRow = "/sim/time/links/link/"
+const (
+	linkRow = "/sim/time/links/link/"
+	goOn    = stepper.Root + "late=go"
+)
 
 type session struct {
 	*featuretest.Session
@@ -66,6 +69,13 @@ func (s *session) frames(n int) {
 	}
 }
 
+// start runs frame 0 once JSBSim has its seat.
+func (s *session) start() {
+	s.t.Helper()
+	s.await(stepper.Root+"participant/state", "in-step")
+	s.frames(1)
+}
+
 func (s *session) await(path string, want any) {
 	s.t.Helper()
 	rig.Eventually(s.t, fmt.Sprint(path, " = ", want), func() bool {
@@ -100,8 +110,8 @@ func TestItsCountEqualsOursWheneverTheRunEnds(t *testing.T) {
 func TestPropertiesGoBothWays(t *testing.T) {
 	f := newFake(t).launch(usual)
 	s := start(t, f, root+"set=x/rate = /rate", root+"get=/sum=x/sum", root+"get[1]=x/rate")
+	s.start()
 	s.await(mirror+"/x/rate", 1)
-	s.frames(1)
 	// Each frame has two steps, and the tree has the state that the second began from.
 	for _, phase := range []struct {
 		rate string
@@ -162,12 +172,12 @@ func TestAWrongSetUpIsBadInput(t *testing.T) {
 func TestInputThatDoesNotBlockIsNamedAndHeld(t *testing.T) {
 	f := newFake(t).launch(setup{hz: 120, frame: 1, unblocking: true})
 	s := start(t, f, stepper.Root+"late=hold")
-	s.await(linkRow+"state", "up")
-	s.frames(2)
+	s.start()
+	s.frames(1)
 	s.await(linkRow+"state", "down")
-	s.await(stepper.Root+"participant/name", "")
-	if s.frames(3); s.steps != 8 {
-		t.Errorf("sim time made %d steps, and should have gone on", s.steps)
+	s.await(stepper.Root+"participant/state", "lost")
+	if s.frames(10); s.steps > 4 {
+		t.Errorf("sim time made %d steps, and should have waited", s.steps)
 	}
 	if err := s.Close(); err == nil || !strings.Contains(err.Error(), `needs action="BLOCKING_INPUT"`) {
 		t.Errorf("got %v", err)
@@ -178,13 +188,13 @@ func TestInputThatDoesNotBlockIsNamedAndHeld(t *testing.T) {
 func TestAFirstJSBSimCatchesUpAndASecondStartsAfresh(t *testing.T) {
 	short.Skip(t)
 	f := newFake(t)
-	s := start(t, f)
+	s := start(t, f, goOn)
 	s.frames(11)
 	f.launch(usual)
 	s.await(root+"steps", 20)
 
 	f.kill()
-	s.await(stepper.Root+"participant/state", "absent") // No step was needed to notice.
+	s.await(stepper.Root+"participant/state", "lost") // No step was needed to notice.
 	s.frames(5)
 	f.launch(usual)
 	s.await(stepper.Root+"participant/state", "in-step")
@@ -198,7 +208,7 @@ func TestAFirstJSBSimCatchesUpAndASecondStartsAfresh(t *testing.T) {
 func TestAWrongJSBSimCanBeReplaced(t *testing.T) {
 	short.Skip(t)
 	f := newFake(t)
-	s := start(t, f)
+	s := start(t, f, goOn)
 	f.launch(setup{hz: 60, frame: 1})
 	s.await(linkRow+"state", "down")
 	s.frames(3)
@@ -215,7 +225,7 @@ func TestAWrongJSBSimCanBeReplaced(t *testing.T) {
 func TestAnAbsentOrSilentJSBSimStopsNothing(t *testing.T) {
 	short.Skip(t)
 	for _, f := range []*fake{newFake(t), newFake(t).launch(setup{hz: 120, mute: true})} {
-		s := start(t, f, stepper.Root+"end-after-steps=10")
+		s := start(t, f, goOn, stepper.Root+"end-after-steps=10")
 		for s.Stopped().Err() == nil {
 			s.frames(1)
 		}
@@ -229,8 +239,8 @@ func TestLosingItFailsAFastRunOfSetLength(t *testing.T) {
 	short.Skip(t)
 	f := newFake(t).launch(usual)
 	s := start(t, f, stepper.Root+"fast=true", stepper.Root+"end-after-steps=100")
-	s.await(linkRow+"state", "up")
-	s.frames(2)
+	s.start()
+	s.frames(1)
 	s.await(root+"steps", 2)
 	f.kill()
 	<-s.Stopped().Done()
@@ -246,8 +256,8 @@ func TestAStuckJSBSimFindsAHoldWhenItWakes(t *testing.T) {
 	}
 	f := newFake(t).launch(usual)
 	s := start(t, f, stepper.Root+"end-wait-sec=0.05")
-	s.await(linkRow+"state", "up")
-	s.frames(2)
+	s.start()
+	s.frames(1)
 	s.await(root+"steps", 2)
 	f.busy.Lock()
 	s.frames(1)
@@ -264,9 +274,9 @@ func TestAStuckJSBSimFindsAHoldWhenItWakes(t *testing.T) {
 func TestItIsCountedBeyondSixDigits(t *testing.T) {
 	for first, last := range map[float64]int64{999_950: 1_000_050 + startFrames, 1_234_567: 100} {
 		f := newFake(t).launch(setup{hz: 120, frame: first, unheld: true})
-		s := start(t, f)
-		s.await(linkRow+"state", "up")
-		s.frames(51)
+		s := start(t, f, goOn)
+		s.start()
+		s.frames(50)
 		if s.close(); f.end(t) != last || !strings.Contains(s.Logged(), "start it with --suspend") {
 			t.Errorf("from %v it ended at %d, and the log is %s", first, f.end(t), s.Logged())
 		}
@@ -335,7 +345,7 @@ func TestAtAResetItsLinkGoesDownUntilItIsRestarted(t *testing.T) {
 	f.end(t)
 
 	f.launch(usual)
-	s.await(linkRow+"state", "up")
+	s.await(stepper.Root+"participant/state", "in-step")
 	s.frames(3)
 	s.close()
 	if first := s.Tree.Get(root + "first-step").Int(); first != 120 {
@@ -346,9 +356,9 @@ func TestAtAResetItsLinkGoesDownUntilItIsRestarted(t *testing.T) {
 func TestAJSBSimThatHangsInAStepIsShownAsDown(t *testing.T) {
 	f := newFake(t).launch(usual)
 	s := start(t, f)
-	s.await(linkRow+"state", "up")
+	s.start()
 	f.busy.Lock()
-	s.frames(2)
+	s.frames(1)
 	s.await(linkRow+"detail", silent)
 	f.busy.Unlock()
 	s.await(linkRow+"state", "up")

@@ -152,7 +152,7 @@ func TestBadJoinsAreToldWhy(t *testing.T) {
 	await(t, s, "/sim/time/links/link/malformed", fmt.Sprint(len(cases)))
 }
 
-func TestABadAnswerChangesNothingAndReleasesTheHold(t *testing.T) {
+func TestABadAnswerChangesNothingAndCountsAsALoss(t *testing.T) {
 	for line, reason := range map[string]string{
 		"done 0 1":       "done takes the step and 2 values",
 		"done 1 1 1":     "step 1 was answered, but step 0 is granted",
@@ -172,7 +172,9 @@ func TestABadAnswerChangesNothingAndReleasesTheHold(t *testing.T) {
 		c.expect("step 0")
 		fmt.Fprintln(c, line)
 		c.refused(reason)
-		if f, x := s.Frame(), s.Tree.Get("/x"); f.SimSteps != 2 || x.Type() != props.None {
+		await(t, s, stepper.Root+"participant/state", "lost")
+		s.Frame()
+		if f, x := s.Frame(), s.Tree.Get("/x"); f.SimSteps != 0 || x.Type() != props.None {
 			t.Errorf("after %.30q: %d steps, /x = %v", line, f.SimSteps, x)
 		}
 	}
@@ -184,39 +186,49 @@ func TestAnAnswerNeedsAGrant(t *testing.T) {
 	c.refused("no step is granted")
 }
 
-func TestACrashedParticipantMayJoinAgain(t *testing.T) {
-	s := start(t)
-	c := dial(t, s, "join 1 name=a late=hold set=/x\n")
+func TestACrashedParticipantStaysListedAndMayJoinAgain(t *testing.T) {
+	s := start(t, stepper.Root+"late=go")
+	c := dial(t, s, "join 1 name=a set=/x\n")
 	c.expect("welcome")
 	s.Frame()
 	s.Frame()
 	c.expect("step 0")
 	fmt.Fprint(c, "done 0 12") // of 123.4
-	await(t, s, "/sim/time/links/link[1]/name", "a")
 	c.Close()
-	await(t, s, "/sim/time/links/link[1]/name", "")
+	await(t, s, "/sim/time/links/link[1]/state", "down")
+	await(t, s, stepper.Root+"participant/state", "lost")
 	if x := s.Tree.Get("/x"); x.Type() != props.None {
 		t.Errorf("half a line wrote %v", x)
 	}
 	c = dial(t, s, "join 1 name=a period=25ms\n")
 	c.expect("welcome 1 model-hz=120 period=3 dt=0.025 late=go\n")
+	await(t, s, stepper.Root+"participant/state", "in-step")
 	s.Frame()
 	c.expect("step 3 0.025 0.025 ")
 }
 
-func TestAFastRunOfSetLengthFailsOnlyIfAParticipantIsLost(t *testing.T) {
-	for last, want := range map[string]string{"leave\n": "<nil>",
-		"": "participant a was lost after 0 steps: it closed the connection"} {
-		s := start(t, stepper.Root+"fast=true", stepper.Root+"end-after-steps=100")
-		c := dial(t, s, "join 1 name=a\n")
-		c.expect("welcome 1 model-hz=120 period=1 dt=0.008333333333333333 late=hold\n")
+func TestARunOfSetLengthFailsOnlyIfAParticipantIsLost(t *testing.T) {
+	for last, want := range map[string]string{
+		"leave\n":              "<nil>",
+		"done 0 1\ndone 1 1\n": "<nil>", // It has done all that there is to do.
+		"done 0 1\n":           "a was lost after 1 steps: it closed the connection",
+	} {
+		s := start(t, stepper.Root+"end-after-steps=2")
+		c := dial(t, s, "join 1 name=a set=/x\n")
+		c.expect("welcome")
 		s.Frame()
 		s.Frame()
 		c.expect("step 0")
-		fmt.Fprint(c, last)
+		for line := range strings.Lines(last) {
+			if fmt.Fprint(c, line); line == "done 0 1\n" {
+				c.expect("step 1")
+			}
+		}
 		c.Close()
-		await(t, s, stepper.Root+"participant/name", "")
-		if got := fmt.Sprint(s.Close()); got != want {
+		rig.Eventually(t, "its going", func() bool {
+			return strings.Contains(s.Logged(), "participant lost") || strings.Contains(s.Logged(), "participant finished")
+		})
+		if got := fmt.Sprint(s.Close()); !strings.HasSuffix(got, want) {
 			t.Errorf("after %q the run ended with %s", last, got)
 		}
 	}
@@ -234,7 +246,7 @@ func TestASilentParticipantCannotKeepTheSessionOpen(t *testing.T) {
 
 func TestOtherMachinesCannotTakeTheClock(t *testing.T) {
 	var exposed *server
-	s, err := featuretest.Start(t, nil, nil,
+	s, err := featuretest.Start(t, nil, []string{stepper.Root + "late=go"},
 		featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 			shared := stepper.Declare(tree, sim)
 			return func(_ context.Context, env *feature.Env) error {

@@ -73,7 +73,10 @@ func (s *Seat) Lose(err error) {
 
 func (s *Seat) lose(err error) {
 	st := s.st
-	s.lost = fmt.Errorf("%s was lost after %d steps: %w", s.role.Name, s.steps, err)
+	s.lost = err
+	if _, isNamed := errors.AsType[Failure](err); !isNamed {
+		s.lost = fmt.Errorf("%s was lost after %d steps: %w", s.role.Name, s.steps, err)
+	}
 	switch {
 	case !st.setUp: // Its Start fails.
 	case s.role.Joiner && !st.gathered:

@@ -3,6 +3,7 @@ package stepper
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -36,6 +37,12 @@ var (
 	// ErrReplace, from Start, says that only a new program can start the run. The seat waits for one.
 	ErrReplace = errors.New("only a new process can start again")
 )
+
+// A Failure is a model's error that names the model and the step, so that the stepper need not.
+type Failure struct{ error }
+
+// Failuref formats a [Failure].
+func Failuref(format string, args ...any) error { return Failure{fmt.Errorf(format, args...)} }
 
 // A Grant lets a model start, or run for one period.
 type Grant struct {

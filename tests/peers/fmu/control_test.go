@@ -5,6 +5,7 @@ package fmu_test
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fgtime/fgtime/tests/rig"
@@ -80,10 +81,12 @@ func TestAReloadTunesWhatItCanAndLeavesTheRestForARestart(t *testing.T) {
 	s.ends(0)
 }
 
-func TestALiveValueThatDoesNotFitIsUndone(t *testing.T) {
+func TestALiveValueThatDoesNotFitIsRefused(t *testing.T) {
 	s := start(t, "--fmu m=%s --telnet 0 --prop /fmu/m/small_in=5", build(t, "Kinds", 3))
-	rig.Run(t, "", "set", "/fmu/m/small_in", "300", "--telnet", s.Address("telnet"))
-	s.AwaitLog("an FMU's variable refused a value.*small_in.*out of the range")
+	p := rig.Run(t, "", "set", "/fmu/m/small_in", "300", "--telnet", s.Address("telnet"))
+	if p.Wait() == 0 || !strings.Contains(p.Stderr(), "out of the range") {
+		t.Errorf("the write ended with %d: %s", p.Wait(), p.Stderr())
+	}
 	s.awaitValue("/fmu/m/small_in", "5")
 	s.awaitValue("/fmu/m/small_out", "4")
 }
@@ -103,7 +106,7 @@ func TestAMemberThatJoinsLateStartsItsFMUAtTheGroupsTime(t *testing.T) {
 	s := start(t, "--join %s --fmu m=%s --late hold --steps 100 --record /fmu/m/time",
 		founder.Address("group"), build(t, "Plant", 2))
 	rows := s.ends(0).rows()
-	if len(rows) != 100 || rows[0].number("step") <= 10 {
+	if len(rows) != 101 || rows[0].number("step") <= 10 {
 		t.Fatalf("there are %d records, from %v", len(rows), rows[0])
 	}
 	for _, r := range rows {

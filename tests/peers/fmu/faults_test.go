@@ -29,16 +29,27 @@ func TestAFailureIsReportedWithItsStepAndEveryEarlierRowIsKept(t *testing.T) {
 			s := start(t, "%s --fast", faulty(t, fmi, fault, 6001))
 			s.ends(1, "fgtime: the FMU m failed in step 6001, from 50 s: "+cause).allRows(6000)
 		}
-		start(t, "%s --late hold", faulty(t, fmi, crash, 13)).ends(1, "the FMU m failed in step 13").allRows(12)
+		start(t, "%s --steps 100", faulty(t, fmi, crash, 13)).ends(1, "the FMU m failed in step 13").allRows(12)
 		start(t, "%s", faulty(t, fmi, crash, 0)).ends(2, "before the first step: it crashed").allRows(0)
 		start(t, "%s", faulty(t, fmi, fail, 0)).ends(2, "ExitInitializationMode failed: ", "diverged").allRows(0)
 	})
 }
 
 func TestTheClockGoesOnAfterACrashUnlessItHolds(t *testing.T) {
-	s := start(t, "%s --telnet 0", faulty(t, 2, crash, 5))
+	s := start(t, "%s --late go", faulty(t, 2, crash, 5))
 	s.AwaitLog("link down.*segmentation fault")
 	s.awaitRun(s.firstRun(), len(s.rows())+20)
+	s.Signal(os.Interrupt)
+	s.ends(1, "fgtime: the FMU m failed in step 5")
+}
+
+func TestACrashHoldsSimTimeUntilAReset(t *testing.T) {
+	s := start(t, "%s --telnet 0", faulty(t, 2, crash, 5))
+	s.AwaitLog("sim time waits for a lost model: reset, or resume --without m")
+	s.awaitValue("/sim/time/stepped/participant/state", "lost")
+	s.allRows(4)
+	s.tell("reset")
+	s.awaitRun(s.firstRun()+1, 4)
 	s.Signal(os.Interrupt)
 	s.ends(1, "fgtime: the FMU m failed in step 5")
 }

@@ -85,7 +85,7 @@ func (r row) number(field string) float64 {
 	return r[field].(float64)
 }
 
-// rows returns the whole step records so far.
+// rows returns the whole step records so far, without those of step 0.
 func (s *session) rows() (rows []row) {
 	s.t.Helper()
 	for line := range strings.Lines(s.Stdout()) {
@@ -96,7 +96,9 @@ func (s *session) rows() (rows []row) {
 		if err := json.Unmarshal([]byte(line), &r); err != nil {
 			s.t.Fatalf("%q: %v", line, err)
 		}
-		rows = append(rows, r)
+		if r.number("step") > 0 {
+			rows = append(rows, r)
+		}
 	}
 	return rows
 }
