@@ -217,7 +217,7 @@ func TestAWrongJSBSimCanBeReplaced(t *testing.T) {
 	s.await(stepper.Root+"participant/state", "in-step")
 	s.frames(3)
 	s.close()
-	if frame := f.end(t); frame != 7 {
+	if frame := f.end(t); frame != 11 { // As the first to take part, it has made up for every step.
 		t.Errorf("it ended at frame %d", frame)
 	}
 }
@@ -239,8 +239,9 @@ func TestLosingItFailsAFastRunOfSetLength(t *testing.T) {
 	short.Skip(t)
 	f := newFake(t).launch(usual)
 	s := start(t, f, stepper.Root+"fast=true", stepper.Root+"end-after-steps=100")
-	s.start()
-	s.frames(1)
+	for s.start(); s.steps == 0; time.Sleep(time.Millisecond) {
+		s.frames(1)
+	}
 	s.await(root+"steps", 2)
 	f.kill()
 	<-s.Stopped().Done()
