@@ -31,10 +31,41 @@ func expectKept(t *testing.T, list func(t *testing.T, binary string) map[string]
 	if missed := losses(samples, released); missed != nil {
 		t.Fatalf("the release is misread: %q", missed)
 	}
-	for _, loss := range losses(released, list(t, rig.Binary(t))) {
+	today, changelog := list(t, rig.Binary(t)), read(t, rig.Root(t), "CHANGELOG.md")
+	for fact := range released {
+		if isAnnouncedDefault(fact, released, changelog) {
+			delete(released, fact)
+		}
+	}
+	for _, loss := range losses(released, today) {
 		t.Error(loss)
 	}
 	t.Logf("compared %d facts", len(released))
+}
+
+// isAnnouncedDefault reports whether a fact is the default of a flag or property that the changelog names.
+func isAnnouncedDefault(fact string, facts map[string]string, changelog string) bool {
+	subject, isDefault := strings.CutSuffix(fact, ": default")
+	if !isDefault {
+		return false
+	}
+	names := strings.Fields(subject)
+	name, flag := names[len(names)-1], facts[subject+": flag"]
+	return slices.ContainsFunc(pathOrFlag.FindAllString(changelog, -1), func(s string) bool { return s == name || s == flag })
+}
+
+var pathOrFlag = regexp.MustCompile(`(--|/)[\w/-]+`)
+
+func TestOnlyADefaultCanBeExcusedByTheChangelog(t *testing.T) {
+	facts := map[string]string{"/sim/late: flag": "--late"}
+	for fact, want := range map[string]bool{
+		"fgtime run --late: default": true, "/sim/late: default": true, "/sim/wait-sec: default": true,
+		"fgtime run --late: takes": false, "/sim/late: type": false, "/sim/wait: default": false,
+	} {
+		if got := isAnnouncedDefault(fact, facts, "`--late` is `hold`, and `/sim/wait-sec` is 5."); got != want {
+			t.Errorf("%s: %v", fact, got)
+		}
+	}
 }
 
 func TestPropertiesAreKept(t *testing.T) {

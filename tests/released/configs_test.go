@@ -15,7 +15,7 @@ import (
 	"github.com/fgtime/fgtime/session"
 )
 
-// leaves returns the values in a YAML document by their property paths.
+// leaves returns the values in a YAML or JSON document by their paths.
 func leaves(path string, document any) map[string]string {
 	found := map[string]string{}
 	switch branch := document.(type) {
@@ -37,16 +37,21 @@ func leaves(path string, document any) map[string]string {
 func TestEachConfigSetsAllThatItDid(t *testing.T) {
 	names := "darkmod-capped darkmod-uncapped default doom fixed-loop flightgear group jsbsim simulink variable-loop"
 	for name := range strings.FieldsSeq(names) {
-		saved := stored(t, filepath.Join("configs", name+".yaml"))
-		var document any
-		if err := yaml.Unmarshal(saved, &document); err != nil {
-			t.Fatal(err)
-		}
-		want := leaves("", document)
+		saved := stored(t, filepath.Join("a18d68f", "configs", name+".yaml"))
+		want := settingsIn(t, saved)
 		builtIn, _ := configs.Text(name)
 		t.Run(name+"/saved", func(t *testing.T) { expectSettings(t, saved, want) })
 		t.Run(name+"/built-in", func(t *testing.T) { expectSettings(t, builtIn, want) })
 	}
+}
+
+func settingsIn(t *testing.T, text []byte) map[string]string {
+	t.Helper()
+	var document any
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		t.Fatal(err)
+	}
+	return leaves("", document)
 }
 
 func expectSettings(t *testing.T, text []byte, want map[string]string) {

@@ -1,5 +1,5 @@
-// Package released_test holds today's code to the release that [rig.ReleasedCommit] names.
-// The tests of stored files always run. Those that build the release need the peers tag, git and its history.
+// Package released_test holds today's code to what earlier releases stored, and to the docs of the release that
+// [rig.ReleasedCommit] names. The tests of stored files always run. The others need the peers tag and git's history.
 package released_test
 
 import (
@@ -42,7 +42,7 @@ func succeed(t *testing.T, p *rig.Process) string {
 }
 
 func TestAKeyFileGivesTheSameSecrets(t *testing.T) {
-	key, err := sharedkey.Read("testdata/rig.key")
+	key, err := sharedkey.Read("testdata/a18d68f/rig.key")
 	if err != nil || key.String() != "1be0d2f9" {
 		t.Fatalf("the fingerprint is %v: %v", key, err)
 	}
@@ -59,13 +59,33 @@ func TestAKeyFileGivesTheSameSecrets(t *testing.T) {
 
 func TestAStateFileIsReadWhole(t *testing.T) {
 	want := timemanager.State{Sim: 1344 * time.Millisecond, GameTick: 84, Play: 697357360}
-	if got, err := statefile.Load("testdata/game.state"); err != nil || got != want {
+	if got, err := statefile.Load("testdata/a18d68f/game.state"); err != nil || got != want {
 		t.Errorf("got %+v, %v, want %+v", got, err, want)
 	}
 }
 
+func TestAStateFileOfVersion2ResumesItsRunAndDate(t *testing.T) {
+	want := timemanager.State{Sim: 40250 * time.Millisecond, GameTick: 4830, Play: 1399969969}
+	if got, err := statefile.Load("testdata/baaf068/rig.state"); err != nil || got != want {
+		t.Errorf("got %+v, %v, want %+v", got, err, want)
+	}
+	state := rig.File(t, "rig.state", string(stored(t, "baaf068/rig.state")))
+	p := rig.Start(t, "run", "--state", state, "--prop", "/sim/freeze/clock=true", "--telnet", "0")
+	get := func(path string) string {
+		return strings.TrimSpace(succeed(t, rig.Run(t, "", "get", "--telnet", p.Address("telnet"), path)))
+	}
+	rig.Eventually(t, "a date", func() bool { return get("/sim/time/gmt") != "" })
+	for path, want := range map[string]string{
+		"/sim/time/grid/run": "2", "/sim/time/elapsed-sec": "40.25", "/sim/time/gmt": "2026-06-21T07:00:00",
+	} {
+		if got := get(path); got != want {
+			t.Errorf("%s is %s, want %s", path, got, want)
+		}
+	}
+}
+
 func TestARecordingIsReadWhole(t *testing.T) {
-	r, err := lockstep.NewReader(bytes.NewReader(stored(t, "game.tics")))
+	r, err := lockstep.NewReader(bytes.NewReader(stored(t, "a18d68f/game.tics")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +118,7 @@ func TestARecordingIsReadWhole(t *testing.T) {
 }
 
 func TestARecordingPlaysToTheSameChecksum(t *testing.T) {
-	p := rig.Run(t, "", "demo", "play", "testdata/game.tics", "--flat-out")
+	p := rig.Run(t, "", "demo", "play", "testdata/a18d68f/game.tics", "--flat-out")
 	if out := succeed(t, p); !slices.Contains(strings.Fields(out), "ce4b68c57ffe7552") {
 		t.Errorf("the last checksum is not in %q", out)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math/big"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -67,7 +68,10 @@ func TestTracesAreReadWhole(t *testing.T) {
 		"dt_sec": trace.Dt, "sim_sec": trace.Sim, "drift_ns": trace.Drift, "lost_steps": trace.LostSteps,
 		"paused": trace.Paused, "resync": trace.Resync,
 	}
-	for _, name := range []string{"run.jsonl", "run.csv", "simulate.jsonl", "simulate.csv"} {
+	for _, name := range []string{
+		"a18d68f/run.jsonl", "a18d68f/run.csv", "a18d68f/simulate.jsonl", "a18d68f/simulate.csv",
+		"baaf068/left.jsonl", "baaf068/right.csv", "baaf068/simulate.jsonl", "baaf068/simulate.csv",
+	} {
 		text := stored(t, name)
 		r, err := trace.NewReader(bytes.NewReader(text))
 		if err != nil {
@@ -92,8 +96,10 @@ func TestTracesAreReadWhole(t *testing.T) {
 
 // Users' programs read traces too, and may take a CSV column by its place. So new columns go at the end.
 func TestTracesAreStillWrittenWithEveryColumn(t *testing.T) {
-	for _, format := range []string{"jsonl", "csv"} {
-		old := stored(t, "simulate."+format)
+	for _, name := range []string{
+		"a18d68f/simulate.jsonl", "a18d68f/simulate.csv", "baaf068/simulate.jsonl", "baaf068/simulate.csv",
+	} {
+		old, format := stored(t, name), filepath.Ext(name)[1:]
 		p := rig.Run(t, "", "simulate", "testdata/frames.txt", "--start", "2030-01-02T03:04:05Z", "--format", format)
 		text := []byte(succeed(t, p))
 		if header, _, _ := bytes.Cut(old, []byte("\n")); format == "csv" && !bytes.HasPrefix(text, header) {
@@ -101,12 +107,31 @@ func TestTracesAreStillWrittenWithEveryColumn(t *testing.T) {
 		}
 		want, got := cells(t, format, old), cells(t, format, text)
 		if len(got) != len(want) {
-			t.Fatalf("%s: %d records, want %d", format, len(got), len(want))
+			t.Fatalf("%s: %d records, want %d", name, len(got), len(want))
 		}
 		for i := range want {
 			for _, loss := range losses(want[i], got[i]) {
-				t.Errorf("%s, frame %d: %s", format, i, loss)
+				t.Errorf("%s, frame %d: %s", name, i, loss)
 			}
 		}
+	}
+}
+
+// A report of version 1 may gain keys. Each key that it had must keep its place and its value.
+func TestAReportKeepsEveryFigure(t *testing.T) {
+	figures := func(text []byte) map[string]string {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		var document any
+		if err := decoder.Decode(&document); err != nil {
+			t.Fatal(err)
+		}
+		return leaves("", document)
+	}
+	cmd := exec.Command(rig.Binary(t), "report", "--check", "--json", "left.jsonl", "right.csv")
+	cmd.Dir = "testdata/baaf068"
+	today := succeed(t, rig.StartCommand(t, cmd))
+	for _, loss := range losses(figures(stored(t, "baaf068/report.json")), figures([]byte(today))) {
+		t.Error(loss)
 	}
 }

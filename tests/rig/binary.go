@@ -14,7 +14,7 @@ import (
 )
 
 // ReleasedCommit is the release that today's code must stay compatible with.
-const ReleasedCommit = "a18d68fd78983caeddde0560c12bca498266f483"
+const ReleasedCommit = "baaf068a7144a73b6b73c67deb93ac99630679b9"
 
 // Module is the path of fgtime's Go module.
 const Module = "github.com/fgtime/fgtime"

@@ -46,7 +46,7 @@ func (m Machine) Start(t testing.TB, args ...string) *Session {
 	return m.StartBinary(t, rig.Binary(t), args...)
 }
 
-// StartBinary is Start with another fgtime, such as [rig.Released]. The session's client commands use it too.
+// StartBinary is Start with another fgtime, such as one built for another system. The session's client commands use it too.
 func (m Machine) StartBinary(t testing.TB, binary string, args ...string) *Session {
 	t.Helper()
 	usual := []string{binary, "run", "--out", "-", "--telnet", "0", "--wait", "eco", "--sync-wait-sec", "100"}
