@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/tests/rig"
 	"github.com/fgtime/fgtime/tests/syncrig"
 )
@@ -136,22 +137,30 @@ func TestAFastRigGivesALoneRunsResultsOnEveryMember(t *testing.T) {
 	syncrig.AwaitAgreement(m[0], m[1:]...)
 }
 
-func TestAHolderThatDiesReleasesTheRig(t *testing.T) {
-	m := trio(t, nil, nil, stepping("--late", "hold"))
+func TestAHolderThatDiesHoldsTheRigUntilItIsExcused(t *testing.T) {
+	m := trio(t, nil, nil, stepping())
 	before, stalled, resume := stallAt(30)
 	defer resume()
 	pair(t, m[2], -1, before)
 	<-stalled
 	awaitWaiting(t, m[0], "pilot on 2")
+	held := m[0].Next()
 	m[2].Kill()
-	killed := m[0].Next()
-	m[0].Await("the release", func(f syncrig.Frame) bool { return f.Sim > killed.Sim })
-	// Sim time is a function of the tick, so a frame that ran late still says when it moved on.
-	frames := m[0].Frames()
-	moved := frames[slices.IndexFunc(frames, func(f syncrig.Frame) bool { return f.Sim > killed.Sim })]
-	if stood := float64(moved.Tick-killed.Tick)/120 - (moved.Sim - killed.Sim); stood > 5 {
-		t.Errorf("the rig stood for %v s", stood)
+	rig.Eventually(t, "the loss", func() bool { return isLost(m[0], "2") })
+	if later := m[0].Next(); later.Sim != held.Sim || !later.Paused {
+		t.Errorf("%+v was followed by %+v", held, later)
 	}
+	m[0].Do("resume", "--without", "2")
+	m[1].Await("the release", func(f syncrig.Frame) bool { return f.Sim > held.Sim })
+}
+
+func isLost(s *syncrig.Session, name string) bool { return s.Do("get", conductor.Root+"lost") == name }
+
+func TestAMemberThatEndsAsPlannedIsNoLoss(t *testing.T) {
+	m := trio(t, nil, nil, stepping("--steps", "60"))
+	pair(t, m[2], -1, nil)
+	succeed(t, m[2].Process)
+	m[0].Await("sim time to run on", func(f syncrig.Frame) bool { return f.Sim > 5 })
 }
 
 // BenchmarkFastGroup compares the steps a second of --fast in a group of three with a lone session's.

@@ -21,7 +21,7 @@ func (st *Stepper) Abort(err error) {
 func (st *Stepper) abort(err error) {
 	st.failure = cmp.Or(st.failure, err)
 	st.endAt(st.cursor)
-	st.starting = false
+	st.starting, st.aborted = false, true
 	st.stop(nil)
 }
 
@@ -46,11 +46,11 @@ func (st *Stepper) endAt(step int64) {
 
 // stopAtEnd stops the frames of a run that has had all its steps.
 func (st *Stepper) stopAtEnd() {
-	if st.limit == noEnd || st.closed < st.limit || st.rowsDelayEnd() {
+	if st.aborted || st.limit == noEnd || st.closed < st.limit || st.rowsDelayEnd() {
 		return
 	}
 	if !slices.ContainsFunc(st.seats, (*Seat).delaysEnd) {
-		st.stop(nil)
+		st.stopAsPlanned()
 	}
 }
 

@@ -123,7 +123,8 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	}
 	rate := env.TM.Config().ModelRate
 	st := &Stepper{
-		tree: env.Tree, rate: rate, sim: f.sim, limit: f.limit(rate), waitFor: f.waitFor.Get(), stop: env.Stop,
+		tree: env.Tree, rate: rate, sim: f.sim, limit: f.limit(rate), waitFor: f.waitFor.Get(),
+		stop: env.Stop, stopAsPlanned: env.Finish,
 		table: signals.NewTable(), records: f.records, pacer: pacer{clock: env.Clock}, overruns: &env.Overruns,
 	}
 	update := func() {

@@ -50,7 +50,9 @@ type Stepper struct {
 	// hasPrograms says that the session has a way to step anything, and hasEnd that it was given a length.
 	hasPrograms, hasEnd bool
 	overruns            *atomic.Int64 // of all models so far, for frame records
-	stop                func(error)
+	// stop ends the session early, and stopAsPlanned ends it so that its group sees no loss.
+	stop          func(error)
+	stopAsPlanned func()
 	// gathering is held while the set-up is checked, and is taken before mu.
 	gathering sync.Mutex
 
@@ -69,9 +71,9 @@ type Stepper struct {
 	// hasJoiners says that programs may join. The other four become true in this order:
 	// every feature has started, everyone is there, the first run has begun, the session is ending.
 	hasJoiners, setUp, gathered, begun, closing bool
-	// limit is the number of steps to run, or noEnd. cut says that it has been lowered.
-	limit int64
-	cut   bool
+	// limit is the number of steps to run, or noEnd. cut says that it has been lowered, and aborted that a fault did that.
+	limit        int64
+	cut, aborted bool
 	// failure is why the session was ended early, and misfit the first value that did not fit its signal.
 	failure, misfit error
 	// incomplete says that the last steps close without someone's answer, and so get no rows.

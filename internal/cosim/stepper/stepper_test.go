@@ -262,6 +262,8 @@ func TestARunEndsAfterExactlyItsSteps(t *testing.T) {
 			}
 			want(t, setting+": its steps", len(a.steps), steps)
 			want(t, setting+": sim time", float64(f.Sim), float64(steps)/120)
+			finished, _ := b.Ending()
+			want(t, setting+": the end was planned", finished, true)
 		}
 	}
 }
@@ -295,6 +297,7 @@ func TestFastFollowsTheAnswers(t *testing.T) {
 	want(t, "its count", int64(len(a.steps)), int64(f.GameTick))
 	b.Set(clockprops.Freeze, "false")
 	b.Set(Root+"fast", "false")
+	want(t, "steps of the frame that lifts the ceiling", b.frames(1), 500)
 	want(t, "steps in real time again", b.frames(1), 2)
 }
 
