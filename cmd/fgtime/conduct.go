@@ -36,12 +36,13 @@ func conductCommands() []*cobra.Command {
 		conductCommand("speed X", "Set the speed-up", "speed 2", cobra.ExactArgs(1)),
 		resume, reset,
 		conductCommand("date TIME", "Set the simulated date", "date 2026-06-21T12:00:00Z", cobra.ExactArgs(1)),
+		stopCommand(), waitCommand(),
 	}
 }
 
 func conductCommand(use, short, example string, args cobra.PositionalArgs) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: use, Short: short, Args: args, Example: "  fgtime " + example + " --http 8080",
+		Use: use, Short: short, Args: args, Example: "  fgtime " + example,
 		Long: short + ".\n\nSend it to any member of a rig. It returns once it has taken effect, " +
 			"and prints the tick, run and sim time.",
 	}
@@ -68,6 +69,9 @@ func conductCommand(use, short, example string, args cobra.PositionalArgs) *cobr
 			}
 			return conduct(ctx, c, text, cmd.OutOrStdout())
 		})
+	}
+	if cmd.Name() == conductor.Resume {
+		addWaitFlag(cmd, target)
 	}
 	return cmd
 }

@@ -17,6 +17,13 @@ type Findings struct {
 	Offset *time.Duration
 	// Grave findings make the verdict off-grid, and Minor ones degraded.
 	Grave, Minor []string
+	// Awaited names what is not up yet. It does not change the verdict.
+	Awaited []string
+}
+
+// NotReady names something that "fgtime wait --ready" should wait for, such as "the first row of /position".
+func (f *Findings) NotReady(format string, args ...any) {
+	f.Awaited = append(f.Awaited, fmt.Sprintf(format, args...))
 }
 
 // OffGrid adds a grave finding.

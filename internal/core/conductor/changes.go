@@ -23,9 +23,14 @@ func (c *Conductor) orderFor(cmd Command) (*order, error) {
 		return nil, err
 	}
 	state := c.expected()
+	if state.Ended && cmd.Verb != Stop {
+		return nil, errors.New("the rig is stopping")
+	}
 	switch cmd.Verb {
 	case Pause:
 		return orderOf(simtime.Change{Kind: simtime.SetPaused, Paused: true}), nil
+	case Stop:
+		return orderOf(simtime.Change{Kind: simtime.End}), nil
 	case Step:
 		if !state.Stopped() {
 			return nil, errors.New("sim time is not paused: pause it first")

@@ -32,10 +32,11 @@ const (
 	Resume = "resume"
 	Reset  = "reset"
 	Date   = "date"
+	Stop   = "stop"
 )
 
 // Verbs are the first words of the commands.
-var Verbs = []string{Pause, Step, Speed, Resume, Reset, Date}
+var Verbs = []string{Pause, Step, Speed, Resume, Reset, Date, Stop}
 
 // A Command is one thing that an instructor asks of sim time.
 type Command struct {

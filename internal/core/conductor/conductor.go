@@ -2,7 +2,7 @@
 //
 //	command -> write -> timeline -> frame -> properties
 //
-// Users give commands: pause, step, speed, resume, reset and date. Parts of the session give
+// Users give commands: pause, step, speed, resume, reset, date and stop. Parts of the session give
 // ceilings, through a [Limiter]. Both become writes on the timeline of a [Group], and each
 // frame reads its sim time there. A lone session is a group of one, whose writes have no delay.
 package conductor
@@ -143,6 +143,7 @@ func (c *Conductor) Start(_ context.Context, env *feature.Env) error {
 	}
 	env.TM.Govern(c.govern)
 	env.TM.Every(steadyclock.Rate{}, c.afterFrame)
+	env.TM.Every(steadyclock.Rate{}, (&ender{Conductor: c}).afterFrame)
 	env.OnPoll((&poller{Conductor: c}).poll)
 	return feature.BadInput(c.listen(joiner))
 }

@@ -69,6 +69,9 @@ func (c *Conductor) accept(read func() (*order, error)) (*order, error) {
 		return nil, fmt.Errorf("%d commands are waiting already", MaxOrders)
 	}
 	lost, kind := c.group.View().LostMember, o.Changes[0].Kind
+	if kind == simtime.End {
+		return o, nil
+	}
 	if lost != "" && kind != simtime.Reset && kind != simtime.Without {
 		return nil, errors.New("this member cannot reach the models of " + lost +
 			": wait for them, reset, or resume --without " + lost)

@@ -18,6 +18,11 @@ import (
 // historyLength is the samples of five minutes.
 const historyLength = int(5 * time.Minute / feature.PollPeriod)
 
+// NotReadyPath names what the session is still waiting for.
+const NotReadyPath = "/sim/time/grid/not-ready"
+
+const firstFrame = "the first frame"
+
 // A Sample sums up the time between two polls.
 type Sample struct {
 	// At is the time since the session started.
@@ -35,7 +40,7 @@ type Sample struct {
 
 // A Monitor watches a session's frames, away from the frame goroutine.
 type Monitor struct {
-	level, reason props.Handle[string]
+	level, reason, awaited props.Handle[string]
 
 	mu       sync.Mutex
 	env      *feature.Env
@@ -58,6 +63,9 @@ func Declare(tree *props.Tree) *Monitor {
 		}),
 		reason: props.Declare[string](tree, props.Spec{
 			Path: "/sim/time/grid/verdict-reason", Meaning: "Why it is not on-grid",
+		}),
+		awaited: props.Declare[string](tree, props.Spec{
+			Path: NotReadyPath, Default: firstFrame, Meaning: "This session's models and views that are not up yet",
 		}),
 	}
 }
@@ -88,6 +96,9 @@ func (m *Monitor) Shown() Verdict {
 	return verdict
 }
 
+// Ready reports whether the session's models and views were up at the last poll. It takes no lock.
+func (m *Monitor) Ready() bool { return m.awaited.Get() == "" }
+
 // History returns the samples taken after a time, the oldest first.
 func (m *Monitor) History(after time.Duration) []Sample {
 	m.mu.Lock()
@@ -113,6 +124,10 @@ func (m *Monitor) poll() {
 	v := e.judge()
 	m.level.Publish(string(v.Level))
 	m.reason.Publish(strings.Join(v.Reasons, "; "))
+	if !e.started {
+		e.Awaited = []string{firstFrame}
+	}
+	m.awaited.Publish(strings.Join(e.Awaited, ", "))
 
 	s := Sample{At: m.Uptime(), Frames: m.open.frames, counts: m.open, Drift: e.drift, Synced: e.Offset != nil}
 	if s.Synced {

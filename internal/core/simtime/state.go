@@ -42,6 +42,7 @@ const (
 	SetDate                   // Date
 	SetLease                  // Ceiling, and Name if the author has models: its lease until Tick
 	Without                   // Name: the run goes on without that lost member or model
+	End                       // sim time stops for good, and every session ends
 )
 
 // A Change is one thing that a user or a member does to sim time.
@@ -123,6 +124,8 @@ type State struct {
 	// Excused is the name in the latest change of kind [Without], and Excuses counts those changes.
 	Excused string
 	Excuses int64
+	// Ended says that the rig was stopped. No later command has any effect.
+	Ended bool
 }
 
 // Stopped reports whether a user has stopped sim time, so that single steps count.
@@ -219,7 +222,12 @@ func later(p, q timemanager.Position) timemanager.Position {
 
 // Apply returns the state after a change that author makes at s.Tick.
 func (s State) Apply(c Change, author uint64, rate steadyclock.Rate) State {
+	if s.Ended && c.Kind != SetLease && c.Kind != Raise {
+		return s
+	}
 	switch c.Kind {
+	case End:
+		s.Ended, s.Paused, s.ResumeAt, s.PauseAt = true, true, 0, 0
 	case SetPaused:
 		s.Paused, s.ResumeAt = c.Paused, 0
 		if c.Paused {

@@ -118,11 +118,24 @@ func (st *Stepper) assess(f *feature.Findings) {
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
+	st.nameAwaited(f)
 	if st.misfit != nil {
 		f.Degraded("%v", st.misfit)
 	}
 	if unwritten := st.table.Unwritten(); len(unwritten) > 0 && st.begun {
 		f.Degraded("nothing writes %s, which --connect reads", unwritten[0].Path())
+	}
+}
+
+// nameAwaited names the models that are missing, or have yet to be initialized.
+func (st *Stepper) nameAwaited(f *feature.Findings) {
+	if missing := st.waitFor - st.joined(); !st.gathered && missing > 0 {
+		f.NotReady("%s", moreToJoin[missing])
+	}
+	for _, s := range st.seats {
+		if s.expected() || !st.begun || st.starting && s.awaited() {
+			f.NotReady("the model %s", s.role.Name)
+		}
 	}
 }
 

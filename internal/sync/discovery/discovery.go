@@ -47,9 +47,28 @@ type Config struct {
 	Key sharedkey.Key
 	// At is where its group listens. Unless the address is unspecified, only that network is searched.
 	At netip.AddrPort
+	// Roster, if not empty, names the only members to find, and Member is this one among them.
+	// So two rigs that share a key stay apart, unless they share a member's name too.
+	Roster []string
+	Member string
 	// Found is told of another session of the rig, again and again while that is there.
 	Found  func(netip.AddrPort)
 	Health *outlet.Health
+}
+
+func (c Config) ownSecret() secret {
+	if len(c.Roster) == 0 {
+		return secretOf(c.Key, "")
+	}
+	return secretOf(c.Key, c.Member)
+}
+
+func (c Config) wantedSecrets() []secret {
+	secrets := []secret{c.ownSecret()}
+	for _, member := range c.Roster {
+		secrets = append(secrets, secretOf(c.Key, member))
+	}
+	return secrets
 }
 
 // Run announces the session and looks for others until ctx ends. It follows networks as they
@@ -57,7 +76,7 @@ type Config struct {
 func Run(ctx context.Context, cfg Config) {
 	name := strings.ToLower(rand.Text())
 	for ctx.Err() == nil {
-		s := &search{Config: cfg, name: name, networks: currentNetworks(cfg.At.Addr())}
+		s := &search{Config: cfg, name: name, wanted: cfg.wantedSecrets(), networks: currentNetworks(cfg.At.Addr())}
 		if err := s.run(ctx); err != nil && ctx.Err() == nil {
 			cfg.Health.Set(outlet.Down, netio.Cause(err).Error())
 			select {
@@ -72,6 +91,7 @@ func Run(ctx context.Context, cfg Config) {
 type search struct {
 	Config
 	name      string
+	wanted    []secret
 	networks  networks
 	conn      *ipv4.PacketConn
 	announced time.Time
@@ -127,7 +147,7 @@ func (s *search) join() error {
 
 func (s *search) announce() {
 	s.announced = time.Now()
-	s.send(func(n network) []byte { return announce(s.Key, s.name, s.At.Port(), n.addresses()).pack() })
+	s.send(func(n network) []byte { return announce(s.ownSecret(), s.name, s.At.Port(), n.addresses()).pack() })
 }
 
 // send sends a packet on every network, and from each of its addresses: a machine may drop
@@ -175,7 +195,7 @@ func (s *search) take(packet []byte) {
 	if asks && time.Since(s.announced) >= answerGap {
 		s.announce()
 	}
-	if said.name != s.name && said.isOfRig(s.Key) {
+	if said.name != s.name && slices.ContainsFunc(s.wanted, said.isOfRig) {
 		s.Health.Received.Add(1)
 		s.Found(netip.AddrPortFrom(s.networks.nearest(said.addresses), said.port))
 	}

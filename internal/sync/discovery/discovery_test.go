@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"reflect"
 	"strings"
+	"slices"
 	"testing"
 
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
@@ -21,7 +22,7 @@ func addresses(list string) (all []netip.Addr) {
 var here = addresses("10.0.0.1 192.168.1.1")
 
 func TestOnlyTheSameKeyAcceptsAnAnnouncement(t *testing.T) {
-	key, other := sharedkey.Generate(), sharedkey.Generate()
+	key, other := secretOf(sharedkey.Generate(), ""), secretOf(sharedkey.Generate(), "")
 	said := announce(key, "one", 7946, here)
 	if !said.isOfRig(key) || said.isOfRig(other) {
 		t.Errorf("its own key says %v, and another %v", said.isOfRig(key), said.isOfRig(other))
@@ -36,7 +37,7 @@ func TestOnlyTheSameKeyAcceptsAnAnnouncement(t *testing.T) {
 }
 
 func TestAnAnnouncementDoesNotNameItsRig(t *testing.T) {
-	key := sharedkey.Generate()
+	key := secretOf(sharedkey.Generate(), "")
 	one, two := announce(key, "one", 7946, here), announce(key, "two", 7946, here)
 	if one.proof == two.proof || bytes.Contains(one.pack(), []byte(key.String())) ||
 		strings.Contains(one.proof, hex.EncodeToString(key.Derive("discovery")[:4])) {
@@ -45,7 +46,7 @@ func TestAnAnnouncementDoesNotNameItsRig(t *testing.T) {
 }
 
 func TestPacketsReadAsTheyWereWritten(t *testing.T) {
-	want := announce(sharedkey.Generate(), "one", 7946, here)
+	want := announce(secretOf(sharedkey.Generate(), ""), "one", 7946, here)
 	if asks, said := parse(want.pack()); asks || !reflect.DeepEqual(said, want) {
 		t.Errorf("an announcement reads as %v, %+v", asks, said)
 	}
@@ -80,11 +81,27 @@ func TestTheAddressOnASharedSubnetIsChosen(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(question())
-	f.Add(announce(sharedkey.Generate(), "one", 7946, here).pack())
-	key := sharedkey.Generate()
+	f.Add(announce(secretOf(sharedkey.Generate(), ""), "one", 7946, here).pack())
+	key := secretOf(sharedkey.Generate(), "")
 	f.Fuzz(func(t *testing.T, packet []byte) {
 		if _, said := parse(packet); said.isOfRig(key) {
 			t.Errorf("%+v passes without the key", said)
 		}
 	})
+}
+
+func TestARosterFindsOnlyItsOwnMembers(t *testing.T) {
+	key := sharedkey.Generate()
+	left := Config{Key: key, Member: "left", Roster: []string{"left", "model"}}
+	for want, others := range map[bool][]Config{
+		true:  {{Key: key, Member: "model", Roster: []string{"left", "model", "right"}}},
+		false: {{Key: key, Member: "tower", Roster: []string{"tower", "radar"}}, {Key: key, Member: "model"}},
+	} {
+		for _, other := range others {
+			said := announce(other.ownSecret(), "one", 7946, here)
+			if slices.ContainsFunc(left.wantedSecrets(), said.isOfRig) != want {
+				t.Errorf("%s of %v: found is not %v", other.Member, other.Roster, want)
+			}
+		}
+	}
 }

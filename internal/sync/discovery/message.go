@@ -30,17 +30,27 @@ type announcement struct {
 	addresses []netip.Addr
 }
 
-func announce(key sharedkey.Key, name string, port uint16, addresses []netip.Addr) announcement {
+// A secret keys the proofs of one member of a roster, or of every session that has no roster.
+type secret []byte
+
+func secretOf(key sharedkey.Key, member string) secret {
+	if member == "" {
+		return key.Derive("discovery")
+	}
+	return key.Derive("discovery of " + member)
+}
+
+func announce(key secret, name string, port uint16, addresses []netip.Addr) announcement {
 	return announcement{name, port, proof(key, name, port), addresses}
 }
 
-func proof(key sharedkey.Key, name string, port uint16) string {
-	mac := hmac.New(sha256.New, key.Derive("discovery"))
+func proof(key secret, name string, port uint16) string {
+	mac := hmac.New(sha256.New, key)
 	fmt.Fprintf(mac, "%s:%d", name, port)
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
-func (a announcement) isOfRig(key sharedkey.Key) bool {
+func (a announcement) isOfRig(key secret) bool {
 	return len(a.addresses) > 0 && hmac.Equal([]byte(a.proof), []byte(proof(key, a.name, a.port)))
 }
 

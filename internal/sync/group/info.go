@@ -45,6 +45,10 @@ type Info struct {
 
 	// Running says that it has run frame 0.
 	Running bool
+	// Ready says that its models and views are up.
+	Ready bool
+	// RigFile is a checksum of the rig file that it was started from, or 0.
+	RigFile uint32
 	// Adrift says that its sim time has been off the timeline for a while.
 	Adrift bool
 	// Jumped is the sum of the reference's resyncs that its clock has made.

@@ -37,21 +37,38 @@ func (n *node) awaitMembers(limit simtime.Limit) simtime.Limit {
 	if wanted <= int(n.info.Gathered) {
 		return limit
 	}
-	missing := wanted
+	missing, absent := wanted, slices.Clone(n.options.roster)
 	for _, member := range n.members {
 		if member.Running || member.ID == n.info.ID {
 			missing--
+			absent = slices.DeleteFunc(absent, func(name string) bool { return name == member.Name })
 		}
 	}
-	if missing <= 0 {
+	if missing <= 0 && len(absent) == 0 {
 		n.setInfo(func(i *Info) { i.Gathered = uint16(wanted) })
 		return limit
 	}
-	limit.Ceiling, limit.Waiting = simtime.Hold, fmt.Sprintf("%d more members", missing)
-	if missing == 1 {
+	limit.Ceiling = simtime.Hold
+	switch {
+	case len(absent) > 0:
+		limit.Waiting = Awaiting(absent)
+	case missing == 1:
 		limit.Waiting = "1 more member"
+	default:
+		limit.Waiting = fmt.Sprintf("%d more members", missing)
 	}
 	return limit
+}
+
+// awaitedPrefix starts the text of a hold for members that are not there. It is the same on every member that holds.
+const awaitedPrefix = "the absent member"
+
+// Awaiting words a wait for members that are not there.
+func Awaiting(names []string) string {
+	if len(names) == 1 {
+		return awaitedPrefix + " " + names[0]
+	}
+	return awaitedPrefix + "s " + strings.Join(names, ", ")
 }
 
 // tellLimit puts in the node's info what others need to know of its limit.
@@ -116,6 +133,9 @@ func (n *node) showHolders(view *simtime.View) {
 		case lease.Lapsed(now):
 			texts = append(texts, "the models of "+lease.ModelMember+", which is lost")
 			view.LostMember = cmp.Or(view.LostMember, lease.ModelMember)
+		case known && lease.Holding && lease.Expires > now && strings.HasPrefix(holder.Holder, awaitedPrefix):
+			texts = append(texts, holder.Holder)
+			view.Lost = cmp.Or(view.Lost, holder.Lost)
 		case known && lease.Holding && lease.Expires > now:
 			texts = append(texts, holder.Holder+" on "+holder.Name)
 			view.Lost = cmp.Or(view.Lost, holder.Lost)
@@ -125,5 +145,5 @@ func (n *node) showHolders(view *simtime.View) {
 		texts = append(texts, "a participant to join")
 	}
 	slices.Sort(texts)
-	view.Waiting = strings.Join(texts, ", ")
+	view.Waiting = strings.Join(slices.Compact(texts), ", ")
 }

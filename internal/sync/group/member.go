@@ -39,6 +39,9 @@ type Config struct {
 	Rate steadyclock.Rate
 	// WaitMembers is how many members must run before sim time starts.
 	WaitMembers int
+	// Roster names members that must run before sim time starts. RigFile goes into the member's [Info].
+	Roster  []string
+	RigFile uint32
 	// Discovery, if not zero, is how long to wait for [Member.Discovered] before founding a group.
 	Discovery time.Duration
 
@@ -110,10 +113,13 @@ func Listen(cfg Config) (*Member, error) {
 	}
 	info := Info{
 		ID: rand.Uint64() | 1, Name: cmp.Or(cfg.Name, DefaultName(t.self.Port())),
-		Address: t.self, Steered: len(cfg.Sources) > 0,
+		Address: t.self, Steered: len(cfg.Sources) > 0, RigFile: cfg.RigFile,
 	}
 	control := &engineControl{Engine: cfg.Engine, own: cfg.Sources, key: cfg.Key}
-	n := newNode(info, options{preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: cfg.WaitMembers}, cfg.Clock, control)
+	opts := options{
+		preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: max(cfg.WaitMembers, len(cfg.Roster)), roster: cfg.Roster,
+	}
+	n := newNode(info, opts, cfg.Clock, control)
 	m := &Member{
 		inbox: &n.inbox, node: n, cfg: cfg, transport: t,
 		lost: map[netip.AddrPort]time.Time{}, discovered: map[netip.AddrPort]time.Time{},

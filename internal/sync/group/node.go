@@ -52,6 +52,8 @@ type Local struct {
 	LateP50, LateP99 time.Duration
 	// Running says that frame 0 has run.
 	Running bool
+	// Ready says that the session's models and views are up.
+	Ready   bool
 	Summary Summary
 }
 
@@ -96,6 +98,8 @@ type options struct {
 	rate steadyclock.Rate
 	// waitMembers is how many members must run before sim time starts.
 	waitMembers int
+	// roster, if not empty, names those members.
+	roster []string
 }
 
 // readings is what a node last read of its own session.
@@ -150,7 +154,7 @@ func (n *node) poll(local Local) {
 		n.summaries[n.info.ID] = local.Summary.tamed()
 	}
 	n.local = local
-	n.setInfo(func(i *Info) { i.FrameOffset, i.Running = local.FrameOffset, local.Running })
+	n.setInfo(func(i *Info) { i.FrameOffset, i.Running, i.Ready = local.FrameOffset, local.Running, local.Ready })
 	mail := n.collect()
 	n.read()
 	if mail.founded != nil {

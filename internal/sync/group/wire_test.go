@@ -81,7 +81,7 @@ func TestTheLargestUsualMessagesFitADatagram(t *testing.T) {
 	name := long[:MaxName]
 	from := Info{
 		ID: 1 << 63, Edition: 1 << 31, Address: netip.MustParseAddrPort("[fd00::1]:1"), Group: 1 << 63, Side: 1 << 63, FormerSide: 1 << 63,
-		Joined: far, FrameOffset: time.Second, Jumped: far, Resynced: far, Gathered: 1000, Name: name, Holder: name, Lost: name,
+		Joined: far, FrameOffset: time.Second, Jumped: far, Resynced: far, Gathered: 1000, RigFile: 1 << 31, Name: name, Holder: name, Lost: name,
 	}
 	write := simtime.Write{
 		ID:     simtime.ID{Tick: farTick, Count: 1 << 31, Author: 1 << 63},

@@ -211,7 +211,13 @@ func (n *node) leave(planned bool, failure error) {
 
 // sayGoodbye tells the others that this node, which is leaving, is not lost.
 func (n *node) sayGoodbye() {
-	if n.inGroup() {
-		n.broadcast(n.compose())
+	if !n.inGroup() {
+		return
 	}
+	// A member that has missed a stop would soon have nobody left to learn it from.
+	goodbye := n.compose()
+	if i := slices.IndexFunc(n.timeline.Anchors, func(a simtime.Anchor) bool { return a.Ended }); i >= 0 {
+		goodbye.News = []simtime.Write{n.timeline.Anchors[i].Write}
+	}
+	n.broadcast(goodbye)
 }

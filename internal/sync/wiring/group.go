@@ -39,6 +39,7 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 		search := discovery.Config{
 			Key: cfg.Key, At: netip.AddrPortFrom(cfg.Bind.Addr(), f.member.Address().Port()),
 			Found: f.member.Discovered, Health: env.Link("discovery", "mdns"),
+			Member: cfg.Name, Roster: cfg.Roster,
 		}
 		env.Go(func(ctx context.Context) { discovery.Run(ctx, search) })
 	}
@@ -73,6 +74,7 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	cfg = group.Config{
 		Name: f.name.Get(), Preferred: f.preferred.Get(), Clock: env.Clock, Engine: f.engine, Sources: sources,
 		WaitMembers: f.waitMembers.Get(), Local: f.local, Polled: f.sim.Attend, Log: env.Log,
+		Roster: f.roster.Get(), RigFile: uint32(f.rigFile.Get()),
 	}
 	if f.rateGiven.Load() {
 		cfg.Rate = env.TM.Config().ModelRate
@@ -101,6 +103,7 @@ func (f *service) local() group.Local {
 	c := f.env.TM.Config()
 	local := group.Local{FrameOffset: c.Offset, Stride: throttle.Snap(c.ModelRate, c.FrameRate)}
 	_, local.Running = f.env.Frames.Newest()
+	local.Ready = f.monitor.Ready()
 	local.LateP50, local.LateP99 = f.monitor.Lateness()
 	if summary := f.summary.Load(); summary != nil {
 		local.Summary = *summary

@@ -13,6 +13,7 @@ type outputs struct {
 	sources *feature.Rows[servo.SourceStatus]
 	group   *feature.Panel[group.Status]
 	members *feature.Rows[group.Row]
+	awaited props.Handle[string]
 }
 
 func declareOutputs(tree *props.Tree) *outputs {
@@ -72,6 +73,9 @@ func declareOutputs(tree *props.Tree) *outputs {
 			func(s *group.Status) int64 { return s.Behind }),
 		props.Show("convergences", "", "Times that it has come back", func(s *group.Status) int64 { return s.Convergences }),
 	)
+	o.awaited = props.Declare[string](tree, props.Spec{
+		Path: NotReadyPath, Meaning: "The members that are absent, or whose models and views are not up yet",
+	})
 	o.members = feature.DeclareRows(tree, GroupPath+"/member",
 		props.Show("name", "", "A member; the reference is first, then its successors in order",
 			func(r *row) string { return r.Name }),

@@ -22,6 +22,7 @@ type reporter struct {
 
 	members      map[uint64]group.Row
 	reference    uint64
+	otherFiles   []uint64 // the members whose rig file has been warned of
 	hidden       bool
 	converging   bool
 	convergences int64
@@ -73,6 +74,7 @@ func (r *reporter) group(s group.Status, warnings []string) {
 			r.log.Info().Str("member", m.Name).Stringer("at", m.Address).Bool("self", m.Self).Msg("time reference")
 		}
 	}
+	r.rigFiles(s.Present())
 	hidden := isHidden(s.Present())
 	if hidden && !r.hidden {
 		r.log.Warn().Msg("this member is on loopback, where other machines of its group cannot reach it; " +

@@ -21,6 +21,9 @@ func (f *service) checkSettings(tree *props.Tree) error {
 		return fmt.Errorf("%s: %w", f.blameForSources(), err)
 	}
 	if !f.grouped() {
+		if len(f.roster.Get()) > 1 {
+			return errors.New("a rig of several members needs a group: add --group, --join or --discover")
+		}
 		if f.waitMembers.Get() > 1 {
 			return errors.New("--wait-members needs a group: add --group, --join or --discover")
 		}

@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"unicode"
 
@@ -19,11 +20,15 @@ const (
 	GroupPath    = "/sim/time/group"
 	GroupAddress = GroupPath + "/address"
 	GroupJoin    = GroupPath + "/join"
+	RosterPath   = GroupPath + "/roster"
+	RigFilePath  = GroupPath + "/rig-file-checksum"
+	NotReadyPath = GroupPath + "/not-ready"
 	KeyFile      = GroupPath + "/key-file"
 )
 
 type settings struct {
-	servers, join                       props.List
+	rigFile                             props.Handle[int64]
+	servers, join, roster               props.List
 	poll, wait, maxError                props.Handle[float64]
 	system, resync, preferred, discover props.Handle[bool]
 	serve, address, advertise, key      props.Handle[string]
@@ -96,6 +101,14 @@ func declareSettings(tree *props.Tree) settings {
 		waitMembers: props.Declare[int](tree, props.Spec{
 			Path: GroupPath + "/wait-members", Access: props.Startup, Max: 1000, Flag: "wait-members", Metavar: "N",
 			Meaning: "Hold sim time at the start until this many members run, this one included",
+		}),
+		roster: props.DeclareList(tree, props.Spec{
+			Path: RosterPath + "[N]", Parse: parseName,
+			Meaning: "A member that the start waits for. With a roster, --discover finds only these members",
+		}),
+		rigFile: props.Declare[int64](tree, props.Spec{
+			Path: RigFilePath, Access: props.Startup, Max: math.MaxUint32,
+			Meaning: "Set by 'fgtime up', so that a member with another rig file is named; 0 is no file",
 		}),
 		preferred: props.Declare[bool](tree, props.Spec{
 			Path: GroupPath + "/preferred", Access: props.Startup, Flag: "prefer-reference",

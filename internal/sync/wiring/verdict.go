@@ -45,6 +45,9 @@ func judgeGroup(s group.Status, f *feature.Findings) {
 	if s.LostMember != "" {
 		f.OffGrid("sim time holds for the models of %s; reset, or resume --without %[1]s", s.LostMember)
 	}
+	for _, member := range withOtherFiles(s.Present()) {
+		f.Degraded(otherFile, member.Name)
+	}
 	for _, member := range s.Members {
 		if member.Presence == group.Lost {
 			f.Degraded("the member %s at %v was lost", member.Name, member.Address)

@@ -132,6 +132,7 @@ func (f *service) publish(r *reporter) {
 	}
 	f.outputs.members.Publish(g.Members)
 	f.outputs.group.Publish(&g)
+	f.outputs.awaited.Publish(notReady(g, f.roster.Get(), f.waitMembers.Get()))
 	r.group(g, f.member.Warnings())
 	var inherited time.Duration
 	if len(g.Members) > 0 && !g.Members[0].Self {

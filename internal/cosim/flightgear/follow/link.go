@@ -53,6 +53,11 @@ func (s *service) addLink(env *feature.Env, name string, onRigClocks bool) *link
 	})
 	env.OnPoll(l.poll)
 	env.OnVerdict(l.judge)
+	env.OnVerdict(func(f *feature.Findings) {
+		if state, _ := l.health.State(); state != outlet.Up {
+			f.NotReady("the FlightGear %s", name)
+		}
+	})
 	env.Defer(func() error {
 		l.mu.Lock()
 		defer l.mu.Unlock()

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/core/conductor"
+)
+
+func stopCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stop",
+		Short: "End the whole rig in order",
+		Long: "End the whole rig in order, with every member on the same step.\n\n" +
+			"Send it to any member. It prints that step's tick, run and sim time, and returns once the member has gone.",
+		Example: "  fgtime stop --timeout 30s",
+		Args:    cobra.NoArgs,
+	}
+	target := addTargetFlags(cmd)
+	cmd.Flags().Lookup("timeout").Usage = "how long to wait for each reply and, if it is given, for the end"
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return target.use(cmd, func(ctx context.Context, c propclient.Client) error {
+			ctx, cancel := target.limit(ctx, cmd)
+			defer cancel()
+			err := conduct(ctx, c, conductor.Stop, cmd.OutOrStdout())
+			if err == nil {
+				err = pollUntil(ctx, func() (bool, error) { return target.gone(ctx, c), nil })
+			}
+			if errors.Is(err, errTimeout) {
+				return fmt.Errorf("the rig has not ended after %v", target.timeout)
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+// gone reports whether the session has ended.
+func (f *targetFlags) gone(ctx context.Context, c propclient.Client) bool {
+	_, err := c.Get(ctx, conductor.ReceiptsPath, 0)
+	return err != nil && ctx.Err() == nil
+}
