@@ -30,7 +30,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	multiplayRule, multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	stepped := stepper.Declare(tree, s.conductor)
 	stepped.Record(s.records)
-	loadFMUs, startFMUs := fmu.Declare(tree, stepped)
+	loadFMUs, startFMUs := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
 	s.programs = launch.Declare(tree)
 	s.web = web.Declare(tree, s.monitor)
 	state := autosave.Declare(tree, s.conductor)

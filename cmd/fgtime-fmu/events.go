@@ -49,8 +49,8 @@ func (c *clock) due() float64 { return c.from + float64(c.ticks)*c.Interval }
 // periodic reports whether the clock's first tick is at the start, after its shift.
 func (c *clock) periodic() bool { return c.Timing != "changing" && c.Timing != "countdown" }
 
-func newEvents(f *fmi3, time float64) *events {
-	e := &events{fmi3: f, now: time, next: never}
+func newEvents(f *fmi3) *events {
+	e := &events{fmi3: f, next: never}
 	for _, c := range f.setup.Clocks {
 		if c.Timed {
 			e.clocks = append(e.clocks, &clock{Clock: c, from: never})

@@ -35,7 +35,7 @@ type fmi2 struct {
 
 func cInt(on bool) int32 { return int32(props.Of(on).Int()) }
 
-func (f *fmi2) start(e experiment, _ bool, set func(wire.Phase) error) error {
+func (f *fmi2) open() error {
 	err := f.bind(map[string]any{
 		"fmi2Instantiate": &f.instantiate, "fmi2FreeInstance": &f.freeInstance,
 		"fmi2SetupExperiment": &f.setupExperiment, "fmi2DoStep": &f.doStep,
@@ -53,6 +53,10 @@ func (f *fmi2) start(e experiment, _ bool, set func(wire.Phase) error) error {
 		return withReasons("fmi2Instantiate failed")
 	}
 	f.limitLogging("fmi2SetDebugLogging", f.setup)
+	return nil
+}
+
+func (f *fmi2) start(e experiment, _ bool, set func(wire.Phase) error) error {
 	return inOrder(
 		func() error {
 			status := f.setupExperiment(f.instance, cInt(f.setup.Tolerance > 0), f.setup.Tolerance,

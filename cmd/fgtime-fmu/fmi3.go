@@ -28,7 +28,7 @@ type fmi3 struct {
 		reached *float64) int32
 }
 
-func (f *fmi3) start(e experiment, structural bool, set func(wire.Phase) error) error {
+func (f *fmi3) open() error {
 	err := f.bind(map[string]any{
 		"fmi3InstantiateCoSimulation": &f.instantiate, "fmi3FreeInstance": &f.freeInstance,
 		"fmi3EnterInitializationMode": &f.initialize, "fmi3DoStep": &f.doStep,
@@ -36,10 +36,17 @@ func (f *fmi3) start(e experiment, structural bool, set func(wire.Phase) error) 
 	if err != nil {
 		return err
 	}
-	if err := f.makeInstance(e.start); err != nil {
+	if err := f.makeInstance(); err != nil {
 		return err
 	}
 	f.limitLogging("fmi3SetDebugLogging", f.setup)
+	return nil
+}
+
+func (f *fmi3) start(e experiment, structural bool, set func(wire.Phase) error) error {
+	if f.events != nil {
+		f.events.now = e.start
+	}
 	if structural {
 		if err := f.configure(set); err != nil {
 			return err
@@ -57,7 +64,7 @@ func (f *fmi3) start(e experiment, structural bool, set func(wire.Phase) error) 
 
 // makeInstance uses event mode only for an FMU that needs it: one with clocks, or one that refuses to run without.
 // Any other places its events better by itself, since it need not wait for the end of a step.
-func (f *fmi3) makeInstance(time float64) error {
+func (f *fmi3) makeInstance() error {
 	logger := purego.NewCallback(func(_, status, category, message uintptr) uintptr {
 		if wanted(status) {
 			log(status, category, string(cText(message, maxLogText)))
@@ -77,7 +84,7 @@ func (f *fmi3) makeInstance(time float64) error {
 		return nil
 	case f.setup.EventMode && try(true):
 		forgetReasons()
-		f.events = newEvents(f, time)
+		f.events = newEvents(f)
 		return nil
 	}
 	return withReasons("fmi3InstantiateCoSimulation failed")

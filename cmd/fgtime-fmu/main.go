@@ -89,7 +89,7 @@ func serve(requests *wire.Reader, replies io.Writer, setup *wire.Setup) error {
 	}
 	defer spool.Close()
 	m, err := load(setup, wire.NewWriter(spool))
-	if err != nil {
+	if err := cmp.Or(err, spool.Flush()); err != nil {
 		return err
 	}
 	var request wire.Request

@@ -11,7 +11,9 @@ import (
 
 // A standard is the calls in which the versions of FMI differ.
 type standard interface {
-	// start makes the instance and takes it into initialization mode. It calls set in each phase that it passes.
+	// open makes the instance.
+	open() error
+	// start takes it into initialization mode. It calls set in each phase that it passes.
 	start(e experiment, structural bool, set func(wire.Phase) error) error
 	// begin takes it from there to its first step.
 	begin() error
@@ -40,6 +42,7 @@ type model struct {
 	watched, changing, others []*block
 	setters                   map[int]*block
 	reply                     []byte
+	begun                     bool
 }
 
 func load(setup *wire.Setup, replies *wire.Writer) (*model, error) {
@@ -59,7 +62,10 @@ func load(setup *wire.Setup, replies *wire.Writer) (*model, error) {
 	m.watched = m.getters(setup.Variables[:setup.Watched])
 	m.changing = m.getters(setup.Variables[setup.Watched:setup.Changing])
 	m.others = m.getters(setup.Variables[setup.Changing:])
-	return m, nil
+	if err := m.standard.open(); err != nil {
+		return nil, err
+	}
+	return m, m.answer(wire.OK)
 }
 
 // getters returns a block for each run of variables of one kind.
@@ -78,10 +84,14 @@ func (m *model) do(r *wire.Request) error {
 	switch r.Op {
 	case wire.Start:
 		return m.start(r)
+	case wire.Settle:
+		return m.settle(r)
+	case wire.Begin:
+		return m.begin(r)
 	case wire.Step:
 		return m.step(r)
 	case wire.End:
-		return m.standard.end()
+		return m.end()
 	}
 	return errors.New("an unknown request")
 }
@@ -100,10 +110,37 @@ func (m *model) start(r *wire.Request) error {
 	if err := m.standard.start(e, len(sets[wire.Configuring]) > 0, set); err != nil {
 		return err
 	}
+	return m.answer(wire.OK)
+}
+
+func (m *model) settle(r *wire.Request) error {
+	if err := m.set(r.Sets); err != nil {
+		return err
+	}
+	var asked []wire.Variable
+	for _, index := range r.Gets {
+		asked = append(asked, m.setup.Variables[index])
+	}
+	return m.answer(wire.OK, m.getters(asked))
+}
+
+func (m *model) begin(r *wire.Request) error {
+	if err := m.set(r.Sets); err != nil {
+		return err
+	}
 	if err := m.standard.begin(); err != nil {
 		return err
 	}
+	m.begun = true
 	return m.answer(wire.OK, m.watched, m.changing, m.others)
+}
+
+// end terminates only an FMU that was initialized, as the standard asks.
+func (m *model) end() error {
+	if !m.begun {
+		return nil
+	}
+	return m.standard.end()
 }
 
 func (m *model) step(r *wire.Request) error {
@@ -130,10 +167,10 @@ func (m *model) step(r *wire.Request) error {
 
 // advance takes one step, which is several calls for an FMU whose fixed step is shorter.
 func (m *model) advance(time, dt float64) (ended bool, err error) {
-	calls := max(m.setup.Calls, 1)
+	calls := m.setup.Calls
 	dt /= float64(calls)
 	for call := 0; call < calls && !ended && err == nil; call++ {
-		ended, err = m.standard.step(time+float64(call)*dt, dt)
+		ended, err = m.standard.step(time+float64(float64(call)*dt), dt)
 	}
 	return ended, err
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"math"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -23,8 +24,7 @@ const (
 // A driver makes an FMU a [stepper.Model].
 type driver struct {
 	*instance
-	name    string
-	period  int64
+	*model
 	stepper *stepper.Stepper
 	seat    *stepper.Seat
 	health  *outlet.Health
@@ -35,6 +35,8 @@ type driver struct {
 	// next is the step at which the FMU stands, and ended says that it will take no more.
 	next  int64
 	ended bool
+	// begun says that the FMU has been initialized in this session.
+	begun bool
 	// pending counts the replies that the helper owes, and batch is how many steps to ask for at most.
 	pending, batch int64
 	asked          time.Time
@@ -60,19 +62,52 @@ func (d *driver) run() (failures error) {
 	return failures
 }
 
-// failed names the FMU and the place of an error.
+// failed names the FMU and the place of an error. An FMU that fails in its first initialization ends the session.
 func (d *driver) failed(err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case !d.begun && d.life.Err() == nil:
+		err = d.badStart(err)
+		d.stepper.Abort(err)
+		return err
 	}
-	return stepper.Failuref("the FMU %s failed in step %d, from %v s: %w",
-		d.name, d.next+1, d.stepper.Rate().Seconds(d.next), err)
+	return stepper.Failuref("the FMU %s failed in step %d, from %v s: %w", d.name, d.next+1, d.timeAt(d.next), err)
 }
 
-// Start keeps the helper of the trial start, if the run begins as that did.
+func (d *driver) badStart(err error) error {
+	return feature.BadInput(fmt.Errorf("--fmu %s=%s: before the first step: %w", d.name, d.file, err))
+}
+
+// timeAt returns the FMU's own time at a step.
+func (d *driver) timeAt(step int64) float64 { return d.stepper.Rate().Seconds(step) + d.lead }
+
+// span returns the FMU's start time, and its stop time if the run has a set length.
+func (d *driver) span(g *stepper.Grant) []float64 {
+	if g.Stop == 0 {
+		return []float64{d.timeAt(g.Step)}
+	}
+	// An FMU may refuse a call whose time and size add up to a hair more than the stop time.
+	end, size := int64(math.Round(g.Stop*d.stepper.Rate().Float())), g.Dt/float64(d.calls)
+	lastCall := d.timeAt(end-d.period) + float64(float64(d.calls-1)*size)
+	return []float64{d.timeAt(g.Step), max(d.timeAt(end), lastCall+size)}
+}
+
 func (d *driver) Start(_ context.Context, g *stepper.Grant) error {
-	untouched := !g.Reset && g.Step == 0 && d.helper != nil && slices.Equal(g.Inputs, d.seen)
-	if untouched {
+	d.next, d.pending, d.ended = g.Step, 0, false
+	if err := d.renew(); err != nil {
+		return d.failed(err)
+	}
+	if err := d.start(d.span(g), g.Inputs); err != nil {
+		return d.failed(err)
+	}
+	d.health.Set(outlet.Up, "")
+	return nil
+}
+
+// renew replaces a helper that has been used.
+func (d *driver) renew() error {
+	if d.helper != nil && d.fresh {
 		return nil
 	}
 	if d.helper != nil {
@@ -82,16 +117,17 @@ func (d *driver) Start(_ context.Context, g *stepper.Grant) error {
 		}
 		timer.Stop()
 	}
-	d.next, d.pending, d.ended = g.Step, 0, false
-	err := d.start(d.life, g.Sim, g.Inputs)
-	if err == nil {
-		d.health.Set(outlet.Up, "")
-	}
-	return d.failed(err)
+	return d.open(d.life)
 }
 
-func (d *driver) Initialize(context.Context, *stepper.Grant) ([]props.Value, error) {
-	return d.initial, nil
+func (d *driver) Initialize(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+	if !g.Final {
+		outputs, err := d.settle(g.Inputs, d.stepper.Feeds)
+		return outputs, d.failed(err)
+	}
+	outputs, err := d.begin(g.Inputs)
+	d.begun = d.begun || err == nil
+	return outputs, d.failed(err)
 }
 
 func (d *driver) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
@@ -150,7 +186,7 @@ func (d *driver) Idle(ctx context.Context, wake <-chan struct{}) error {
 func (d *driver) ask(g *stepper.Grant) {
 	d.pending, d.asked, d.times = min(1+g.Ahead, d.batch), time.Now(), d.times[:0]
 	for i := range d.pending {
-		d.times = append(d.times, d.stepper.Rate().Seconds(g.Step+i*d.period))
+		d.times = append(d.times, d.timeAt(g.Step+i*d.period))
 	}
 	d.health.Sent.Add(d.pending)
 	d.step(d.times, g.Dt, g.Inputs)

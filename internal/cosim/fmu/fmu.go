@@ -6,17 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
 )
 
 // Root has a folder of variables for each FMU.
@@ -28,13 +30,17 @@ type service struct {
 	stepped        *stepper.Feature
 	files, periods props.List
 	models         []*model
+	// alone reports whether the session is in no group, and rateGiven whether its user has chosen the model rate.
+	alone     func() bool
+	rateGiven atomic.Bool
 }
 
 // Declare declares the FMUs to step. load puts their variables in the tree, so it comes before any
-// feature that names properties. start comes after those, and initializes the FMUs.
-func Declare(tree *props.Tree, stepped *stepper.Feature) (load, start feature.Start) {
+// feature that names properties. start comes after those, and loads their libraries.
+// alone reports whether the settings put the session in no group.
+func Declare(tree *props.Tree, stepped *stepper.Feature, alone func() bool) (load, start feature.Start) {
 	s := &service{
-		stepped: stepped,
+		stepped: stepped, alone: alone,
 		files: props.DeclareList(tree, props.Spec{
 			Path: "/sim/time/fmu/file[N]", Flag: "fmu", Metavar: "[NAME=]FILE", Parse: parseFile,
 			Meaning: "Step a co-simulation FMU, whose variables appear under /fmu/NAME. It runs as native code",
@@ -44,6 +50,7 @@ func Declare(tree *props.Tree, stepped *stepper.Feature) (load, start feature.St
 			Meaning: "Give an FMU a period of several model steps, such as 4 or 100ms",
 		}),
 	}
+	tree.OnCommit(func() { s.rateGiven.Store(true) }, clockprops.Node(tree, clockprops.ModelHz))
 	return s.load, s.start
 }
 
@@ -89,11 +96,11 @@ func (s *service) load(_ context.Context, env *feature.Env) error {
 			}
 			return os.RemoveAll(m.folder)
 		})
-		if err := m.open(env.Tree); err != nil {
+		if err := m.unpack(env.Tree); err != nil {
 			return feature.BadInput(fmt.Errorf("--fmu %s: %w", text, err))
 		}
 	}
-	return nil
+	return feature.BadInput(s.chooseRate(env))
 }
 
 func (s *service) named(name string) *model {
@@ -104,8 +111,7 @@ func (s *service) named(name string) *model {
 }
 
 func (s *service) start(ctx context.Context, env *feature.Env) error {
-	periods, err := s.readPeriods(env)
-	if err != nil || len(s.models) == 0 {
+	if err := s.plan(env.TM.Config().ModelRate); err != nil || len(s.models) == 0 {
 		return feature.BadInput(err)
 	}
 	st, err := s.stepped.Open(env, false)
@@ -122,51 +128,47 @@ func (s *service) start(ctx context.Context, env *feature.Env) error {
 	for _, m := range s.models {
 		d := &driver{
 			instance: newInstance(m, program, st.Watches, env.Log.With().Str("fmu", m.name).Logger()),
-			name:     m.name, period: max(periods[m], 1), stepper: st, health: env.Link("fmu", m.name), batch: 1,
+			model:    m, stepper: st, health: env.Link("fmu", m.name), batch: 1,
 		}
-		d.checkStep(m.InternalStep)
 		if err := d.launch(ctx); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			return feature.BadInput(fmt.Errorf("--fmu %s=%s: before the first step: %w", m.name, m.file, err))
+			return d.badStart(err)
 		}
 		d.log.Info().Str("model", m.Model).Int("fmi", m.FMI).Int64("period", d.period).Msg("the FMU is ready")
 	}
 	return nil
 }
 
-func (s *service) readPeriods(env *feature.Env) (map[*model]int64, error) {
-	periods := map[*model]int64{}
+// plan gives each FMU its timing.
+func (s *service) plan(rate steadyclock.Rate) error {
 	for _, text := range s.periods.Get() {
 		name, period, _ := strings.Cut(text, "=")
 		m := s.named(strings.TrimSpace(name))
-		if m == nil || periods[m] != 0 {
-			return nil, fmt.Errorf("--fmu-period %s: give NAME=PERIOD once, with a name from --fmu", text)
+		if m == nil || m.period != 0 {
+			return fmt.Errorf("--fmu-period %s: give NAME=PERIOD once, with a name from --fmu", text)
 		}
-		steps, err := stepper.ParsePeriod(strings.TrimSpace(period), env.TM.Config().ModelRate)
+		steps, err := stepper.ParsePeriod(strings.TrimSpace(period), rate)
 		if err != nil {
-			return nil, fmt.Errorf("--fmu-period %s: %w", text, err)
+			return fmt.Errorf("--fmu-period %s: %w", text, err)
 		}
-		periods[m] = steps
+		m.period = steps
 	}
-	return periods, nil
+	for _, m := range s.models {
+		if err := m.fit(rate, s.models); err != nil {
+			return fmt.Errorf("--fmu %s=%s: %w", m.name, m.file, err)
+		}
+		m.lead = m.StartTime
+	}
+	return nil
 }
 
-// checkStep warns of a period that the FMU's own solver does not divide.
-func (d *driver) checkStep(internal float64) {
-	dt := d.stepper.Rate().Seconds(d.period)
-	if internal > 0 && math.Abs(math.Remainder(dt, internal)) > 1e-6*min(dt, internal) {
-		d.log.Warn().Float64("period_sec", dt).Float64("internal_step_sec", internal).
-			Msg("the FMU's period is no multiple of its internal step: change --model-hz or --fmu-period")
-	}
-}
-
-// launch initializes the FMU as a trial, which ctx may cut short, and has it stepped until the session ends.
+// launch loads the FMU, which ctx may cut short, and has it stepped until the session ends.
 func (d *driver) launch(ctx context.Context) (err error) {
 	var kill context.CancelFunc
 	d.life, kill = context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, kill)()
-	err = d.start(d.life, 0, nil)
+	err = d.open(d.life)
 	if err == nil {
 		d.seat, err = d.stepper.Add(stepper.Role{Name: d.name, Period: d.period, Inputs: d.inputs, Outputs: d.outputs})
 	}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -45,6 +46,8 @@ type helper struct {
 	kill     context.CancelFunc
 	// exited is closed once the process has ended.
 	exited <-chan struct{}
+	// printed is the last line that the FMU has printed. It may be read once the child has been waited for.
+	printed string
 }
 
 // startHelper starts the program, which is killed when ctx ends.
@@ -64,10 +67,11 @@ func startHelper(ctx context.Context, program string, setup *wire.Setup, log zer
 		pipes: [2]*os.File{requests, replies},
 	}
 	cmd := exec.Command(program)
+	cmd.Env = withLibraries(cmd.Environ(), filepath.Dir(setup.Library))
 	// The helper takes the end of its standard input as the end of fgtime, and then removes the FMU's files.
 	if _, err = cmd.StdinPipe(); err == nil {
 		h.child, err = process.Start(cmd, process.Options{
-			Pipes: []*os.File{theirRequests, theirReplies}, Lines: func(line []byte) { relayLog(line, log) },
+			Pipes: []*os.File{theirRequests, theirReplies}, Lines: func(line []byte) { h.relayLog(line, log) },
 			Outlives: runtime.GOOS == "windows", // A job's end would leave it no time for that.
 		})
 	}
@@ -82,10 +86,20 @@ func startHelper(ctx context.Context, program string, setup *wire.Setup, log zer
 	return h, nil
 }
 
+// withLibraries has Linux find the libraries that an FMU brings in a folder, if the user's own path has not got them.
+func withLibraries(environment []string, folder string) []string {
+	if _, err := os.Stat(filepath.Join(folder, "libc.so.6")); err == nil {
+		return environment // The helper itself would load that one, and crash.
+	}
+	const variable = "LD_LIBRARY_PATH"
+	return append(environment, variable+"="+strings.TrimPrefix(os.Getenv(variable)+":"+folder, ":"))
+}
+
 // relayLog passes on a line that the FMU logs or prints.
-func relayLog(line []byte, log zerolog.Logger) {
+func (h *helper) relayLog(line []byte, log zerolog.Logger) {
 	text, entry := wire.CutLog(line)
 	if len(text) > 0 {
+		h.printed = fmt.Sprintf("%.300s", text)
 		log.Info().Bytes("text", text).Msg("the FMU prints")
 	}
 	if entry == nil {
@@ -106,9 +120,18 @@ func (h *helper) send(r *wire.Request) {
 }
 
 // A crash is the end of a helper that gave no reason.
-type crash struct{ how process.Status }
+type crash struct {
+	how process.Status
+	// lastWords often are the cause: a failed assertion, or a function that no library has.
+	lastWords string
+}
 
-func (c crash) Error() string { return "it crashed (" + c.how.String() + ")" }
+func (c crash) Error() string {
+	if c.lastWords == "" {
+		return fmt.Sprintf("it crashed (%v)", c.how)
+	}
+	return fmt.Sprintf("it crashed (%v); its last words were %q", c.how, c.lastWords)
+}
 
 // receive returns the next reply's values, and whether the FMU asks to end the simulation.
 func (h *helper) receive() (values []byte, ended bool, err error) {
@@ -127,7 +150,8 @@ func (h *helper) crash() error {
 	if !h.child.ExitsWithin(exitWait) {
 		h.kill()
 	}
-	return crash{h.child.Wait()}
+	how := h.child.Wait()
+	return crash{how, h.printed}
 }
 
 // end lets the FMU terminate, which is when many write their files.

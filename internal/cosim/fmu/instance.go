@@ -29,9 +29,10 @@ type instance struct {
 
 	helper  *helper
 	request wire.Request
-	// seen holds the inputs as the FMU has them, and initial the outputs after its initialization.
-	seen, initial []props.Value
-	values        []props.Value
+	// fresh says that the helper has only made the instance.
+	fresh bool
+	// seen holds the inputs as the FMU has them.
+	seen, values []props.Value
 }
 
 // newInstance sorts the model's variables. watched reports whether a node's value is needed after every step.
@@ -60,7 +61,8 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 		outputs: portsOf(slices.Concat(parts[:3]...)), inputs: portsOf(parts[3]),
 		setup: wire.Setup{
 			Protocol: wire.Protocol, FMI: m.FMI, Folder: m.folder, Library: m.library, Name: m.name, Token: m.Token,
-			Tolerance: m.Tolerance, Verbose: log.Debug().Enabled(),
+			Tolerance: m.Tolerance, Verbose: log.Debug().Enabled(), LogCategories: m.LogCategories,
+			VariableStep: m.VariableStep, EventMode: m.EventMode, Clocks: m.Clocks, Calls: m.calls,
 			Watched: len(parts[0]), Changing: len(parts[0]) + len(parts[1]),
 		},
 	}
@@ -70,51 +72,90 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 	return in
 }
 
-// start initializes the FMU at a sim time, in a new helper. The first start has no inputs: it gives the FMU
-// the user's start values, and shows all its variables in the tree.
-func (in *instance) start(ctx context.Context, sim float64, inputs []props.Value) (err error) {
-	first := in.initial == nil
+// open loads the FMU in a new helper.
+func (in *instance) open(ctx context.Context) (err error) {
 	in.helper, err = startHelper(ctx, in.program, &in.setup, in.log)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", in.program, err)
 	}
-	in.request = wire.Request{Op: wire.Start, Times: []float64{sim}}
+	_, _, err = in.helper.receive()
+	in.fresh = err == nil
+	return err
+}
+
+// start gives the FMU its start values, and takes it into initialization mode. times are those of [wire.Start].
+func (in *instance) start(times []float64, inputs []props.Value) error {
+	in.fresh, in.seen = false, in.seen[:0]
+	in.request = wire.Request{Op: wire.Start, Times: times}
 	for i, v := range in.variables {
-		if v.given != nil && (first || !v.Live()) {
+		if v.given != nil && !v.Live() {
 			in.request.Sets = append(in.request.Sets, v.set(i, v.given))
 		}
 	}
-	if !first {
-		in.setInputs(inputs, true)
-	}
-	in.helper.send(&in.request)
-	values, _, err := in.receive()
-	if err != nil {
-		return err
-	}
-	in.initial = append([]props.Value{}, values[:len(in.outputs)]...)
-	if first {
-		in.seen = slices.Clone(values[len(in.outputs):])
-		for i, port := range slices.Concat(in.outputs, in.inputs) {
-			port.Node.Publish(values[i])
+	// A parameter that is left alone keeps the FMU's own value, which may have more digits than the description's.
+	for _, v := range in.live {
+		for i := range v.nodes {
+			known := props.Value{}
+			if v.given == nil && (!v.Input() || len(v.Start) == 0) {
+				known = v.start(i)
+			}
+			in.seen = append(in.seen, known)
 		}
 	}
-	return nil
+	in.setInputs(inputs)
+	in.helper.send(&in.request)
+	_, _, err := in.helper.receive()
+	return err
+}
+
+// settle sets the inputs in initialization mode, and returns the outputs that are wanted. The others have the
+// zero Value. Reading makes the FMU solve its initial equations, so it reads no more than it must.
+func (in *instance) settle(inputs []props.Value, wanted func(*props.Node) bool) ([]props.Value, error) {
+	in.request = wire.Request{Op: wire.Settle}
+	in.setInputs(inputs)
+	settled := in.variables[:len(in.variables)-len(in.live)]
+	for i, v := range settled {
+		if slices.ContainsFunc(v.nodes, wanted) {
+			in.request.Gets = append(in.request.Gets, i)
+		}
+	}
+	in.helper.send(&in.request)
+	reply, _, err := in.helper.receive()
+	in.values = in.values[:0]
+	gets := in.request.Gets
+	for i := 0; err == nil && len(gets) > 0; i++ {
+		if i == gets[0] {
+			gets = gets[1:]
+			reply, err = in.cut(settled[i], reply)
+		} else {
+			in.values = append(in.values, make([]props.Value, len(settled[i].nodes))...)
+		}
+	}
+	return in.values, err
+}
+
+// begin sets the inputs, ends the initialization, and returns every output.
+func (in *instance) begin(inputs []props.Value) ([]props.Value, error) {
+	in.request = wire.Request{Op: wire.Begin}
+	in.setInputs(inputs)
+	in.helper.send(&in.request)
+	values, _, err := in.receive()
+	return values, err
 }
 
 // step asks for a step of dt from each of times, with the same inputs. Each has its reply.
 func (in *instance) step(times []float64, dt float64, inputs []props.Value) {
 	in.request = wire.Request{Op: wire.Step, Dt: dt, Times: times, Sets: in.request.Sets[:0]}
-	in.setInputs(inputs, false)
+	in.setInputs(inputs)
 	in.helper.send(&in.request)
 }
 
-// setInputs adds to the request the live variables that have changed, or all of them.
-func (in *instance) setInputs(inputs []props.Value, all bool) {
+// setInputs adds to the request the live variables that have changed.
+func (in *instance) setInputs(inputs []props.Value) {
 	at, firstLive := 0, len(in.variables)-len(in.live)
 	for i, v := range in.live {
 		values := inputs[at:][:len(v.nodes)]
-		if all || !slices.Equal(values, in.seen[at:][:len(values)]) {
+		if !slices.Equal(values, in.seen[at:][:len(values)]) {
 			in.request.Sets = append(in.request.Sets, v.set(firstLive+i, values))
 		}
 		at += len(values)
@@ -126,16 +167,21 @@ func (in *instance) setInputs(inputs []props.Value, all bool) {
 func (in *instance) receive() (values []props.Value, ended bool, err error) {
 	reply, ended, err := in.helper.receive()
 	in.values = in.values[:0]
-	for i := 0; len(reply) > 0 && i < len(in.variables); i++ {
-		v := in.variables[i]
-		for range v.nodes {
-			var value props.Value
-			value, reply, err = v.Kind.Cut(reply)
-			if err != nil {
-				return nil, false, err
-			}
-			in.values = append(in.values, value)
-		}
+	for i := 0; err == nil && len(reply) > 0 && i < len(in.variables)-len(in.live); i++ {
+		reply, err = in.cut(in.variables[i], reply)
 	}
 	return in.values, ended, err
+}
+
+// cut moves a variable's values from the front of a reply to the end of in.values.
+func (in *instance) cut(v *variable, reply []byte) (rest []byte, err error) {
+	for range v.nodes {
+		var value props.Value
+		value, reply, err = v.Kind.Cut(reply)
+		if err != nil {
+			return nil, err
+		}
+		in.values = append(in.values, value)
+	}
+	return reply, nil
 }

@@ -24,12 +24,13 @@ type model struct {
 	variables       []*variable
 	// givens are the user's values, as they were before the FMU's took their place.
 	givens []props.Write
+	timing
 }
 
 func (m *model) root() string { return Root + "/" + m.name }
 
-// open reads and unpacks the FMU. Even after an error, the caller removes the folder.
-func (m *model) open(tree *props.Tree) error {
+// unpack reads and unpacks the FMU. Even after an error, the caller removes the folder.
+func (m *model) unpack(tree *props.Tree) error {
 	a, err := archive.Open(m.file)
 	if err != nil {
 		return err

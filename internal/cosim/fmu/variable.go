@@ -190,7 +190,7 @@ func (v *variable) set(index int, values []props.Value) wire.Set {
 }
 
 func (v *variable) onWire() wire.Variable {
-	w := wire.Variable{Name: v.Name, Ref: v.Ref, Kind: v.Kind, Size: len(v.paths)}
+	w := wire.Variable{Name: v.Name, Ref: v.Ref, Kind: v.Kind, Size: len(v.paths), Discrete: v.Discrete()}
 	if v.Input() {
 		w.Phase = wire.Initializing
 	} else if v.Structural() {
@@ -202,7 +202,10 @@ func (v *variable) onWire() wire.Variable {
 func portsOf(variables []*variable) []signals.Port {
 	var ports []signals.Port
 	for _, v := range variables {
-		port := signals.Port{Type: v.Kind.Type()}
+		port := signals.Port{Type: v.Kind.Type(), Unit: signals.Unit{Name: v.Unit}}
+		if base := v.Base; base != nil {
+			port.Unit.Base, port.Unit.Factor, port.Unit.Offset = base.Exponents, base.Factor, base.Offset
+		}
 		if v.Live() {
 			// The limits of a parameter bind, but a signal may pass those of an input.
 			port.Check = func(value props.Value) (props.Value, error) { return v.check(value, !v.Input()) }

@@ -32,6 +32,7 @@ func TestFMUsLoadAsTheirExportersExpect(t *testing.T) {
 		"with empty resources":       {tank{flags: "-DFOLDER", edit: emptyResources}, 4},
 		"with no resources":          {tank{flags: "-DFOLDER"}, 4},
 		"with a link as its library": {tank{edit: linked}, 4},
+		"with a library beside it":   {beside(""), 2},
 		"with an RPATH of a dot":     {beside("-Wl,-rpath,."), 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -41,11 +42,13 @@ func TestFMUsLoadAsTheirExportersExpect(t *testing.T) {
 	}
 }
 
-func TestOurErrorHasAReasonThatTheFMUGivesOnlyWhenItLogs(t *testing.T) {
+func TestOurErrorHasTheFMUsReason(t *testing.T) {
 	start(t, "--fast --fmu t=%s --steps 1", tank{flags: "-DQUIET"}.build(t)).
 		ends(2, `fmi2Instantiate failed: "the table file is missing"`)
 	start(t, "--fast --fmu t=%s --steps 1 --prop /fmu/t/u=-1", tank{}.build(t)).
 		ends(1, `fmi2DoStep failed: "the inflow is negative"`)
+	start(t, "--fast --fmu t=%s --steps 1", tank{flags: "-DBESIDE"}.build(t)).
+		ends(1, "it crashed (exit status 127); its last words were", `undefined symbol: inflow"`)
 }
 
 func TestAnFMUsTraceIsLoggedOnlyAtTheDebugLevel(t *testing.T) {

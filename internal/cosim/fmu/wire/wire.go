@@ -26,7 +26,7 @@ var order = binary.NativeEndian
 // ErrMalformed is for a message that does not have the layout of its kind.
 var ErrMalformed = errors.New("a malformed message")
 
-// A Setup is the first message, in JSON. It has no reply of its own: a failure answers [Start].
+// A Setup is the first message, in JSON. Its reply, with no values, comes once the FMU is instantiated.
 type Setup struct {
 	Protocol int
 	// FMI is the major version: 2 or 3.
@@ -42,9 +42,9 @@ type Setup struct {
 	// VariableStep says that a call may step by any size. EventMode says that the FMU has FMI 3's event mode.
 	VariableStep, EventMode bool
 	Clocks                  []Clock
-	// Calls is the number of equal calls that make up a step. 0 is 1.
+	// Calls is the number of equal calls that make up a step.
 	Calls int
-	// Variables are in the order of a reply's values. The reply to Start has them all, and the reply to a
+	// Variables are in the order of a reply's values. The reply to Begin has them all, and the reply to a
 	// request's last step has the first Changing. The reply to any other step has only the first Watched.
 	Variables         []Variable
 	Watched, Changing int
@@ -88,8 +88,13 @@ const (
 type Op uint8
 
 const (
-	// Start initializes the FMU at the one time in Times.
+	// Start takes the FMU into initialization mode, and has a reply with no values.
+	// Times holds the start time, and then the stop time if that is known.
 	Start Op = iota
+	// Settle replies with the variables of Gets, while the FMU stays in that mode.
+	Settle
+	// Begin ends the initialization.
+	Begin
 	// Step takes a step from each of Times, with a reply for each, up to the first that is not [OK].
 	Step
 	// End terminates the FMU. The helper exits in place of a reply.
@@ -113,7 +118,9 @@ type Request struct {
 	Op    Op
 	Dt    float64
 	Times []float64
-	Sets  []Set
+	// Gets are indexes into [Setup.Variables].
+	Gets []int
+	Sets []Set
 }
 
 // A Set gives a variable its values.
@@ -129,8 +136,12 @@ func (r *Request) Append(buf []byte) []byte {
 	buf = append(buf, byte(r.Op))
 	buf = order.AppendUint64(buf, math.Float64bits(r.Dt))
 	buf = order.AppendUint32(buf, uint32(len(r.Times)))
+	buf = order.AppendUint32(buf, uint32(len(r.Gets)))
 	for _, t := range r.Times {
 		buf = order.AppendUint64(buf, math.Float64bits(t))
+	}
+	for _, variable := range r.Gets {
+		buf = order.AppendUint32(buf, uint32(variable))
 	}
 	for _, set := range r.Sets {
 		buf = order.AppendUint32(buf, uint32(set.Variable))
@@ -141,12 +152,12 @@ func (r *Request) Append(buf []byte) []byte {
 
 // Parse fills the request from a message. Its Sets then point into that message.
 func (r *Request) Parse(message []byte) error {
-	const head = 1 + 8 + 4
+	const head = 1 + 8 + 4 + 4
 	if len(message) < head {
 		return ErrMalformed
 	}
 	r.Op, r.Dt = Op(message[0]), math.Float64frombits(order.Uint64(message[1:]))
-	r.Times, r.Sets = r.Times[:0], r.Sets[:0]
+	r.Times, r.Gets, r.Sets = r.Times[:0], r.Gets[:0], r.Sets[:0]
 	rest := message[head:]
 	for range order.Uint32(message[9:]) {
 		if len(rest) < 8 {
@@ -154,6 +165,13 @@ func (r *Request) Parse(message []byte) error {
 		}
 		r.Times = append(r.Times, math.Float64frombits(order.Uint64(rest)))
 		rest = rest[8:]
+	}
+	for range order.Uint32(message[13:]) {
+		if len(rest) < 4 {
+			return ErrMalformed
+		}
+		r.Gets = append(r.Gets, int(order.Uint32(rest)))
+		rest = rest[4:]
 	}
 	for len(rest) > 0 {
 		if len(rest) < 4 {

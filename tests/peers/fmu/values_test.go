@@ -1,0 +1,103 @@
+//go:build peers
+
+package fmu_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/fgtime/fgtime/tests/rig"
+)
+
+func TestAConnectedInputIsSetDuringInitialization(t *testing.T) {
+	plain, trim := tank{}.build(t), tank{flags: "-DTRIM"}.build(t)
+	// The chain runs against the order of the names, and ends in a model that starts in equilibrium.
+	rows := start(t, "--fast --sim-sec 1 --fmu c=%s --fmu b=%s --fmu a=%[2]s --prop /fmu/c/u=50 "+
+		"--connect /fmu/c/echo=/fmu/b/u --connect /fmu/b/level=/fmu/a/u --record /fmu/a/level --record /fmu/a/time",
+		plain, trim).ends(0).rows()
+	for _, r := range rows {
+		if r.number("/fmu/a/level") != 50 {
+			t.Fatalf("a record is %v", r)
+		}
+	}
+	if len(rows) < 120 {
+		t.Errorf("there are %d records", len(rows))
+	}
+}
+
+var fixedStep = tank{
+	flags: "-DFIXED=0.01", cosim: `canHandleVariableCommunicationStepSize="false"`, experiment: `stepSize="0.01"`,
+}
+
+func TestAnFMUWithOneFixedStepGetsThatStep(t *testing.T) {
+	flags := "--fast --prop /fmu/t/u=1 --sim-sec 10 --record /fmu/t/level --fmu t=" + fixedStep.build(t)
+	for rate, steps := range map[string]float64{
+		"": 1000, "--model-hz 300": 3000, "--model-hz 25": 250, "--model-hz 120 --fmu-period t=50ms": 1200,
+	} {
+		start(t, "%s %s", flags, rate).last(map[string]float64{"/fmu/t/level": 10, "sim_sec": 10, "step": steps})
+	}
+	for _, rate := range []string{"--model-hz 120", "--group 0"} {
+		start(t, "%s %s", flags, rate).ends(2, "fixed step of 0.01 s does not fit", "give --model-hz 100")
+	}
+}
+
+func TestAConnectionConvertsUnits(t *testing.T) {
+	connect := func(from, to string) *session {
+		return start(t, "--fast --fmu s=%s --fmu t=%s --prop /fmu/s/u=1000 --connect /fmu/s/echo=/fmu/t/u --steps 2 "+
+			"--record /fmu/t/echo", tank{unit: from}.build(t), tank{unit: to}.build(t))
+	}
+	connect("ft", "m").last(map[string]float64{"/fmu/t/echo": 304.8})
+	connect("K", "degC").last(map[string]float64{"/fmu/t/echo": 726.85})
+	connect("ft", "K").ends(2, "a value in ft cannot be converted to K")
+}
+
+func TestAnFMUIsToldAStopTimeThatIsKnown(t *testing.T) {
+	flags := "--record /fmu/t/stop --fast --fmu t=" + tank{flags: "-DNEED_STOP"}.build(t)
+	for length, stop := range map[string]float64{
+		"--sim-sec 1": 1, "--model-hz 10 --steps 3": 0.3, "--model-hz 100 --steps 10 --fmu-period t=4": 0.12,
+	} {
+		start(t, "%s %s", flags, length).last(map[string]float64{"/fmu/t/stop": stop})
+	}
+	start(t, "%s", flags).ends(2, "before the first step", "there is no stop time")
+}
+
+func TestShowHasTheTimes(t *testing.T) {
+	late := fixedStep
+	late.experiment += ` startTime="20" stopTime="21"`
+	shown := rig.Run(t, "", "fmu", "show", late.build(t))
+	if shown.Wait() != 0 || !strings.Contains(shown.Stdout(), "start time 20 s, default stop time 21 s, fixed step 0.01 s") {
+		t.Error(shown.Stdout())
+	}
+}
+
+const eventsDescription = `<fmiModelDescription fmiVersion="3.0" modelName="Events" instantiationToken="{1}">
+<CoSimulation modelIdentifier="Events" hasEventMode="true" canHandleVariableCommunicationStepSize="true"/>
+<ModelVariables>
+<Float64 name="gear" valueReference="0" causality="input" variability="discrete" start="0"/>
+<Float64 name="shifts" valueReference="1" causality="output"/>
+<Float64 name="alarms" valueReference="2" causality="output"/>
+<Float64 name="bounces" valueReference="3" causality="output"/>
+<Float64 name="samples" valueReference="4" causality="output"/>
+<Float64 name="timeouts" valueReference="5" causality="output"/>
+%s
+</ModelVariables>
+</fmiModelDescription>`
+
+func TestAnFMUThatNeedsEventModeGetsEachEventAtItsTime(t *testing.T) {
+	const clocks = `<Clock name="sample" valueReference="6" causality="input" intervalVariability="constant"
+		intervalDecimal="0.03" shiftDecimal="0.01"/>
+		<Clock name="timeout" valueReference="7" causality="input" intervalVariability="countdown"/>`
+	folder := t.TempDir()
+	compileInto(t, folder, "binaries/x86_64-linux/Events.so", "testdata/events.c")
+	for clocks, ticks := range map[string][2]float64{"": {0, 0}, clocks: {67, 7}} {
+		check(t, os.WriteFile(folder+"/modelDescription.xml", fmt.Appendf(nil, eventsDescription, clocks), 0o600))
+		// Most events fall within a step. The gear follows the bounces, a step later.
+		start(t, "--fast --model-hz 7 --sim-sec 2 --fmu m=%s --connect /fmu/m/bounces=/fmu/m/gear --record /fmu/m",
+			packFolder(t, folder)).last(map[string]float64{
+			"/fmu/m/alarms": 8, "/fmu/m/bounces": 5, "/fmu/m/shifts": 4,
+			"/fmu/m/samples": ticks[0], "/fmu/m/timeouts": ticks[1],
+		})
+	}
+}
