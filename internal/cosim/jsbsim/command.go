@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +57,7 @@ func (d *driver) keepStarting(ending context.Context) {
 			d.env.Log.Warn().Str("address", d.address).Msg(err.Error())
 			continue
 		}
-		if errors.Is(err, errReset) || ending.Err() != nil {
+		if _, isCoarse := errors.AsType[coarse](err); isCoarse || errors.Is(err, errReset) || ending.Err() != nil {
 			continue
 		}
 		d.giveUp()
@@ -67,13 +68,25 @@ func (d *driver) keepStarting(ending context.Context) {
 
 func (d *driver) startAndUse(ending context.Context) error {
 	d.health.Set(outlet.Waiting, starting)
+	args, added := slices.Clone(d.command[1:]), ""
+	// The file is added only if the model needs it, since a JSBSim behind ssh cannot read it.
+	if d.fineParts != nil {
+		file, err := writeFineParts(d.fineParts)
+		if err != nil {
+			return faultf("--jsbsim-command: %w", err)
+		}
+		defer os.Remove(file)
+		args, added = append(args, "--logdirectivefile="+file), file
+	}
 	var output tail
-	child, err := process.Start(exec.Command(d.command[0], d.command[1:]...), process.Options{Lines: output.add})
+	child, err := process.Start(exec.Command(d.command[0], args...), process.Options{Lines: output.add})
 	if err != nil {
 		return faultf("--jsbsim-command: cannot start %q: %w", d.command[0], err)
 	}
 	conn, err := d.dialStarting(ending, child)
-	if err == nil {
+	listened := err == nil
+	if listened {
+		_ = os.Remove(added) // JSBSim has read it, and a session that is killed should leave nothing.
 		err = d.useIfGreeted(ending, conn)
 		// Asking also reaches a JSBSim behind a script or ssh, and lets it close its files.
 		_ = conn.SetDeadline(time.Now().Add(exitWait))
@@ -83,10 +96,16 @@ func (d *driver) startAndUse(ending context.Context) error {
 	}
 	child.Kill() // It has usually ended.
 	status := child.Wait()
-	if _, faulty := errors.AsType[fault](err); faulty || errors.Is(err, errReset) || errors.Is(err, errUngreeted) {
+	_, faulty := errors.AsType[fault](err)
+	_, isCoarse := errors.AsType[coarse](err)
+	if faulty || isCoarse || errors.Is(err, errReset) || errors.Is(err, errUngreeted) {
 		return err
 	}
-	return faultf("JSBSim ended (%v); its last words were %q", status, strings.Join(output, " "))
+	ended := fmt.Sprintf("JSBSim ended (%v); its last words were %q", status, strings.Join(output, " "))
+	if !listened && added != "" {
+		return faultf("%s. It was given --logdirectivefile, because %v", ended, d.fineParts)
+	}
+	return faultf("%s", ended)
 }
 
 func (d *driver) useIfGreeted(ending context.Context, conn net.Conn) error {

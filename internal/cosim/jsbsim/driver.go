@@ -46,6 +46,8 @@ type driver struct {
 	asking       atomic.Bool           // a step is under way
 	fault        atomic.Pointer[error] // stays until a JSBSim is met that has none
 
+	// fineParts are those that the command's model has proved to lack, and that each start adds.
+	fineParts coarse
 	// held says that JSBSim was held at the session's end. It belongs to the driver's goroutine until done is closed.
 	held bool
 }
@@ -162,16 +164,15 @@ func setLinger(conn net.Conn, seconds int) {
 
 func (d *driver) meet(m *model) error {
 	d.health.Set(outlet.Waiting, ungreeted)
-	wasHeld, err := m.meet(d.stepper.Rate())
+	err := m.meet(d.stepper.Rate())
+	if missing, isCoarse := errors.AsType[coarse](err); isCoarse {
+		if len(d.command) == 0 || d.fineParts != nil {
+			return fault{err}
+		}
+		d.fineParts = missing
+	}
 	if err != nil {
 		return err
-	}
-	if !wasHeld {
-		d.env.Log.Warn().Int64("frame", m.frame).Msg("JSBSim ran by itself until now: start it with --suspend")
-	}
-	if len(m.coarse) > 0 {
-		d.env.Log.Warn().Strs("properties", m.coarse).
-			Msg(`JSBSim's position has only 6 digits: add <system file="fgtime"/> to its model; see docs/jsbsim.md`)
 	}
 	d.steps.Store(0)
 	d.fault.Store(nil)

@@ -1,6 +1,7 @@
 package jsbsim
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/proptest"
 )
 
@@ -20,7 +22,8 @@ func printed(x float64) float64 {
 func TestARefinedPositionIsGoodToAMillimetre(t *testing.T) {
 	for name, c := range map[string]struct{ limit, metres float64 }{
 		"position/lat-geod-deg": {90, 111_700}, "position/long-gc-deg": {180, 111_320},
-		"position/h-sl-ft": {9e6, 0.3048},
+		"position/h-sl-ft": {9e6, 0.3048}, "position/h-sl-meters": {3e6, 1}, "position/long-gc-rad": {math.Pi, 6.4e6},
+		"position/ecef-x-ft": {9e7, 0.3048},
 	} {
 		proptest.Check(t, func(t *rapid.T) {
 			scale := fineScales[name]
@@ -36,19 +39,22 @@ func TestARefinedPositionIsGoodToAMillimetre(t *testing.T) {
 	}
 }
 
-func TestAModelWithoutFinePartsGetsAWarning(t *testing.T) {
-	f := newFake(t).launch(usual)
-	f.put("position/long-gc-deg", -122.375123456)
-	f.put(finePrefix+"position/long-gc-deg", -0.5123456)
-	f.put("position/h-sl-ft", 12345.678)
-	s := start(t, f, root+"get=/alt=position/h-sl-ft", root+"get[1]=/lon=position/long-gc-deg")
-	s.start()
-	s.await("/alt", 12345.7)
+func TestAPositionIsMappedWholeOrNotAtAll(t *testing.T) {
+	launch := func() *fake {
+		f := newFake(t).launch(usual)
+		f.put("position/long-gc-deg", -122.375123456)
+		f.put(finePrefix+"position/long-gc-deg", -0.5123456)
+		f.put("position/h-sl-ft", 12345.678)
+		return f
+	}
+	s := start(t, launch(), root+"get=/lon=position/long-gc-deg")
+	s.await(linkRow+"state", "up")
 	s.close()
 	if lon := s.Tree.Get("/lon").Float(); math.Abs(lon+122.375123456) > 1e-8 {
 		t.Errorf("the longitude is %v", lon)
 	}
-	if log := s.Logged(); !strings.Contains(log, "only 6 digits") || strings.Contains(log, `long-gc-deg"]`) {
-		t.Error(log)
+	err := refusal(t, launch(), root+"get=position/long-gc-deg", root+"get[1]=/alt=/fdm/jsbsim/position[0]/h-sl-ft")
+	if !errors.Is(err, feature.ErrInput) || !strings.Contains(err.Error(), "only 6 digits of position/h-sl-ft, which") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -272,15 +272,24 @@ func TestAStuckJSBSimFindsAHoldWhenItWakes(t *testing.T) {
 	f.end(t)
 }
 
-func TestItIsCountedBeyondSixDigits(t *testing.T) {
-	for first, last := range map[float64]int64{999_950: 1_000_050 + startFrames, 1_234_567: 100} {
-		f := newFake(t).launch(setup{hz: 120, frame: first, unheld: true})
-		s := start(t, f, goOn)
-		s.start()
-		s.frames(50)
-		if s.close(); f.end(t) != last || !strings.Contains(s.Logged(), "start it with --suspend") {
-			t.Errorf("from %v it ended at %d, and the log is %s", first, f.end(t), s.Logged())
+// refusal returns the error with which a JSBSim is refused.
+func refusal(t *testing.T, f *fake, settings ...string) error {
+	t.Helper()
+	s, err := open(t, f.address, settings...)
+	if err != nil {
+		return err
+	}
+	s.await(linkRow+"state", "down") // A loaded machine may not meet JSBSim before the start goes on.
+	return feature.BadInput(s.Close())
+}
+
+func TestAJSBSimThatHasFlownIsRefusedAndLeftHeld(t *testing.T) {
+	for _, flown := range []setup{{hz: 120, frame: 2}, {hz: 120, frame: 1_234_567, unheld: true}} {
+		f := newFake(t).launch(flown)
+		if err := refusal(t, f); err == nil || !strings.Contains(err.Error(), "would go on with an earlier flight") {
+			t.Errorf("%+v: got %v", flown, err)
 		}
+		f.end(t)
 	}
 }
 

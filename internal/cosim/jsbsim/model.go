@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/props"
@@ -18,8 +21,8 @@ const (
 	pauseProperty = "simulation/pause"
 	// startFrames is well over the two frames that JSBSim runs while it listens, before --suspend holds it.
 	startFrames = 10
-	// exactBelow is where JSBSim starts to round the frame number that it prints.
-	exactBelow = 1_000_000
+	// firstFrame is where --suspend holds JSBSim.
+	firstFrame = 1
 )
 
 // A model is one JSBSim process with blocking input.
@@ -30,10 +33,9 @@ const (
 // leaves JSBSim one step on; the closing hold reads the last state and costs no step.
 type model struct {
 	*console
-	set, get []string // JSBSim's names
-	reads    []byte   // the gets that end every write
-	fine     []int    // the indexes in get of the outputs whose fine parts follow in reads
-	coarse   []string // the outputs that lack a fine part
+	set, get []string   // JSBSim's names
+	reads    []byte     // the gets that end every write
+	fine     []finePart // these follow the outputs in reads
 	write    []byte
 	outputs  []props.Value
 	frame    int64 // where JSBSim stands
@@ -53,67 +55,83 @@ func appendGets(commands []byte, names ...string) []byte {
 	return commands
 }
 
-// meet holds JSBSim and checks its step and the mapped names. It reports whether
-// JSBSim was held already.
-func (m *model) meet(rate steadyclock.Rate) (wasHeld bool, err error) {
+// meet holds JSBSim, and checks its step, its state and the mapped names.
+func (m *model) meet(rate steadyclock.Rate) error {
 	if err := m.expect("the connection", "Connected to JSBSim"); err != nil {
-		return false, err
+		return err
 	}
-	if wasHeld, err = m.awaitSuspend(); err != nil {
-		return false, err
+	if err := m.awaitSuspend(); err != nil {
+		return err
 	}
 	if err := m.send([]byte("hold\nget simulation/dt\nget " + frameProperty + "\n")); err != nil {
-		return false, err
+		return err
 	}
 	var dt, frame float64
-	err = m.expect("hold", "Holding")
+	err := m.expect("hold", "Holding")
 	if err == nil {
 		dt, err = m.value("simulation/dt")
 	}
 	if err == nil {
 		frame, err = m.value(frameProperty)
 	}
-	if err != nil {
-		return false, err
-	}
-	if !printsAs(rate.Seconds(1), dt) {
-		return false, faultf("JSBSim's dt is %g s (%.5g Hz), but ours is %.6g s (%v Hz): "+
+	switch {
+	case err != nil:
+		return err
+	case !printsAs(rate.Seconds(1), dt):
+		return faultf("JSBSim's dt is %g s (%.5g Hz), but ours is %.6g s (%v Hz): "+
 			"start it with --simulation-rate=%v, or change --model-hz",
 			dt, 1/dt, rate.Seconds(1), rate, rate.Float())
+	case frame > firstFrame:
+		// Newer JSBSims take one client after another.
+		return faultf("JSBSim is at frame %.0f already, so this run would go on with an earlier flight: "+
+			"restart it, and start it with --suspend", frame)
 	}
 	m.frame = int64(frame)
-	if frame >= exactBelow {
-		if err := m.zeroFrame(); err != nil {
-			return false, err
-		}
-	}
-	if err := m.findFineParts(); err != nil {
-		return false, err
-	}
-	return wasHeld, m.checkNames()
-}
-
-// awaitSuspend lets a JSBSim that is still starting finish its own frames, and reports whether it is then held.
-// A hold in the middle of one of those would skip half of it, and the trajectory would depend on when we connected.
-func (m *model) awaitSuspend() (held bool, err error) {
-	for range startFrames {
-		if err := m.send(appendGets(nil, pauseProperty)); err != nil {
-			return false, err
-		}
-		if paused, err := m.value(pauseProperty); err != nil || paused != 0 {
-			return err == nil, err
-		}
-	}
-	return false, nil
-}
-
-// zeroFrame gives the count an exact start.
-func (m *model) zeroFrame() error {
-	m.frame = 0
-	if err := m.send([]byte("set " + frameProperty + " 0\n")); err != nil {
+	if err := m.checkWritable(); err != nil {
 		return err
 	}
-	return m.expect("set "+frameProperty, "set successful")
+	if err := m.findFineParts(); err != nil {
+		return err
+	}
+	return m.checkNames()
+}
+
+// awaitSuspend lets a JSBSim that is still starting finish its own frames. A hold in the middle
+// of one of those would skip half of it, and the trajectory would depend on when we connected.
+func (m *model) awaitSuspend() error {
+	for range startFrames {
+		if err := m.send(appendGets(nil, pauseProperty)); err != nil {
+			return err
+		}
+		if paused, err := m.value(pauseProperty); err != nil || paused != 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkWritable refuses an input that is read-only, for which JSBSim would report each set as successful.
+// A get of a folder lists its properties, each with its access.
+func (m *model) checkWritable() error {
+	listed := map[string][]string{".": nil}
+	for _, spelled := range m.set {
+		name := plainName(spelled)
+		folder := path.Dir(name)
+		if _, asked := listed[folder]; !asked {
+			if err := m.send(appendGets(nil, folder)); err != nil {
+				return err
+			}
+			list, err := m.reply()
+			if err != nil {
+				return err
+			}
+			listed[folder] = strings.FieldsFunc(string(list), func(r rune) bool { return r == '\r' || r == '\n' })
+		}
+		if slices.Contains(listed[folder], name+" (R)") {
+			return faultf("--jsbsim-set: JSBSim's %s is read-only, so setting it would do nothing", spelled)
+		}
+	}
+	return nil
 }
 
 // checkNames comes before the first step, since an unknown name would discard the
@@ -202,12 +220,12 @@ func (m *model) readState() error {
 		}
 		m.outputs[i] = props.Of(x)
 	}
-	for _, i := range m.fine {
-		fine, err := m.value(finePrefix + m.get[i])
+	for _, part := range m.fine {
+		fine, err := m.value(part.name)
 		if err != nil {
 			return err
 		}
-		m.outputs[i] = props.Of(refine(m.outputs[i].Float(), fine, fineScales[m.get[i]]))
+		m.outputs[part.output] = props.Of(refine(m.outputs[part.output].Float(), fine, part.scale))
 	}
 	return nil
 }

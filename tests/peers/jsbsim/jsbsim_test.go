@@ -191,9 +191,12 @@ func TestOtherRatesWork(t *testing.T) {
 
 func TestWrongSetUpsAreNamed(t *testing.T) {
 	for args, reason := range map[string]string{
-		"--model-hz 240":             "start it with --simulation-rate=240",
-		"--jsbsim-get position/typo": "has no property position/typo",
-		"--jsbsim-set position":      "has no property position:",
+		"--model-hz 240":                           "start it with --simulation-rate=240",
+		"--jsbsim-get position/typo":               "has no property position/typo",
+		"--jsbsim-set velocities/h-dot-fps=/climb": "velocities/h-dot-fps is read-only",
+		"--jsbsim-set simulation/dt=/dt":           "simulation/dt is read-only",
+		"--jsbsim-get position/ecef-x-ft":          "only 6 digits of position/ecef-x-ft",
+		"--jsbsim-set position":                    "has no property position:",
 	} {
 		run := prepare(t).launch().fgtime(strings.Fields(args + " --frames 5")...)
 		if run.Wait() != 2 || !strings.Contains(run.Stderr(), reason) {
@@ -214,10 +217,7 @@ func TestThePositionIsGoodToACentimetre(t *testing.T) {
 	p := prepare(t, "</fdm_config>", `<output name="trajectory.csv" type="CSV" rate="120">
 		<property>position/lat-geod-deg</property><property>position/long-gc-deg</property>
 		<property>position/h-sl-ft</property></output></fdm_config>`)
-	check(t, os.WriteFile(p.root+"/aircraft/rocket/start.xml", []byte(`<initialize>
-		<latitude unit="DEG">37.6188888</latitude><longitude unit="DEG">-122.3750123</longitude>
-		<altitude unit="FT">41234.567</altitude>
-		<ubody unit="FT/SEC">900</ubody><psi unit="DEG">250</psi></initialize>`), 0o600))
+	p.startOverSanFrancisco()
 	run := p.launch().fgtime("--config", "jsbsim", "--participants", "0", "--wait-for", "1", "--fast", "--steps",
 		fmt.Sprint(steps))
 	conn, err := net.Dial("tcp", run.Address("participants"))
@@ -232,7 +232,7 @@ func TestThePositionIsGoodToACentimetre(t *testing.T) {
 		}
 	}
 	rows, worst := p.finalRows(), 0.0
-	if run.Wait() != 0 || len(seen) != steps || strings.Contains(run.Stderr(), "6 digits") {
+	if run.Wait() != 0 || len(seen) != steps {
 		t.Fatalf("%d steps: %s", len(seen), run.Stderr())
 	}
 	for step, ours := range seen[1:] { // A step gets the outputs of the one before.
@@ -246,4 +246,69 @@ func TestThePositionIsGoodToACentimetre(t *testing.T) {
 	if t.Logf("the worst error is %.2f mm", worst*1000); worst > 0.01 {
 		t.Fail()
 	}
+}
+
+const fineSystem = `<system file="fgtime"/>`
+
+func TestAJSBSimThatWeStartGivesItsPositionWholeWithNoEdit(t *testing.T) {
+	names := strings.Fields("lat-geod-deg long-gc-deg h-sl-ft lat-gc-rad ecef-x-ft")
+	metres := []float64{111_000, 88_300, 0.3048, 6.4e6, 0.3048}
+	output, args := `<output name="trajectory.csv" type="CSV" rate="120">`, strings.Fields("--fast --steps 240 --out-steps -")
+	for _, name := range names {
+		output += "<property>position/" + name + "</property>"
+		args = append(args, "--jsbsim-get", "/"+name+"=position/"+name, "--record", "/"+name)
+	}
+	// The model may have some of the fine parts already.
+	for _, system := range []string{"", fineSystem} {
+		p := prepare(t, fineSystem, system, "</fdm_config>", output+"</output></fdm_config>")
+		p.startOverSanFrancisco()
+		run := p.fgtime(append(args, "--jsbsim-command", p.command())...)
+		if run.Wait() != 0 {
+			t.Fatalf("the status is %d", run.Wait())
+		}
+		ours, theirs := strings.Split(strings.TrimSpace(run.Stdout()), "\n")[1:], afterStart(p.rows())
+		if len(ours) != 240 {
+			t.Fatalf("there are %d records", len(ours))
+		}
+		for step, line := range ours {
+			var got map[string]float64
+			check(t, json.Unmarshal([]byte(line), &got))
+			for i, name := range names {
+				want, err := strconv.ParseFloat(strings.Split(theirs[step], ",")[i+1], 64)
+				if err != nil || math.Abs(got["/"+name]-want)*metres[i] > 0.001 {
+					t.Fatalf("in step %d, %s is %v, and %v in JSBSim", step+1, name, got["/"+name], want)
+				}
+			}
+		}
+	}
+}
+
+func TestAPositionThatCannotBeHadWholeIsRefused(t *testing.T) {
+	p := prepare(t, fineSystem, "")
+	for _, run := range []*rig.Process{
+		prepare(t, fineSystem, "").launch().fgtime("--config", "jsbsim", "--steps", "5"),
+		// This shell drops the argument that fgtime adds.
+		p.fgtime("--config", "jsbsim", "--steps", "5", "--jsbsim-command",
+			`sh -c "`+strings.ReplaceAll(p.command(), `"`, "'")+`"`),
+	} {
+		if run.Wait() == 0 || !strings.Contains(run.Stderr(), "only 6 digits of position/lat-geod-deg") {
+			t.Errorf("the status is %d: %s", run.Wait(), run.Stderr())
+		}
+	}
+}
+
+func TestAJSBSimThatRanByItselfIsRefused(t *testing.T) {
+	p := prepare(t)
+	run := p.fgtime("--steps", "5", "--jsbsim-command", strings.TrimSuffix(p.command(), "--suspend"))
+	if run.Wait() == 0 || !strings.Contains(run.Stderr(), "would go on with an earlier flight") {
+		t.Errorf("the status is %d: %s", run.Wait(), run.Stderr())
+	}
+}
+
+func (p *peer) startOverSanFrancisco() {
+	p.t.Helper()
+	check(p.t, os.WriteFile(p.root+"/aircraft/rocket/start.xml", []byte(`<initialize>
+		<latitude unit="DEG">37.6188888</latitude><longitude unit="DEG">-122.3750123</longitude>
+		<altitude unit="FT">41234.567</altitude>
+		<ubody unit="FT/SEC">900</ubody><psi unit="DEG">250</psi></initialize>`), 0o600))
 }

@@ -136,7 +136,7 @@ func TestMeetingJSBSimWhileItStartsChangesNothing(t *testing.T) {
 		run := p.fgtime(append(args, "--fast", "--steps", "120", "--out-steps", "-", "--prop", "/throttle=0.9",
 			"--jsbsim-set", "rocket/throttle=/throttle", "--jsbsim-get", "/sink=velocities/v-down-fps",
 			"--record", "/sink")...)
-		if run.Wait() != 0 || strings.Contains(run.Stderr(), "ran by itself") {
+		if run.Wait() != 0 {
 			t.Fatalf("with %q the status is %d: %s", args, run.Wait(), run.Stderr())
 		}
 		return run.Stdout()
