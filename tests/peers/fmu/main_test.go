@@ -2,7 +2,7 @@
 
 // Package fmu_test steps FMUs of both versions beside FMPy, and has FMPy import fgtime's own FMU.
 // It needs Linux on amd64, cc, and a Python with FMPy: python3, or the one that $FMPY_PYTHON names.
-// One test also needs root and JSBSim.
+// One test also needs root and JSBSim, and one OpenModelica: omc, or the one that $OMC names.
 package fmu_test
 
 import (

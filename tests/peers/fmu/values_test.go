@@ -4,6 +4,7 @@ package fmu_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -63,11 +64,40 @@ func TestAnFMUIsToldAStopTimeThatIsKnown(t *testing.T) {
 	start(t, "%s", flags).ends(2, "before the first step", "there is no stop time")
 }
 
+func TestAnFMUStartsAtItsDefaultExperimentsTime(t *testing.T) {
+	start(t, "--fast --sim-sec 0.5 --record /fmu/t --fmu t=%s", tank{experiment: `startTime="20" stopTime="21"`}.build(t)).
+		last(map[string]float64{"sim_sec": 0.5, "/fmu/t/time": 20.5, "/fmu/t/stop": 20.5})
+}
+
+func TestAResetGivesEveryInputAndRowItsStartValueAgain(t *testing.T) {
+	// The first FMU's source has no value until the user gives it one. The second is slow.
+	s := start(t, "--telnet 0 --fmu a=%s --fmu b=%[1]s --fmu-period b=10 --prop /fmu/a/u=3 --prop /fmu/b/u=2 "+
+		"--participants 0 --connect /lever=/fmu/a/u --record /fmu/a/level --record /fmu/b/level", tank{}.build(t))
+	first := s.firstRun()
+	want := s.awaitRun(first, 30)
+	s.tell("set", "/lever", "7")
+	s.tell("set", "/fmu/b/u", "5")
+	s.awaitValue("/fmu/a/echo", "7")
+	s.awaitValue("/fmu/b/echo", "5")
+	s.tell("reset")
+	for i, r := range s.awaitRun(first+1, 30) {
+		for _, path := range []string{"/fmu/a/level", "/fmu/b/level"} {
+			if r[path] != want[i][path] {
+				t.Fatalf("run 1 has %v, and run 0 %v", r, want[i])
+			}
+		}
+	}
+	if a, b := want[29].number("/fmu/a/level"), want[29].number("/fmu/b/level"); math.Abs(a-0.75)+math.Abs(b-0.5) > 1e-9 {
+		t.Errorf("the levels are %v and %v after 0.25 s", a, b)
+	}
+}
+
 func TestShowHasTheTimes(t *testing.T) {
 	late := fixedStep
 	late.experiment += ` startTime="20" stopTime="21"`
 	shown := rig.Run(t, "", "fmu", "show", late.build(t))
-	if shown.Wait() != 0 || !strings.Contains(shown.Stdout(), "start time 20 s, default stop time 21 s, fixed step 0.01 s") {
+	const want = "start time 20 s, default stop time 21 s, fixed step 0.01 s"
+	if shown.Wait() != 0 || !strings.Contains(shown.Stdout(), want) {
 		t.Error(shown.Stdout())
 	}
 }

@@ -138,19 +138,26 @@ func TestAClosedLoopGivesOneResultAtAnySpeed(t *testing.T) {
 
 func TestItMayComeLateAndRestartOnItsPort(t *testing.T) {
 	p := recorded(t)
-	run := p.fgtime("--out", "-")
+	run := p.fgtime("--out", "-", "--telnet", "0")
 	run.AwaitLog(`link waiting`)
 	p.run("--suspend")
-	run.AwaitLog(`link up`)
-	p.Signal(os.Kill)
-	p.Wait()
-	run.AwaitLog(`(?s)link up.*link waiting`)
-	check(t, os.Remove(p.root+"/trajectory.csv"))
-	p.run("--suspend")
-	rig.Eventually(t, "the second JSBSim's steps", func() bool {
+	hasFlown := func() bool {
 		_, err := os.Stat(p.root + "/trajectory.csv")
 		return err == nil && len(p.rows()) > 20
-	})
+	}
+	rig.Eventually(t, "the first JSBSim's steps", hasFlown)
+	p.Signal(os.Kill)
+	p.Wait()
+	run.AwaitLog(`sim time waits for a lost model`)
+	check(t, os.Remove(p.root+"/trajectory.csv"))
+	p.run("--suspend")
+	run.AwaitLog(`(?s)link up.*link up`)
+	// The new one has not the lost one's state, so it joins this run only if the user says so.
+	if hasFlown() {
+		t.Error("the second JSBSim has gone on with the first one's run")
+	}
+	control(t, run, "resume --without jsbsim")
+	rig.Eventually(t, "the second JSBSim's steps", hasFlown)
 	run.Signal(os.Interrupt)
 	ours, rows := ourSteps(t, run), len(p.finalRows())
 	if given := run.AwaitLog(`JSBSim is held .*steps=(\d+)`); given != strconv.Itoa(rows) || rows >= ours {
@@ -253,7 +260,8 @@ const fineSystem = `<system file="fgtime"/>`
 func TestAJSBSimThatWeStartGivesItsPositionWholeWithNoEdit(t *testing.T) {
 	names := strings.Fields("lat-geod-deg long-gc-deg h-sl-ft lat-gc-rad ecef-x-ft")
 	metres := []float64{111_000, 88_300, 0.3048, 6.4e6, 0.3048}
-	output, args := `<output name="trajectory.csv" type="CSV" rate="120">`, strings.Fields("--fast --steps 240 --out-steps -")
+	output := `<output name="trajectory.csv" type="CSV" rate="120">`
+	args := strings.Fields("--fast --steps 240 --out-steps -")
 	for _, name := range names {
 		output += "<property>position/" + name + "</property>"
 		args = append(args, "--jsbsim-get", "/"+name+"=position/"+name, "--record", "/"+name)

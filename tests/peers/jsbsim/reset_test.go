@@ -4,6 +4,7 @@ package jsbsim_test
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"net"
 	"os"
@@ -79,6 +80,49 @@ func TestEveryRunGivesTheSameTrajectory(t *testing.T) {
 	run.Signal(os.Interrupt)
 	if status := run.Wait(); status != 0 || p.running() {
 		t.Errorf("the status is %d, and JSBSim runs on: %v", status, p.running())
+	}
+}
+
+func TestAThrottleCutGivesTheSameDigitsAfterAReset(t *testing.T) {
+	const steps = 600
+	p := prepare(t)
+	run := p.fgtime(append(strings.Fields("--telnet 0 --out-steps - --prop /sim/speed-up=20 "+
+		"--prop /lever=0 --connect /lever=/throttle --jsbsim-set rocket/throttle=/throttle "+
+		"--jsbsim-get /got=rocket/throttle --jsbsim-get /height=position/h-sl-ft --record /got --record /height"),
+		"--jsbsim-command", p.command())...)
+	type state struct {
+		Throttle float64 `json:"/got"`
+		Height   float64 `json:"/height"`
+	}
+	flight := func(number int) []state {
+		var runs [][]state
+		rig.Eventually(t, "the steps of a run", func() bool {
+			runs = nil
+			for line := range strings.Lines(run.Stdout()) {
+				var row struct {
+					Step int
+					state
+				}
+				if json.Unmarshal([]byte(line), &row) != nil {
+					break // The last line may not be whole yet.
+				}
+				if row.Step == 0 {
+					runs = append(runs, nil)
+				}
+				runs[len(runs)-1] = append(runs[len(runs)-1], row.state)
+			}
+			return len(runs) > number && len(runs[number]) > steps
+		})
+		return runs[number][:steps+1]
+	}
+	first := flight(0)
+	if first[0].Throttle == 0 || first[steps].Throttle != 0 || first[steps].Height > 9800 {
+		t.Fatalf("the throttle was not cut: the run goes from %v to %v", first[0], first[steps])
+	}
+	control(t, run, "set /lever 1") // A reset undoes this too.
+	control(t, run, "reset")
+	if again := flight(1); !slices.Equal(again, first) {
+		t.Errorf("run 1 ends with %v, and run 0 with %v", again[steps], first[steps])
 	}
 }
 
