@@ -1,7 +1,7 @@
 # Steps a standalone JSBSim once for each model step; see docs/jsbsim.md.
-# Its model needs <input port="15137" action="BLOCKING_INPUT"/>, and <system file="fgtime"/> for a
-# position that is good to a centimetre. Start it first, or let --jsbsim-command do so:
+# Its model needs <input port="15137" action="BLOCKING_INPUT"/>. Give --jsbsim-command the line that starts it:
 #   JSBSim --root=examples/jsbsim --aircraft=rocket --initfile=start --suspend
+# If you start it yourself, the model also needs <system file="fgtime"/>, for the whole of its position.
 sim:
   model-hz: 120               # must equal JSBSim's --simulation-rate, whose default is 120
   frame-rate-throttle-hz: 120 # one step a frame, so that steps are evenly spaced

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"net"
 	"os"
@@ -202,7 +203,6 @@ func TestWrongSetUpsAreNamed(t *testing.T) {
 		"--jsbsim-get position/typo":               "has no property position/typo",
 		"--jsbsim-set velocities/h-dot-fps=/climb": "velocities/h-dot-fps is read-only",
 		"--jsbsim-set simulation/dt=/dt":           "simulation/dt is read-only",
-		"--jsbsim-get position/ecef-x-ft":          "only 6 digits of position/ecef-x-ft",
 		"--jsbsim-set position":                    "has no property position:",
 	} {
 		run := prepare(t).launch().fgtime(strings.Fields(args + " --frames 5")...)
@@ -257,22 +257,37 @@ func TestThePositionIsGoodToACentimetre(t *testing.T) {
 
 const fineSystem = `<system file="fgtime"/>`
 
-func TestAJSBSimThatWeStartGivesItsPositionWholeWithNoEdit(t *testing.T) {
-	names := strings.Fields("lat-geod-deg long-gc-deg h-sl-ft lat-gc-rad ecef-x-ft")
-	metres := []float64{111_000, 88_300, 0.3048, 6.4e6, 0.3048}
+func TestThePositionIsWholeIfWeStartJSBSimOrItsModelHasOurSystem(t *testing.T) {
+	const degree, radian, foot = 111_000, 6.4e6, 0.3048
+	metres := map[string]float64{
+		"lat-geod-deg": degree, "lat-gc-deg": degree, "long-gc-deg": degree,
+		"lat-geod-rad": radian, "lat-gc-rad": radian, "long-gc-rad": radian,
+		"vrp-gc-latitude_deg": degree, "vrp-longitude_deg": degree, "vrp-radius-ft": foot,
+		"h-sl-ft": foot, "h-sl-meters": 1, "geod-alt-ft": foot, "radius-to-vehicle-ft": foot,
+		"ecef-x-ft": foot, "ecef-y-ft": foot, "ecef-z-ft": foot, "eci-x-ft": foot, "eci-y-ft": foot, "eci-z-ft": foot,
+	}
+	names := slices.Sorted(maps.Keys(metres))
 	output := `<output name="trajectory.csv" type="CSV" rate="120">`
 	args := strings.Fields("--fast --steps 240 --out-steps -")
 	for _, name := range names {
 		output += "<property>position/" + name + "</property>"
 		args = append(args, "--jsbsim-get", "/"+name+"=position/"+name, "--record", "/"+name)
 	}
-	// The model may have some of the fine parts already.
 	for _, system := range []string{"", fineSystem} {
 		p := prepare(t, fineSystem, system, "</fdm_config>", output+"</output></fdm_config>")
 		p.startOverSanFrancisco()
-		run := p.fgtime(append(args, "--jsbsim-command", p.command())...)
+		args := args
+		if system == "" {
+			args = append(args, "--jsbsim-command", p.command())
+		} else {
+			p.launch()
+		}
+		run := p.fgtime(args...)
 		if run.Wait() != 0 {
 			t.Fatalf("the status is %d", run.Wait())
+		}
+		if system != "" {
+			p.awaitHold()
 		}
 		ours, theirs := strings.Split(strings.TrimSpace(run.Stdout()), "\n")[1:], afterStart(p.rows())
 		if len(ours) != 240 {
@@ -282,8 +297,12 @@ func TestAJSBSimThatWeStartGivesItsPositionWholeWithNoEdit(t *testing.T) {
 			var got map[string]float64
 			check(t, json.Unmarshal([]byte(line), &got))
 			for i, name := range names {
-				want, err := strconv.ParseFloat(strings.Split(theirs[step], ",")[i+1], 64)
-				if err != nil || math.Abs(got["/"+name]-want)*metres[i] > 0.001 {
+				row := theirs[step]
+				if strings.HasPrefix(name, "vrp-") { // JSBSim works these out after it has read its socket.
+					row = theirs[max(step-1, 0)]
+				}
+				want, err := strconv.ParseFloat(strings.Split(row, ",")[i+1], 64)
+				if err != nil || math.Abs(got["/"+name]-want)*metres[name] > 0.001 {
 					t.Fatalf("in step %d, %s is %v, and %v in JSBSim", step+1, name, got["/"+name], want)
 				}
 			}
