@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/fgtime/fgtime/tests/rig"
+	"github.com/fgtime/fgtime/tests/syncrig"
 	"github.com/fgtime/fgtime/tests/webrig"
 )
 
@@ -182,4 +183,16 @@ func TestAnEditOnAPhoneShowsThatItIsNotApplied(t *testing.T) {
 	s.Await("/sim/time/mp-clock-offset-sec", "100.25")
 	b.awaitText("#clocks", "offset +100.25 s")
 	b.await(`!$("#properties").innerText.includes("Not applied")`)
+}
+
+func TestTheRigResumesWithoutALostModel(t *testing.T) {
+	session := webrig.Start(t, "0", "--participants", "0", "--wait-for", "1")
+	b := openDashboard(t, session)
+	plant := syncrig.JoinCounter(t, session.Address("participants"), "plant")
+	b.await(`$('[data-show="/sim/time/elapsed-sec"]').innerText > "00:00:00.100"`)
+	plant.Close()
+	b.await(`!$("#without").hidden && $("#without-name").value == "plant"`)
+	b.click("#resume-without")
+	b.await(`$("#without").hidden`)
+	session.Await("/sim/time/stepped/waiting-for", `""`)
 }

@@ -135,19 +135,3 @@ func TestMachinesThatBootBeforeTheirSwitchComeTogetherWithOneJump(t *testing.T) 
 		t.Errorf("the older jumped %d times, and the younger %d", jumps(older), jumps(younger))
 	}
 }
-
-func TestAMemberThatIsAheadOfAPausedGroupIsNotHealthy(t *testing.T) {
-	t.Parallel()
-	l := newLAN(t, 2)
-	older, younger := bootApart(l, "--prop", "/sim/freeze/clock=true")
-	younger.Await("a second", func(f frame) bool { return f.Sim > 1 })
-	l.plug(0, 1)
-	const verdict, reason = "/sim/time/grid/verdict", "/sim/time/grid/verdict-reason"
-	awaitValue(t, younger, reason, "steps ahead of the group's")
-	awaitValue(t, older, reason, "the member 1 has another sim time")
-	if got := younger.Do("get", verdict) + older.Do("get", verdict); got != "off-gridoff-grid" {
-		t.Errorf("the verdicts are %s", got)
-	}
-	older.Do("reset")
-	younger.Await("the reset", func(f frame) bool { return f.Run == 1 && f.Sim == 0 })
-}

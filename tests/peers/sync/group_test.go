@@ -44,14 +44,13 @@ func TestPartitionRunsOnAndMerges(t *testing.T) {
 	syncrig.AwaitGroup(2, "2", m[2:]...)
 	m[1].Do("set", "/sim/freeze/clock", "true")
 	held := m[0].Await("the pause", isPaused).Sim
-	furthest := m[3].Await("the other side running on", func(f frame) bool { return f.Sim > held+1 }).Sim
+	m[3].Await("the other side running on", func(f frame) bool { return f.Sim > held+1 })
 
 	l.plug(0, 2, 3)
 	syncrig.AwaitGroup(4, "0", m...)
-	m[3].Await("the pause", isPaused)
-	m[0].Await("the furthest sim time", func(f frame) bool { return f.Sim >= furthest })
+	m[3].Await("the time of the side that was given a command", func(f frame) bool { return f.Paused && f.Sim == held })
 	syncrig.AwaitConvergence(m[0], m[1:]...)
-	m[3].AwaitLog("has converged")
+	expectNoJump(t, m[:2]...)
 	for _, s := range m {
 		s.ExpectSmooth()
 	}
