@@ -57,8 +57,7 @@ func StartCommand(t testing.TB, cmd *exec.Cmd) *Process {
 	}()
 	t.Cleanup(func() {
 		p.Kill()
-		if t.Failed() {
-			log := p.Stderr()
+		if log := p.Stderr(); t.Failed() && log != "" {
 			t.Logf("%s wrote:\n%s", cmd, log[max(0, len(log)-4000):])
 		}
 	})

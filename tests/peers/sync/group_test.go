@@ -27,7 +27,7 @@ func TestKilledReferenceIsReplacedAndComesBackAsAFollower(t *testing.T) {
 
 	// With the same command as before it founds a group, which the others find.
 	m[0] = l.member(0)
-	m[0].AwaitLog("is in an older group")
+	m[0].AwaitLog("whose side decides")
 	syncrig.AwaitGroup(3, "1", m...)
 	syncrig.AwaitConvergence(m[1], m[0], m[2])
 	for _, s := range m {
