@@ -25,6 +25,12 @@ type bench struct {
 
 func start(t *testing.T, settings ...string) (*bench, error) {
 	t.Helper()
+	return startWith(t, func(*bench) {}, settings...)
+}
+
+// startWith calls setUp where a session adds its FMUs and taps.
+func startWith(t *testing.T, setUp func(*bench), settings ...string) (*bench, error) {
+	t.Helper()
 	b := &bench{t: t}
 	var err error
 	declare := func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
@@ -33,6 +39,7 @@ func start(t *testing.T, settings ...string) (*bench, error) {
 			if b.stepper, err = f.Open(env, true); err != nil {
 				return err
 			}
+			setUp(b)
 			return f.Start(ctx, env)
 		}
 	}
@@ -44,7 +51,12 @@ func start(t *testing.T, settings ...string) (*bench, error) {
 
 func newBench(t *testing.T, settings ...string) *bench {
 	t.Helper()
-	b, err := start(t, settings...)
+	return newBenchWith(t, func(*bench) {}, settings...)
+}
+
+func newBenchWith(t *testing.T, setUp func(*bench), settings ...string) *bench {
+	t.Helper()
+	b, err := startWith(t, setUp, settings...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -96,7 +108,7 @@ func (b *bench) shown(name string) string {
 }
 
 func (b *bench) node(path string) *props.Node {
-	n, err := b.Tree.Make(path)
+	n, err := b.stepper.tree.Make(path)
 	if err != nil {
 		b.t.Fatal(err)
 	}
@@ -135,13 +147,27 @@ func (b *bench) reserve(role Role, reads ...string) *actor {
 	for _, name := range reads {
 		role.Inputs = append(role.Inputs, signals.Port{Node: b.node("/" + name)})
 	}
+	a := &actor{Seat: b.add(role), t: b.t}
+	b.actors = append(b.actors, a)
+	return a
+}
+
+func (b *bench) add(role Role) *Seat {
+	b.t.Helper()
 	seat, err := b.stepper.Add(role)
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	a := &actor{Seat: seat, t: b.t}
-	b.actors = append(b.actors, a)
-	return a
+	return seat
+}
+
+func (b *bench) signal(path string) *signals.Signal {
+	b.t.Helper()
+	signal, err := b.stepper.Signal(b.node(path))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return signal
 }
 
 func (a *actor) come() {
