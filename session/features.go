@@ -26,10 +26,10 @@ func (s *Session) declareFeatures() feature.Phases {
 	tree := s.tree
 	s.reloader = reload.Declare(tree)
 	lock := phaselock.Declare(tree)
-	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share)
-	multiplayRule, multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	stepped := stepper.Declare(tree, s.conductor)
 	stepped.Record(s.records)
+	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share, stepped)
+	multiplayRule, multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	loadFMUs, startFMUs := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
 	s.programs = launch.Declare(tree)
 	s.web = web.Declare(tree, s.monitor)

@@ -39,6 +39,7 @@ type Feature struct {
 	sim                     *conductor.Conductor
 
 	stepper           *Stepper
+	onSetUp           []func(*Stepper) error
 	programs, joiners atomic.Bool // whether anything can be stepped, and whether it can join
 	unmarked          atomic.Bool // whether step records are written that cannot show an inexact row
 }
@@ -96,10 +97,23 @@ const MaxJoiners = 64
 
 // Reset is a [feature.Start] that forgets an earlier start, which failed. It comes before any Open.
 func (f *Feature) Reset(context.Context, *feature.Env) error {
-	f.stepper = nil
+	f.stepper, f.onSetUp = nil, nil
 	f.programs.Store(false)
 	f.joiners.Store(false)
 	f.unmarked.Store(false)
+	return nil
+}
+
+// OnSetUp has fn called once the set-up's models have their seats, and before the connections are checked.
+// fn gets nil if the session steps nothing. Its error is the user's to fix. Call OnSetUp from a Start.
+func (f *Feature) OnSetUp(fn func(*Stepper) error) { f.onSetUp = append(f.onSetUp, fn) }
+
+func (f *Feature) callSetUp(st *Stepper) error {
+	for _, fn := range f.onSetUp {
+		if err := fn(st); err != nil {
+			return feature.BadInput(err)
+		}
+	}
 	return nil
 }
 
@@ -218,10 +232,16 @@ func (f *Feature) Start(_ context.Context, env *feature.Env) error {
 	}
 	env.Tree.Guard(f.check, f.late.Node, f.timeout.Node, f.fast.Node)
 	if !f.needed(f.company()) {
-		return nil
+		return f.callSetUp(nil)
 	}
 	st, err := f.open(env)
 	if err != nil {
+		return err
+	}
+	st.mu.Lock()
+	st.hasPrograms, st.hasJoiners = f.programs.Load(), f.joiners.Load()
+	st.mu.Unlock()
+	if err := f.callSetUp(st); err != nil {
 		return err
 	}
 	if st.rows != nil {
@@ -230,7 +250,7 @@ func (f *Feature) Start(_ context.Context, env *feature.Env) error {
 		f.unmarked.Store(!st.rows.CanMark())
 	}
 	st.mu.Lock()
-	st.hasPrograms, st.hasJoiners, st.setUp = f.programs.Load(), f.joiners.Load(), true
+	st.setUp = true
 	err = st.table.CheckConnections()
 	st.mu.Unlock()
 	if err == nil {

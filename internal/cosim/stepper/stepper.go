@@ -139,6 +139,19 @@ func (st *Stepper) Signal(n *props.Node) (*signals.Signal, error) {
 	return st.table.Signal(n)
 }
 
+// Source makes a property a signal that something other than a model writes, such as a channel or a [Tap].
+func (st *Stepper) Source(n *props.Node) (*signals.Signal, error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return st.table.Output(signals.Port{Node: n})
+}
+
+// TakesJoiners reports whether programs may join. It is known from [Feature.OnSetUp] on.
+func (st *Stepper) TakesJoiners() bool { return st.hasJoiners }
+
+// Misfit is how a [Tap] reports a value that does not fit its signal.
+func (st *Stepper) Misfit(err error) { st.check(err) }
+
 // Watches reports whether a property is a signal already. A model asks before it is added, to
 // learn which of its outputs are needed after every step.
 func (st *Stepper) Watches(n *props.Node) bool {

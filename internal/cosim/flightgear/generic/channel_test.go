@@ -19,7 +19,9 @@ import (
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/record"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
@@ -29,18 +31,20 @@ import (
 
 const commas = "<var_separator>,</var_separator><line_separator>newline</line_separator>"
 
-func both(tree *props.Tree) feature.Start {
-	check, in, out := Declare(tree, func(string) func(steadyclock.Instant) { return nil })
+// both declares the channels, with the stepper and the records that they work with.
+var both = featuretest.Conducted(func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+	stepped, records := stepper.Declare(tree, sim), record.Declare(tree)
+	stepped.Record(records)
+	check, in, out := Declare(tree, func(string) func(steadyclock.Instant) { return nil }, stepped)
 	return func(ctx context.Context, env *feature.Env) error {
-		if err := check(ctx, env); err != nil {
-			return err
+		for _, start := range []feature.Start{check, in, out, records.Start, stepped.Start} {
+			if err := start(ctx, env); err != nil {
+				return err
+			}
 		}
-		if err := in(ctx, env); err != nil {
-			return err
-		}
-		return out(ctx, env)
+		return nil
 	}
-}
+})
 
 // A session runs on a scripted clock from Unix time 1,800,000,000.
 type session struct {
@@ -57,9 +61,7 @@ func open(t *testing.T, settings ...string) (*session, error) {
 		}
 	}
 	s, err := featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)),
-		append(settings, "/sim/fg-root=testdata"), both, func(tree *props.Tree) feature.Start {
-			return record.Declare(tree).Start
-		})
+		append(settings, "/sim/fg-root=testdata"), both)
 	return &session{s, t}, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -21,6 +22,7 @@ type service struct {
 	options  props.List
 	fgRoot   props.Handle[string]
 	tap      Tap
+	stepped  *stepper.Feature
 	channels []link
 }
 
@@ -32,9 +34,9 @@ type link struct {
 
 // Declare declares the generic channels. Inputs and outputs have separate start
 // functions, so that each frame can serve all inputs before any output. check runs before both.
-func Declare(tree *props.Tree, tap Tap) (check, in, out feature.Start) {
+func Declare(tree *props.Tree, tap Tap, stepped *stepper.Feature) (check, in, out feature.Start) {
 	g := &service{
-		tap: tap,
+		tap: tap, stepped: stepped,
 		options: props.DeclareList(tree, props.Spec{
 			Path: "/sim/time/generic/channel[N]", Flag: "generic",
 			Metavar: "CHANNEL", Parse: channel.Checker(parseOption),
@@ -66,7 +68,7 @@ func (g *service) check(_ context.Context, env *feature.Env) error {
 func (g *service) startIn(ctx context.Context, env *feature.Env) error {
 	for _, c := range g.channels {
 		if !c.out {
-			if err := startInput(ctx, env, c, g.tap); err != nil {
+			if err := g.startInput(ctx, env, c); err != nil {
 				return err
 			}
 		}

@@ -58,15 +58,20 @@ func writable(n *props.Node) bool {
 	return !declared || spec.Access == props.Live
 }
 
+func (in *input) decode(record []byte) ([]props.Value, error) {
+	values, err := in.layout.decode(record)
+	if err == nil && !in.layout.binary && len(in.layout.fields(string(record))) > len(values) {
+		in.surplus()
+	}
+	return values, err
+}
+
 // take accepts all of a record or none of it. Plain values are staged for store. Settings are written
 // here, because their guards and hooks may block; they also take effect at the next frame.
 func (in *input) take(record []byte) error {
-	values, err := in.layout.decode(record)
+	values, err := in.decode(record)
 	if err != nil {
 		return err
-	}
-	if !in.layout.binary && len(in.layout.fields(string(record))) > len(values) {
-		in.surplus()
 	}
 	in.taking.Lock()
 	defer in.taking.Unlock()

@@ -17,6 +17,7 @@ import (
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/timemanager"
 )
@@ -36,29 +37,41 @@ type playback struct {
 	taken int64
 }
 
-func startPlayback(ctx context.Context, env *feature.Env, c link, in *input) error {
+// openPlayback checks the file. Which clock it plays on is settled once the models are known.
+func openPlayback(ctx context.Context, env *feature.Env, c link, in *input) (*playback, error) {
 	f, err := files.Open(c.target)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.target, err)
+		return nil, fmt.Errorf("%s: %w", c.target, err)
 	}
-	ready := make(chan struct{})
-	p := &playback{
-		link: c, in: in, file: f, log: env.Log, wake: make(chan struct{}, 1),
-		ready: sync.OnceFunc(func() { close(ready) }),
-	}
+	p := &playback{link: c, in: in, file: f, log: env.Log, wake: make(chan struct{}, 1)}
 	if err := p.sample(ctx); err != nil {
 		f.Close()
-		return fmt.Errorf("%s: %w", c.target, netio.Cause(err))
+		return nil, fmt.Errorf("%s: %w", c.target, netio.Cause(err))
 	}
+	env.Go(func(ctx context.Context) {
+		<-ctx.Done()
+		f.Close()
+	})
 	p.health = env.Link("generic-in", c.target)
+	// Hooks run in the order of their making, and inputs come before outputs.
+	channel.Run(env.TM, c.rate, p.beat)
+	return p, nil
+}
+
+// play starts the file on sim time if it feeds a signal, and else on real time. st may be nil.
+func (p *playback) play(ctx context.Context, env *feature.Env, st *stepper.Stepper) error {
+	if st != nil && p.in.feeds(st) {
+		return p.playOnSteps(env, st)
+	}
+	ready := make(chan struct{})
+	p.ready = sync.OnceFunc(func() { close(ready) })
 	env.Go(p.run)
 	select {
 	case <-ready:
 	case <-ctx.Done():
 	}
-	channel.Run(env.TM, c.rate, p.beat)
-	if model := env.TM.Config().ModelRate; c.rate.Float() > model.Float() {
-		env.Log.Warn().Str("link", c.target).Msg(channel.Caveat(c.rate, env.TM.Config()))
+	if model := env.TM.Config().ModelRate; p.rate.Float() > model.Float() {
+		env.Log.Warn().Str("link", p.target).Msg(channel.Caveat(p.rate, env.TM.Config()))
 	}
 	return nil
 }
@@ -105,28 +118,37 @@ func (p *playback) beat(_ *timemanager.Frame, beats int64) {
 }
 
 func (p *playback) run(ctx context.Context) {
-	defer p.file.Close()
 	defer p.ready()
-	p.health.Set(outlet.Up, "")
-	for pass := 0; pass != p.passes; pass++ {
-		before := p.taken
-		err := p.scan(ctx, func(line int, record []byte, err error) {
-			if p.await(ctx) {
-				p.take(line, record, err)
-			}
-		})
-		if err == nil && p.taken == before {
-			err = errNoRecords
+	p.each(ctx, func(line int, record []byte, err error) {
+		if p.await(ctx) {
+			p.take(line, record, err)
 		}
-		if ctx.Err() != nil {
-			return
-		} else if err != nil {
+	})
+	if ctx.Err() == nil {
+		p.sayEnded()
+	}
+}
+
+// each passes the records of every pass over the file to use, until ctx ends.
+func (p *playback) each(ctx context.Context, use func(line int, record []byte, err error)) {
+	p.health.Set(outlet.Up, "")
+	for pass := 0; pass != p.passes && ctx.Err() == nil; pass++ {
+		fault := errNoRecords
+		err := p.scan(ctx, func(line int, record []byte, err error) {
+			fault = nil
+			use(line, record, err)
+		})
+		if err = cmp.Or(err, fault); err != nil && ctx.Err() == nil {
 			p.health.Set(outlet.Down, netio.Cause(err).Error())
 			return
 		}
 	}
-	_, fault := p.health.State()
-	p.health.Set(outlet.Waiting, strings.TrimSuffix("the file has ended; "+fault, "; "))
+}
+
+func (p *playback) sayEnded() {
+	if state, fault := p.health.State(); state != outlet.Down {
+		p.health.Set(outlet.Waiting, strings.TrimSuffix("the file has ended; "+fault, "; "))
+	}
 }
 
 // scan passes each record of the file to use, until ctx ends.
@@ -178,8 +200,12 @@ func (p *playback) take(line int, record []byte, err error) {
 	}
 	if err == nil {
 		p.health.Received.Add(1)
-		return
+	} else {
+		p.reject(line, err)
 	}
+}
+
+func (p *playback) reject(line int, err error) {
 	err = p.at(line, err)
 	if p.health.Malformed.Load() == 0 {
 		p.log.Warn().Str("link", p.target).Err(err).Msg("a malformed record was skipped")

@@ -12,6 +12,7 @@ import (
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/timemanager"
@@ -26,17 +27,20 @@ const (
 	lineTimeout = time.Second
 )
 
-func startInput(ctx context.Context, env *feature.Env, c link, tap Tap) error {
+func (g *service) startInput(ctx context.Context, env *feature.Env, c link) error {
 	in, err := newInput(env, c)
 	if err != nil {
 		return feature.BadInput(err)
 	}
 	if c.medium == file {
-		return feature.BadInput(startPlayback(ctx, env, c, in))
+		p, err := openPlayback(ctx, env, c, in)
+		g.stepped.OnSetUp(func(st *stepper.Stepper) error { return p.play(ctx, env, st) })
+		return feature.BadInput(err)
 	}
+	g.stepped.OnSetUp(in.announce)
 	r := &receiver{env: env, in: in, timeout: max(2*time.Second, units.FromSeconds(c.rate.Seconds(3)))}
 	if c.medium == udp {
-		err = r.listenUDP(c.target, tap(c.target))
+		err = r.listenUDP(c.target, g.tap(c.target))
 	} else {
 		err = r.listenTCP(c.target)
 	}
