@@ -33,7 +33,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	loadFMUs, startFMUs := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
 	s.programs = launch.Declare(tree)
 	s.web = web.Declare(tree, s.monitor)
-	state := autosave.Declare(tree, s.conductor)
+	state := autosave.Declare(tree, s.conductor, func() bool { return s.company().Programs })
 	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
 	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)
 	return feature.Phases{

@@ -20,8 +20,8 @@ import (
 // FilePath is the setting that names the file.
 const FilePath = "/sim/time/state/file"
 
-// Declare declares the state file.
-func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
+// Declare declares the state file. hasModels reports whether the session steps any.
+func Declare(tree *props.Tree, sim *conductor.Conductor, hasModels func() bool) feature.Start {
 	file := props.Declare[string](tree, props.Spec{
 		Path: FilePath, Access: props.Startup, Flag: "state", Metavar: "FILE", File: true,
 		Meaning: "Restores the run, its sim time and date, the game tick and the play timer, and saves them here",
@@ -34,16 +34,15 @@ func Declare(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 		if file.Get() == "" {
 			return nil
 		}
-		return feature.BadInput(start(env, sim, file.Get(), units.FromSeconds(interval.Get())))
+		return feature.BadInput(start(env, sim, file.Get(), units.FromSeconds(interval.Get()), hasModels()))
 	}
 }
 
-func start(env *feature.Env, sim *conductor.Conductor, path string, interval time.Duration) error {
+func start(env *feature.Env, sim *conductor.Conductor, path string, interval time.Duration, hasModels bool) error {
 	state, err := statefile.LoadRun(path)
 	isNew := errors.Is(err, os.ErrNotExist)
 	if err == nil {
-		env.Log.Info().Str("file", path).Float64("sim_sec", state.Sim.Seconds()).Msg("state restored")
-		err = sim.Restore(state)
+		err = sim.Restore(resumed(env, path, state, hasModels))
 	} else if isNew {
 		err = nil
 	}
@@ -66,6 +65,18 @@ func start(env *feature.Env, sim *conductor.Conductor, path string, interval tim
 		feature.Repeat(ctx, interval, func() { _ = s.save() }) // The link's health reports a failure.
 	})
 	return nil
+}
+
+// resumed returns the run to go on with. The file has no model's state, so with models it is a new one.
+func resumed(env *feature.Env, path string, saved statefile.Run, hasModels bool) statefile.Run {
+	log := env.Log.With().Str("file", path).Float64("sim_sec", saved.Sim.Seconds()).Logger()
+	if !hasModels {
+		log.Info().Msg("state restored")
+		return saved
+	}
+	saved.Number++
+	log.Warn().Int64("run", saved.Number).Msg("state restored as a new run: sim time goes on, but the models start afresh")
+	return saved
 }
 
 type saver struct {
