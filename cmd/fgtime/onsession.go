@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/files"
@@ -20,6 +21,7 @@ import (
 // when stdout's reader leaves, too.
 func onSession(
 	cmd *cobra.Command, s *session.Session, play func(context.Context, *console, io.WriteCloser) error,
+	afterClose ...func(zerolog.Logger),
 ) error {
 	console, err := openConsole(cmd)
 	if err != nil {
@@ -43,7 +45,11 @@ func onSession(
 	if console.terminal != nil && terminalOf(stdout) != nil {
 		stdout = console // The lines go above the status line.
 	}
-	return errors.Join(play(ctx, console, files.UntilUnread(stdout, cancel)), s.Close())
+	err = errors.Join(play(ctx, console, files.UntilUnread(stdout, cancel)), s.Close())
+	for _, fn := range afterClose {
+		fn(console.log)
+	}
+	return err
 }
 
 // endOnHangUp calls end at SIGHUP, unless that asks for a reload and the terminal is still there.

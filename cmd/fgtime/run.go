@@ -26,7 +26,7 @@ func runCommand() *cobra.Command {
 			"and exits with its status.\n\n" +
 			"A flag beats a FGTIME_* variable, which beats the config file. 'fgtime props' lists every setting.",
 		Example: "  fgtime run --discover --key-file rig.key --http 8080 -- fgfs --aircraft=c172p\n" +
-			"  fgtime run --join 10.0.0.1:7946 --key-file rig.key --jsbsim 15137 --late hold\n" +
+			"  fgtime run --join 10.0.0.1:7946 --key-file rig.key --jsbsim 15137\n" +
 			"  fgtime run --model-hz 240 --throttle-hz 80 --out trace.jsonl",
 		Args: commandAfterDash,
 	}
@@ -46,10 +46,11 @@ func runCommand() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
+		summary := newSummary(s.Tree())
 		return onSession(cmd, s, func(ctx context.Context, console *console, _ io.WriteCloser) error {
 			if len(args) > 0 {
 				// Signals are now the program's business, and its exit ends the frames.
-				run(context.WithoutCancel(ctx), s, console.log, *frames, *duration)
+				run(context.WithoutCancel(ctx), s, console.log, summary, *frames, *duration)
 				return nil
 			}
 			// Records that reach the terminal, through a pipe too, would tear a status line.
@@ -57,9 +58,9 @@ func runCommand() *cobra.Command {
 			if isFile(cmd.OutOrStdout()) || !slices.Contains(targets, "-") {
 				defer pollStatus(console, func() string { return statusLine(s.Tree()) })()
 			}
-			run(ctx, s, console.log, *frames, *duration)
+			run(ctx, s, console.log, summary, *frames, *duration)
 			return nil
-		})
+		}, summary.log)
 	}
 	cmd.SetUsageFunc(usageBySection)
 	return cmd
@@ -74,7 +75,9 @@ func isFile(w io.Writer) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func run(ctx context.Context, s *session.Session, log zerolog.Logger, frames int64, duration time.Duration) {
+func run(
+	ctx context.Context, s *session.Session, log zerolog.Logger, summary *summary, frames int64, duration time.Duration,
+) {
 	cfg := s.TimeManager().Config()
 	log.Info().Stringer("model_hz", cfg.ModelRate).
 		Float64("frame_hz", throttle.Snap(cfg.ModelRate, cfg.FrameRate).Hz(cfg.ModelRate)).
@@ -82,12 +85,10 @@ func run(ctx context.Context, s *session.Session, log zerolog.Logger, frames int
 	if duration > 0 {
 		defer time.AfterFunc(duration, s.Finish).Stop()
 	}
-	summary := newSummary()
 	for f := range s.Frames(ctx) {
 		if summary.add(&f); f.Number+1 == frames {
 			s.Finish()
 			break
 		}
 	}
-	summary.log(log)
 }

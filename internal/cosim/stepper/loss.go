@@ -118,8 +118,8 @@ func (st *Stepper) without(name string) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if s := st.named(name); s != nil && s.holdsAsLost() {
-		s.behind, s.excused = true, true
-		s.takeOver()
+		s.excused = true
+		s.leaveBehind()
 		st.advance()
 	}
 }

@@ -230,3 +230,39 @@ func TestGrantsComeAheadOnlyFlatOutWhenNothingIsCoupled(t *testing.T) {
 	want(t, "with another participant", ahead(1, fast), 0)
 	want(t, "with a connection to an input", ahead(0, fast, Root+"connect=/a=/in"), 0)
 }
+
+func TestUnderGoTheRowsFromALateStepOnAreMarkedAndCounted(t *testing.T) {
+	d := &disk{}
+	b := recorded(t, d, Root+"late=go")
+	a := b.join(Role{Name: "a"})
+	b.run(2)
+	b.frames(2)
+	settle(a)
+	b.reset()
+	want(t, "the error", b.close(), nil)
+	wantAll(t, "the rows", d.rows(), "0,0,0,,,1", "0,1,0.01,1,,1", "0,2,0.02,2,,1",
+		"0,3,0.03,2,,0", "0,4,0.04,2,,0", "0,5,0.05,2,,0", "0,6,0.06,2,,0", "1,0,0,,,1")
+	want(t, "the count", b.Tree.Get(InexactPath).Int(), 4)
+}
+
+func TestRowsWithoutALostModelAreNotExact(t *testing.T) {
+	d := &disk{}
+	b := recorded(t, d)
+	a := b.join(Role{Name: "a"})
+	b.run(2)
+	a.crash()
+	b.run(3)
+	b.Set(conductor.CommandPath, "resume --without a")
+	b.run(3)
+	want(t, "the error", b.close(), nil)
+	wantAll(t, "the rows", d.rows()[2:4], "0,2,0.02,2,,1", "0,3,0.03,2,,0")
+}
+
+func TestAFolderIsRecordedInOrderOfName(t *testing.T) {
+	d := &disk{}
+	b := recorded(t, d, "/own/z=1", "/own/wheel[10]=2", "/own/wheel[2]=3", "/own/body/v=4")
+	b.run(1)
+	want(t, "the error", b.close(), nil)
+	wantAll(t, "the lines", strings.Fields(d.text.String()),
+		"run,step,sim_sec,/a,/own/body/v,/own/wheel[2],/own/wheel[10],/own/z,exact", "0,0,0,,4,3,2,1,1")
+}
