@@ -126,14 +126,21 @@ class Participant:
     def close(self) -> None:
         """Leave the session."""
         self._send("leave")
-        self._lines.close()
-        self._socket.close()
+        self._disconnect()
 
     def __enter__(self) -> "Participant":
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        # A model that has failed must not say leave, or the rig would run on without it.
+        if error is None or isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code):
+            self.close()
+        else:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._lines.close()
+        self._socket.close()
 
     def _send(self, line: str) -> None:
         # If the session has closed the connection, the next read tells why.
