@@ -26,7 +26,8 @@ func Fit(v props.Value, to props.Type) (props.Value, error) {
 	if isReal(to) {
 		ok = ok && math.IsInf(fitted.Float(), 0) == math.IsInf(number.Float(), 0)
 	} else {
-		ok = ok && fitted.Float() == number.Float()
+		// The largest long rounds to 2^63 as a double, and so would pass for it.
+		ok = ok && fitted.Float() == number.Float() && (!isReal(number.Type()) || number.Float() < 1<<63)
 	}
 	if !ok {
 		return props.Value{}, fmt.Errorf("refused %.80q: it does not fit a signal of type %v", v.String(), to)
