@@ -30,9 +30,20 @@ func (s *Session) Resume(at time.Time, until time.Duration) error {
 	return s.do(conductor.Command{Verb: conductor.Resume, Instant: at, Number: until.Seconds()})
 }
 
-// Reset starts a new run at a sim time. It keeps the pause and the speed-up.
+// Reset starts a new run at a sim time. The models start afresh. It keeps the pause and the speed-up.
 func (s *Session) Reset(to time.Duration) error {
 	return s.do(conductor.Command{Verb: conductor.Reset, Number: to.Seconds()})
+}
+
+// Rewind takes the rig back by that much sim time, but not past the start of the run. A new run repeats
+// the old one flat out, and pauses there. The properties under /sim/time/control/rewind show how far it has come.
+func (s *Session) Rewind(by time.Duration) error {
+	return s.do(conductor.Command{Verb: conductor.Rewind, Number: by.Seconds()})
+}
+
+// RewindTo is [Session.Rewind] to a sim time of the present run, rounded up to a step.
+func (s *Session) RewindTo(to time.Duration) error {
+	return s.do(conductor.Command{Verb: conductor.Rewind, Number: to.Seconds(), To: true})
 }
 
 // SetDate sets the simulated date, which then moves with sim time.

@@ -28,13 +28,14 @@ func conductCommands() []*cobra.Command {
 	resume.Flags().String("at", "", "start at this `TIME`: RFC 3339 on the rig's clock, or a delay such as +10s")
 	resume.Flags().String("until", "", "pause at this sim time in `SEC`, rounded up to a step")
 	resume.Flags().String("without", "", "go on without the lost member or model of this `NAME`")
-	reset := conductCommand("reset", "Start a new run, keeping pause and speed", "reset --to 60", cobra.NoArgs)
-	reset.Flags().String("to", "", "the sim time in `SEC` at which the run starts (default 0)")
+	reset := conductCommand("reset", "Start a new run, in which the models start afresh", "reset --to 60", cobra.NoArgs)
+	reset.Flags().String("to", "", "the sim time in `SEC` at which the run starts (default 0); "+
+		"the models are in their initial state there, so to go back in a flight use rewind")
 	return []*cobra.Command{
 		conductCommand("pause", "Pause sim time, and cancel what is planned", "pause", cobra.NoArgs),
 		conductCommand("step [N]", "Run N model steps while paused, or one", "step 12", cobra.MaximumNArgs(1)),
 		conductCommand("speed X", "Set the speed-up", "speed 2", cobra.ExactArgs(1)),
-		resume, reset,
+		resume, reset, rewindCommand(),
 		conductCommand("date TIME", "Set the simulated date", "date 2026-06-21T12:00:00Z", cobra.ExactArgs(1)),
 		stopCommand(), waitCommand(),
 	}
@@ -67,7 +68,11 @@ func conductCommand(use, short, example string, args cobra.PositionalArgs) *cobr
 					fmt.Errorf("the session took the command, but no frame has shown it in %v", target.timeout))
 				defer cancel()
 			}
-			return conduct(ctx, c, text, cmd.OutOrStdout())
+			err := conduct(ctx, c, text, cmd.OutOrStdout())
+			if err == nil && cmd.Flags().Changed("to") {
+				fmt.Fprintln(cmd.ErrOrStderr(), "The models start afresh. To go back in a flight, use: fgtime rewind --to SEC")
+			}
+			return err
 		})
 	}
 	if cmd.Name() == conductor.Resume {
@@ -78,32 +83,45 @@ func conductCommand(use, short, example string, args cobra.PositionalArgs) *cobr
 
 // conduct sends a command, and prints its receipt.
 func conduct(ctx context.Context, c propclient.Client, text string, out io.Writer) error {
+	receipt, err := sendCommand(ctx, c, text)
+	if err != nil {
+		return err
+	}
+	return printReceipt(out, receipt)
+}
+
+func printReceipt(out io.Writer, r conductor.Receipt) error {
+	_, err := fmt.Fprintf(out, "tick %d  run %d  sim %.6f s\n", r.Tick, r.Run, r.Sim)
+	return err
+}
+
+// sendCommand returns once the command has taken effect.
+func sendCommand(ctx context.Context, c propclient.Client, text string) (none conductor.Receipt, _ error) {
 	// A write would make the property in a server that lacks it, and nothing would happen.
 	if _, err := c.Get(ctx, conductor.ReceiptsPath, 0); errors.Is(err, props.ErrNotFound) {
-		return errors.New("that server takes no commands: it is no fgtime session")
+		return none, errors.New("that server takes no commands: it is no fgtime session")
 	} else if err != nil {
-		return err
+		return none, err
 	}
 	label := strings.ToLower(rand.Text()[:10])
 	if err := c.Set(ctx, props.Write{Path: conductor.CommandPath, Value: props.Of("#" + label + " " + text)}); err != nil {
 		if _, refused := errors.AsType[propclient.Refusal](err); refused {
 			_, reason, _ := strings.Cut(err.Error(), conductor.CommandPath+": ")
-			return usagef("%s: %s", words.Printable(text), words.Printable(cmp.Or(reason, err.Error())))
+			return none, usagef("%s: %s", words.Printable(text), words.Printable(cmp.Or(reason, err.Error())))
 		}
-		return err
+		return none, err
 	}
 	for {
 		receipts, err := c.Get(ctx, conductor.ReceiptsPath, 0)
 		if err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+			return none, cmp.Or(context.Cause(ctx), err)
 		}
 		receipt, found := conductor.FindReceipt(receipts.Value.String(), label)
 		if receipt.Cancelled {
-			return fmt.Errorf("%s: another command cancelled it at tick %d", text, receipt.Tick)
+			return none, fmt.Errorf("%s: another command cancelled it at tick %d", text, receipt.Tick)
 		}
 		if found {
-			_, err := fmt.Fprintf(out, "tick %d  run %d  sim %.6f s\n", receipt.Tick, receipt.Run, receipt.Sim)
-			return err
+			return receipt, nil
 		}
 		time.Sleep(receiptPoll)
 	}

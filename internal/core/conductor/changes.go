@@ -42,6 +42,8 @@ func (c *Conductor) orderFor(cmd Command) (*order, error) {
 		return speedOrder(cmd.Number), cfg.Validate()
 	case Reset:
 		return orderOf(simtime.Change{Kind: simtime.Reset, Steps: StepsIn(cmd.Number, c.grid().Rate)}), nil
+	case Rewind:
+		return c.rewindOrder(cmd, state)
 	case Date:
 		return orderOf(simtime.Change{Kind: simtime.SetDate, Date: steadyclock.Instant(cmd.Instant.UnixNano())}), nil
 	}

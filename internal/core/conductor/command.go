@@ -31,18 +31,21 @@ const (
 	Speed  = "speed"
 	Resume = "resume"
 	Reset  = "reset"
+	Rewind = "rewind"
 	Date   = "date"
 	Stop   = "stop"
 )
 
 // Verbs are the first words of the commands.
-var Verbs = []string{Pause, Step, Speed, Resume, Reset, Date, Stop}
+var Verbs = []string{Pause, Step, Speed, Resume, Reset, Rewind, Date, Stop}
 
 // A Command is one thing that an instructor asks of sim time.
 type Command struct {
 	Verb string
-	// Number is the steps, the speed-up, or the sim time in seconds of --until or --to.
+	// Number is the steps, the speed-up, the sim time in seconds of --until or --to, or the seconds to rewind by.
 	Number float64
+	// To says that a rewind goes to Number, and not back by it.
+	To bool
 	// Instant is the date or the time of --at, which Delay may give instead.
 	Instant time.Time
 	Delay   time.Duration
@@ -56,6 +59,7 @@ var numbers = map[string]props.Spec{
 	Speed:  {Access: props.Live, Type: props.Double, Max: maxSpeed},
 	Resume: {Access: props.Live, Type: props.Double, Max: maxSimSec},
 	Reset:  {Access: props.Live, Type: props.Double, Max: maxSimSec},
+	Rewind: {Access: props.Live, Type: props.Double, Max: maxSimSec},
 }
 
 // check applies the limits that do not depend on sim time.
@@ -113,6 +117,9 @@ func (cmd *Command) parseArguments(words []string) (err error) {
 		return cmd.parseNumber(cmp.Or(operand, "1"))
 	case Speed:
 		return cmd.parseNumber(operand)
+	case Rewind:
+		operand, cmd.To = strings.CutPrefix(operand, "--to")
+		return cmd.parseNumber(strings.TrimSpace(operand))
 	case Date:
 		cmd.Instant, err = parseDate(operand)
 		return err

@@ -2,12 +2,13 @@
 //
 //	command -> write -> timeline -> frame -> properties
 //
-// Users give commands: pause, step, speed, resume, reset, date and stop. Parts of the session give
+// Users give commands: pause, step, speed, resume, reset, rewind, date and stop. Parts of the session give
 // ceilings, through a [Limiter]. Both become writes on the timeline of a [Group], and each
 // frame reads its sim time there. A lone session is a group of one, whose writes have no delay.
 package conductor
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -52,6 +53,8 @@ type Outlook struct {
 	Delay int64
 	// LostMember names a member that was lost with its models, or is empty.
 	LostMember string
+	// Rewinds and RewoundTo are those of [simtime.State].
+	Rewinds, RewoundTo int64
 }
 
 // A Limiter says on each frame how far sim time may go. The frame goroutine calls it.
@@ -67,7 +70,8 @@ type Conductor struct {
 	// askLimiters is [Conductor.limit] as a value, made once so that frames do not allocate.
 	askLimiters func(*timemanager.Advance) simtime.Limit
 
-	jumps atomic.Int64
+	jumps       atomic.Int64
+	isRewinding atomic.Bool
 
 	// Frames take this lock, so nothing that can wait is done under it.
 	mu sync.Mutex
@@ -76,9 +80,10 @@ type Conductor struct {
 	alone     solo
 	listeners []func()
 	// state and outlook are those of the last frame. Before frame 0, state.Tick is 0.
-	state   simtime.State
-	outlook Outlook
-	ceiling simtime.Limit
+	state     simtime.State
+	outlook   Outlook
+	ceiling   simtime.Limit
+	rewinding rewinding
 	// speedUp is the last one that was commanded. The timeline has it times the timescale.
 	speedUp     float64
 	shownPaused bool
@@ -173,6 +178,7 @@ func (c *Conductor) govern(a *timemanager.Advance) {
 		o.governed = true
 	}
 	c.found(c.ceiling)
+	c.showRewind()
 	if a.Jump {
 		c.jumps.Add(1)
 	}
@@ -192,7 +198,7 @@ func (c *Conductor) limit(a *timemanager.Advance) simtime.Limit {
 	}
 	c.outlook = Outlook{
 		Advance: *a, Stopped: c.state.Stopped(), Fast: c.state.Ceiling().Fast,
-		Delay: int64(view.Delay), LostMember: view.LostMember,
+		Delay: int64(view.Delay), LostMember: view.LostMember, Rewinds: c.state.Rewinds, RewoundTo: c.state.RewoundTo,
 	}
 	all := &c.ceiling
 	*all = simtime.Limit{}
@@ -202,6 +208,7 @@ func (c *Conductor) limit(a *timemanager.Advance) simtime.Limit {
 		if all.Waiting == "" {
 			all.Waiting = limit.Waiting
 		}
+		all.Recall = cmp.Or(all.Recall, limit.Recall)
 		if len(all.Lost) == 0 {
 			all.Lost = limit.Lost
 		}

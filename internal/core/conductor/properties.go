@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -30,6 +31,7 @@ type properties struct {
 	shownReceipts, waiting props.Handle[string]
 	lost                   props.Handle[string]
 	flatOut                props.Handle[float64]
+	rewindPanel            *feature.Panel[rewinding]
 
 	// These are the clocks' own.
 	freeze, master, shownSpeedUp, singleStep, modelHz, policy *props.Node
@@ -79,7 +81,8 @@ func declareProperties(tree *props.Tree) properties {
 			Path: Root + "flat-out-speed", Default: "-1",
 			Meaning: "While any member has --fast, the sim time per real time of the last quarter second; else -1",
 		}),
-		freeze: clockprops.Node(tree, clockprops.Freeze), master: clockprops.Node(tree, clockprops.FreezeMaster),
+		rewindPanel: declareRewind(tree),
+		freeze:      clockprops.Node(tree, clockprops.Freeze), master: clockprops.Node(tree, clockprops.FreezeMaster),
 		shownSpeedUp: clockprops.Node(tree, clockprops.SpeedUp), singleStep: clockprops.Node(tree, clockprops.SingleStep),
 		modelHz: clockprops.Node(tree, clockprops.ModelHz), policy: clockprops.Node(tree, clockprops.Policy),
 	}

@@ -38,7 +38,7 @@ func (s *solo) restore(saved statefile.Run, at timemanager.Position) {
 	if saved.Dated || state.Epoch == s.last.Epoch {
 		state.Epoch = saved.Epoch
 	}
-	state.Run, state.At = saved.Number, at
+	state.Run, state.Start, state.At = saved.Number, at, at
 	s.last.Run, s.last.To, s.last.Epoch = saved.Number, at, saved.Epoch
 }
 
@@ -67,7 +67,7 @@ func (s *solo) Now() tick {
 }
 
 func (s *solo) Write(r *simtime.Request) {
-	if len(s.waiting) > 0 || s.last.Frame >= 0 && r.Changes[0].Kind == simtime.Reset {
+	if len(s.waiting) > 0 || s.last.Frame >= 0 && r.Changes[0].StartsRun() {
 		s.waiting = append(s.waiting, r)
 		return
 	}
@@ -98,8 +98,8 @@ func (s *solo) Govern(a *timemanager.Advance, limit func(*timemanager.Advance) s
 	if len(l.Lost) > 0 {
 		s.view.Lost = l.Lost[0]
 	}
-	if l.Ceiling != s.lease[0].Ceiling {
-		s.lease[0] = simtime.Lease{Ceiling: l.Ceiling, Expires: simtime.Never}
+	if l.Ceiling != s.lease[0].Ceiling || l.Recall != s.lease[0].Recall {
+		s.lease[0] = simtime.Lease{Ceiling: l.Ceiling, Expires: simtime.Never, Recall: l.Recall}
 		state.Leases = s.lease[:]
 		*state = state.Advance(a.Tick)
 		state.Show(a)
@@ -115,6 +115,7 @@ func (s *solo) adopt(a *timemanager.Advance) {
 	state.Tick = a.Tick - tick(a.Steps) + counted
 	if a.Run != s.last.Run {
 		state.Run, state.Tick, state.At = state.Run+a.Run-s.last.Run, a.Tick, a.From
+		state.Start, state.Rewinds, state.RewoundTo = a.From, 0, 0
 	} else if a.From != s.last.To {
 		gained := state.At.Steps - s.last.To.Steps
 		state.At = timemanager.Position{Steps: a.From.Steps + gained, Billionths: a.From.Billionths}

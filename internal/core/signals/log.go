@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/fgtime/fgtime/props"
 )
@@ -28,85 +29,142 @@ type Input struct {
 
 // A Log is the inputs of one run, in order. It leaves out those that changed nothing.
 type Log struct {
-	// An entry is the steps since the one before, a signal's index, the value's type, and the value.
-	chunks  [][]byte
+	chunks  []chunk
 	signals map[int]*Signal
-	last    int64
-	size    int
+	// last is the step of the last input, or of the first that a full log had no room for.
+	last int64
+	size int
+	full bool
 }
 
-// Full reports whether the log has reached [MaxLogBytes], and so takes no more inputs.
-func (l *Log) Full() bool { return l.size >= MaxLogBytes }
+// A chunk holds entries. Each is the steps since the one before, a signal's index, the value's type, and the value.
+type chunk struct {
+	entries []byte
+	// first is the step of the first entry.
+	first int64
+}
 
-func (l *Log) clear() { *l = Log{signals: map[int]*Signal{}} }
+// Full reports whether the log has reached [MaxLogBytes]. It then has the inputs only before that step.
+func (l *Log) Full() (step int64, full bool) { return l.last, l.full }
+
+func (l *Log) clear() { *l = Log{} }
 
 func (l *Log) add(in Input) {
-	if l.Full() {
-		return
-	}
 	var text string
 	if isText(in.Value.Type()) {
 		text = in.Value.String()
 	}
-	most := 3*binary.MaxVarintLen64 + 1 + len(text)
-	if n := len(l.chunks); n == 0 || cap(l.chunks[n-1])-len(l.chunks[n-1]) < most {
-		l.chunks = append(l.chunks, make([]byte, 0, max(chunkBytes, most)))
-		l.size += max(chunkBytes, most)
+	if l.full || !l.makeRoom(3*binary.MaxVarintLen64+1+len(text), in.Step) {
+		return
 	}
-	chunk := l.chunks[len(l.chunks)-1]
-	chunk = binary.AppendVarint(chunk, in.Step-l.last)
-	chunk = binary.AppendVarint(chunk, int64(in.Signal.index))
-	chunk = append(chunk, byte(in.Value.Type()))
+	c := &l.chunks[len(l.chunks)-1]
+	b := binary.AppendVarint(c.entries, in.Step-l.last)
+	b = binary.AppendVarint(b, int64(in.Signal.index))
+	b = append(b, byte(in.Value.Type()))
 	switch t := in.Value.Type(); {
 	case isText(t):
-		chunk = append(binary.AppendVarint(chunk, int64(len(text))), text...)
+		b = append(binary.AppendVarint(b, int64(len(text))), text...)
 	case isReal(t):
-		chunk = binary.LittleEndian.AppendUint64(chunk, math.Float64bits(in.Value.Float()))
+		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(in.Value.Float()))
 	default:
-		chunk = binary.AppendVarint(chunk, in.Value.Int())
+		b = binary.AppendVarint(b, in.Value.Int())
 	}
-	l.chunks[len(l.chunks)-1], l.last, l.signals[in.Signal.index] = chunk, in.Step, in.Signal
+	if l.signals == nil {
+		l.signals = map[int]*Signal{}
+	}
+	c.entries, l.last, l.signals[in.Signal.index] = b, in.Step, in.Signal
 }
 
-// All yields the inputs. A copy of a Log keeps its inputs over a reset.
+// makeRoom adds a chunk if the last has not that many bytes free, and reports false if the log is full.
+func (l *Log) makeRoom(bytes int, step int64) bool {
+	if n := len(l.chunks); n > 0 && cap(l.chunks[n-1].entries)-len(l.chunks[n-1].entries) >= bytes {
+		return true
+	}
+	bytes = max(bytes, chunkBytes)
+	l.last, l.full = step, l.size+bytes > MaxLogBytes
+	if !l.full {
+		l.chunks, l.size = append(l.chunks, chunk{make([]byte, 0, bytes), step}), l.size+bytes
+	}
+	return !l.full
+}
+
+// cut drops the inputs from a step on. A full log that lacks earlier ones stays full.
+func (l *Log) cut(step int64) {
+	if l.full && l.last < step {
+		return
+	}
+	l.full = false
+	for n := len(l.chunks); n > 0 && l.chunks[n-1].first >= step; n-- {
+		l.size -= cap(l.chunks[n-1].entries)
+		l.chunks = slices.Delete(l.chunks, n-1, n)
+	}
+	if len(l.chunks) == 0 {
+		return
+	}
+	last, kept := &l.chunks[len(l.chunks)-1], 0
+	in := cursor{signals: l.signals, chunks: []chunk{*last}}
+	for in.next(); in.Signal != nil && in.Step < step; in.next() {
+		l.last, kept = in.Step, len(last.entries)-len(in.rest)
+	}
+	last.entries = last.entries[:kept]
+}
+
+// All yields the inputs.
 func (l *Log) All() iter.Seq[Input] {
 	return func(yield func(Input) bool) {
-		var in Input
-		for _, chunk := range l.chunks {
-			for r := logReader(chunk); len(r) > 0; {
-				in.Step += r.whole()
-				in.Signal = l.signals[int(r.whole())]
-				in.Value = r.value()
-				if !yield(in) {
-					return
-				}
-			}
+		for in := l.read(); in.Signal != nil && yield(in.Input); {
+			in.next()
 		}
 	}
 }
 
-// A logReader is the unread rest of a chunk.
-type logReader []byte
+// A cursor is at one input of a log. After the last its Signal is nil.
+type cursor struct {
+	Input
+	signals map[int]*Signal
+	// rest is what is unread of the input's chunk, and chunks are the later ones.
+	rest   []byte
+	chunks []chunk
+}
 
-func (r *logReader) take(n int) []byte {
-	taken := (*r)[:n]
-	*r = (*r)[n:]
+// read returns a cursor at the first input.
+func (l *Log) read() cursor {
+	c := cursor{signals: l.signals, chunks: l.chunks}
+	c.next()
+	return c
+}
+
+func (c *cursor) next() {
+	if len(c.rest) == 0 && len(c.chunks) == 0 {
+		c.Signal = nil
+		return
+	}
+	if len(c.rest) == 0 {
+		c.Step, c.rest, c.chunks = c.chunks[0].first, c.chunks[0].entries, c.chunks[1:]
+	}
+	c.Step += c.whole()
+	c.Signal = c.signals[int(c.whole())]
+	switch t := props.Type(c.take(1)[0]); {
+	case t == props.None:
+		c.whole()
+		c.Value = props.Value{}
+	case isText(t):
+		c.Value = props.Untyped(string(c.take(int(c.whole())))).As(t)
+	case isReal(t):
+		c.Value = props.Of(math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))).As(t)
+	default:
+		c.Value = props.Of(c.whole()).As(t)
+	}
+}
+
+func (c *cursor) take(n int) []byte {
+	taken := c.rest[:n]
+	c.rest = c.rest[n:]
 	return taken
 }
 
-func (r *logReader) whole() int64 {
-	n, size := binary.Varint(*r)
-	r.take(size)
+func (c *cursor) whole() int64 {
+	n, size := binary.Varint(c.rest)
+	c.take(size)
 	return n
-}
-
-func (r *logReader) value() props.Value {
-	switch t := props.Type(r.take(1)[0]); {
-	case isText(t):
-		return props.Untyped(string(r.take(int(r.whole())))).As(t)
-	case isReal(t):
-		return props.Of(math.Float64frombits(binary.LittleEndian.Uint64(r.take(8)))).As(t)
-	default:
-		return props.Of(r.whole()).As(t)
-	}
 }

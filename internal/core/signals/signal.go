@@ -76,7 +76,7 @@ func (s *Signal) Written() bool { return s.written }
 func (s *Signal) Writes() int64 { return s.writes.Load() }
 
 func (s *Signal) show() {
-	if s.node.Value() != s.value {
+	if !s.declared && !s.table.rewinding && s.node.Value() != s.value {
 		s.node.Show(s.value)
 	}
 }

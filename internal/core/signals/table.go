@@ -31,6 +31,10 @@ type Table struct {
 	// step is the step that inputs are logged for.
 	step    int64
 	started bool
+	// logged is the next input of a rewind.
+	rewinding, shut bool
+	logged          cursor
+	witness         func(Input)
 
 	// mu guards inbox, and each signal's input and setting. hasInputs spares a step the lock.
 	mu        sync.Mutex
@@ -155,9 +159,11 @@ func (t *Table) Reset() {
 	}
 	t.started, t.step = true, BeforeStart
 	t.log.clear()
+	t.rewinding, t.logged = false, cursor{}
 	for _, s := range t.signals {
 		s.value = s.start
 		switch {
+		case t.shut:
 		case s.declared:
 			t.note(s, s.node.Value())
 		case s.tuned.Type() != props.None:
@@ -175,7 +181,7 @@ func (t *Table) showWhere(wanted func(*Signal) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, s := range t.signals {
-		if wanted(s) && !s.declared && s.input.Type() == props.None {
+		if wanted(s) && s.input.Type() == props.None {
 			s.show()
 		}
 	}
@@ -186,6 +192,14 @@ func (t *Table) Open(step int64) { t.step = step }
 
 // TakeInputs takes the writes from outside. The error names those that do not fit.
 func (t *Table) TakeInputs() (err error) {
+	switch {
+	case t.rewinding:
+		t.takeLogged()
+		return nil
+	case t.shut:
+		t.drain(func(s *Signal, _ props.Value) { s.show() })
+		return nil
+	}
 	for _, s := range t.declared {
 		t.note(s, s.node.Value())
 	}
@@ -200,9 +214,7 @@ func (t *Table) TakeInputs() (err error) {
 		} else {
 			t.note(s, v)
 		}
-		if s.port.Load().Tunable {
-			s.tuned = s.value
-		}
+		s.keepTuned()
 		s.show()
 	})
 	return err
@@ -224,16 +236,20 @@ func (t *Table) drain(use func(*Signal, props.Value)) {
 func (t *Table) note(s *Signal, v props.Value) {
 	if v != s.value {
 		s.value = v
-		t.log.add(Input{Step: t.step, Signal: s, Value: v})
+		t.logInput(s)
 	}
 }
 
-// Put is [Table.Set] for an input that does not come through the tree, such as a line of a file. It is logged.
+// Put is [Table.Set] for an input that does not come through the tree, such as a line of a file. It is logged,
+// so it does nothing while a log is replayed.
 func (t *Table) Put(s *Signal, v props.Value) error {
+	if t.Replaying() {
+		return nil
+	}
 	before := s.value
 	err := t.Set(s, v)
 	if s.value != before {
-		t.log.add(Input{Step: t.step, Signal: s, Value: s.value})
+		t.logInput(s)
 	}
 	return err
 }
@@ -242,7 +258,7 @@ func (t *Table) Put(s *Signal, v props.Value) error {
 // A declared property is written a moment later, by [Table.WriteSettings].
 func (t *Table) Set(s *Signal, v props.Value) error {
 	switch {
-	case v.Type() == props.None:
+	case v.Type() == props.None, s.declared && t.Replaying():
 	case s.declared:
 		t.offerSetting(s, v)
 	default:

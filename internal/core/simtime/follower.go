@@ -115,7 +115,7 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 
 // capped returns a.To, or as far towards it as the cap lets one frame go. That is always
 // a little more than the frame's own ticks are worth, so a member that is behind gains ground.
-// Single steps and a run at full speed are not capped.
+// Single steps, a rewind and a run at full speed are not capped.
 func (v *View) capped(a *timemanager.Advance, tick steadyclock.Tick) timemanager.Position {
 	most, speed := a.From, timemanager.RealTime
 	since := tick - steadyclock.Tick(a.Steps)
@@ -125,6 +125,9 @@ func (v *View) capped(a *timemanager.Advance, tick steadyclock.Tick) timemanager
 			return a.To
 		}
 		speed = max(speed, anchor.Speed)
+		if anchor.Run == a.Run {
+			most.Steps = max(most.Steps, anchor.RewoundTo)
+		}
 		if anchor.Change.Kind == Step && anchor.ID.Tick > since {
 			most.Steps += anchor.Change.Steps
 		}

@@ -38,11 +38,12 @@ const (
 	Nothing                   // it only makes the timeline newer
 	ResumeAt                  // Tick, if sim time is paused
 	PauseAt                   // Steps; 0 cancels
-	Reset                     // Steps: a new run starts there
+	Reset                     // Steps: a new run starts there, unless Run is given and is not the next
 	SetDate                   // Date
-	SetLease                  // Ceiling, and Name if the author has models: its lease until Tick
+	SetLease                  // Ceiling, Recall, and Name if the author has models: its lease until Tick
 	Without                   // Name: the run goes on without that lost member or model
 	End                       // sim time stops for good, and every session ends
+	Rewind                    // Steps: a new run repeats this one up to there, and pauses if Paused; Run as for Reset
 )
 
 // A Change is one thing that a user or a member does to sim time.
@@ -56,6 +57,7 @@ type Change struct {
 	Date    steadyclock.Instant
 	Ceiling Ceiling
 	Name    string
+	Recall  Recall `cbor:",omitzero"`
 }
 
 // A Request is changes that take effect together.
@@ -86,7 +88,8 @@ type Limit struct {
 	// Models says that the member steps a model in this run, or has lost one.
 	Models bool
 	// Lost names the lost models that the member holds for. The slice is never changed.
-	Lost []string
+	Lost   []string
+	Recall Recall
 }
 
 // A Lease is a ceiling in force, which its holder must renew.
@@ -100,6 +103,7 @@ type Lease struct {
 	Expires steadyclock.Tick
 	// ModelMember is the holder's name if it has models, and is otherwise empty.
 	ModelMember string
+	Recall      Recall `cbor:",omitzero"`
 }
 
 // Lapsed reports whether the lease has turned into a hold by a tick.
@@ -111,6 +115,8 @@ type State struct {
 	// At is sim time within Run, which began at Start.
 	Run       int64
 	Start, At timemanager.Position
+	// Rewinds counts the runs since the last reset, and RewoundTo is the step that the last of them went back to.
+	Rewinds, RewoundTo int64
 	// Epoch is the simulated date at sim time 0.
 	Epoch  steadyclock.Instant
 	Speed  timemanager.Speed
@@ -137,6 +143,9 @@ func (s *State) Planned() bool { return s.ResumeAt != 0 || s.PauseAt != 0 }
 // Ceiling returns the ceilings in force as one: the lowest bound, and any request.
 func (s *State) Ceiling() Ceiling {
 	var all Ceiling
+	if s.Unreplayed() > 0 {
+		all = all.And(Hold, s.Run)
+	}
 	for _, lease := range s.Leases {
 		if lease.Expires > s.Tick {
 			all = all.And(lease.Ceiling, s.Run)
@@ -222,7 +231,7 @@ func later(p, q timemanager.Position) timemanager.Position {
 
 // Apply returns the state after a change that author makes at s.Tick.
 func (s State) Apply(c Change, author uint64, rate steadyclock.Rate) State {
-	if s.Ended && c.Kind != SetLease && c.Kind != Raise {
+	if s.Ended && c.Kind != SetLease && c.Kind != Raise || !s.follows(c) {
 		return s
 	}
 	switch c.Kind {
@@ -249,8 +258,10 @@ func (s State) Apply(c Change, author uint64, rate steadyclock.Rate) State {
 		}
 	case PauseAt:
 		s.PauseAt = c.Steps
+	case Rewind:
+		s.rewind(c)
 	case Reset:
-		s.Run++
+		s.Run, s.Rewinds, s.RewoundTo = s.Run+1, 0, 0
 		s.Start, s.PauseAt = timemanager.Position{Steps: c.Steps}, 0
 		s.At = s.Start
 		// A member has a part in the new run only once it has renewed its lease there.
@@ -261,7 +272,7 @@ func (s State) Apply(c Change, author uint64, rate steadyclock.Rate) State {
 	case SetDate:
 		s.Epoch = c.Date.Add(-units.FromSeconds(min(s.At.Seconds(rate), longestDatedRun)))
 	case SetLease:
-		s.Leases = s.leasesWith(Lease{c.Ceiling, author, c.Tick, c.Name})
+		s.Leases = s.leasesWith(Lease{c.Ceiling, author, c.Tick, c.Name, c.Recall})
 	case Without:
 		s.Excused, s.Excuses = c.Name, s.Excuses+1
 		s.Leases = slices.DeleteFunc(slices.Clone(s.Leases), func(l Lease) bool {
@@ -282,7 +293,7 @@ func (s *State) leasesWith(lease Lease) []Lease {
 	leases := slices.DeleteFunc(slices.Clone(s.Leases), func(old Lease) bool {
 		return old.Holder == lease.Holder || old.Expires <= s.Tick && !old.Lapsed(s.Tick)
 	})
-	if lease.Ceiling == (Ceiling{}) && lease.ModelMember == "" || len(leases) == MaxLeases {
+	if lease.Ceiling == (Ceiling{}) && lease.ModelMember == "" && lease.Recall == (Recall{}) || len(leases) == MaxLeases {
 		return leases
 	}
 	return append(leases, lease)

@@ -170,7 +170,9 @@ func (d *driver) launch(ctx context.Context) (err error) {
 	defer context.AfterFunc(ctx, kill)()
 	err = d.open(d.life)
 	if err == nil {
-		d.seat, err = d.stepper.Add(stepper.Role{Name: d.name, Period: d.period, Inputs: d.inputs, Outputs: d.outputs})
+		d.seat, err = d.stepper.Add(stepper.Role{
+			Name: d.name, Period: d.period, Inputs: d.inputs, Outputs: d.outputs, Uncompared: len(d.outputs) - d.compared,
+		})
 	}
 	if err != nil {
 		if d.helper != nil {

@@ -13,6 +13,9 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
+// mostCompared is how many of an FMU's outputs are read after every step, so that a replay can compare them.
+const mostCompared = 64
+
 // An instance is a model in its helper. It turns property values into requests, and replies into values.
 //
 // Each run gets a new helper. Many FMUs keep state in global variables, which only a new process clears.
@@ -21,11 +24,14 @@ type instance struct {
 	setup   wire.Setup
 	log     zerolog.Logger
 
-	// variables is in the setup's order: the watched ones, the others that change, the fixed ones, the live ones.
+	// variables is in the setup's order: the compared ones, the watched ones, the others that change,
+	// the fixed ones, the live ones.
 	variables []*variable
 	// inputs are the values of the live variables, and outputs those of all others.
 	outputs, inputs []signals.Port
 	live            []*variable
+	// compared counts the first outputs, which a replay compares. They do not depend on what is watched.
+	compared int
 
 	helper  *helper
 	request wire.Request
@@ -37,18 +43,21 @@ type instance struct {
 
 // newInstance sorts the model's variables. watched reports whether a node's value is needed after every step.
 func newInstance(m *model, program string, watched func(*props.Node) bool, log zerolog.Logger) *instance {
-	var parts [4][]*variable
+	var parts [5][]*variable
+	compared := 0
 	for _, v := range m.variables {
-		part := 2
+		part := 3
 		switch {
 		case len(v.nodes) == 0:
 			continue
+		case v.Changing() && v.Causality == "output" && compared+len(v.nodes) <= mostCompared:
+			part, compared = 0, compared+len(v.nodes)
 		case v.Changing() && slices.ContainsFunc(v.nodes, watched):
-			part = 0
-		case v.Changing():
 			part = 1
+		case v.Changing():
+			part = 2
 		case v.Live():
-			part = 3
+			part = 4
 		}
 		parts[part] = append(parts[part], v)
 	}
@@ -57,13 +66,13 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 		slices.SortStableFunc(part, func(a, b *variable) int { return cmp.Compare(a.Kind, b.Kind) })
 	}
 	in := &instance{
-		program: program, log: log, variables: slices.Concat(parts[:]...), live: parts[3],
-		outputs: portsOf(slices.Concat(parts[:3]...)), inputs: portsOf(parts[3]),
+		program: program, log: log, variables: slices.Concat(parts[:]...), live: parts[4], compared: compared,
+		outputs: portsOf(slices.Concat(parts[:4]...)), inputs: portsOf(parts[4]),
 		setup: wire.Setup{
 			Protocol: wire.Protocol, FMI: m.FMI, Folder: m.folder, Library: m.library, Name: m.name, Token: m.Token,
 			Tolerance: m.Tolerance, Verbose: log.Debug().Enabled(), LogCategories: m.LogCategories,
 			VariableStep: m.VariableStep, EventMode: m.EventMode, Clocks: m.Clocks, Calls: m.calls,
-			Watched: len(parts[0]), Changing: len(parts[0]) + len(parts[1]),
+			Watched: len(parts[0]) + len(parts[1]), Changing: len(parts[0]) + len(parts[1]) + len(parts[2]),
 		},
 	}
 	for _, v := range in.variables {

@@ -76,7 +76,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 		env: env, address: address, command: splitCommand(f.command.Get()),
 		met: make(chan error, 1), done: make(chan struct{}),
 	}
-	role := stepper.Role{Name: "jsbsim", Period: 1}
+	role := stepper.Role{Name: "jsbsim", Period: 1, Once: len(d.command) == 0}
 	var err error
 	if d.set, role.Inputs, err = toJSBSim.bind(env.Tree, f.set.Get()); err != nil {
 		return feature.BadInput(fmt.Errorf("--jsbsim-set: %w", err))

@@ -104,6 +104,8 @@ func (st *Stepper) beginEnd() {
 	st.closing = true
 	if !st.gathered {
 		st.endAt(st.cursor)
+	} else if st.unreplayed() > 0 {
+		st.endAt(st.frontier())
 	}
 	st.incomplete = !st.idle() && slices.ContainsFunc(st.seats, (*Seat).expected) && st.lossless()
 	for _, s := range slices.Clone(st.seats) {

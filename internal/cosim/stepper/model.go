@@ -69,6 +69,8 @@ type Grant struct {
 	Ahead int64
 	// Batched is set by Step to how many of those the model has begun. Writes from outside wait for them.
 	Batched int64
+
+	replayed bool
 }
 
 // A job is what a model is asked to do next.

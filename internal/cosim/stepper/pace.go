@@ -74,7 +74,7 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 	limit := st.pace(o, st.closed-st.closedBefore)
 	st.closedBefore = st.closed
 	limit.Models = slices.ContainsFunc(st.seats, func(s *Seat) bool { return s.role.matters() && !s.excused })
-	limit.Lost = st.listLost()
+	limit.Lost, limit.Recall = st.listLost(), st.recall(o.Run, limit.Models)
 	return limit
 }
 
@@ -89,6 +89,8 @@ func (st *Stepper) pace(o *conductor.Outlook, progress int64) simtime.Limit {
 	switch {
 	case !st.gathered:
 		return simtime.Limit{Ceiling: simtime.Hold, Waiting: moreToJoin[max(0, st.waitFor-st.joined())]}
+	case st.unreplayed() > 0:
+		return st.holdForRewind()
 	case st.racing:
 		return st.race(o, progress)
 	case o.Frame == 0 || o.Stopped:
@@ -134,7 +136,7 @@ func (st *Stepper) enterRun(o *conductor.Outlook) {
 	case o.Run == st.newest().run && !o.Jump:
 		return
 	}
-	st.resets = append(st.resets, reset{run: o.Run, start: start, due: start})
+	st.resets = append(st.resets, st.resetFor(o, start))
 	st.bound = 0
 	st.table.EndRun()
 	if o.Frame > 0 && st.runIsOver() {
@@ -147,7 +149,7 @@ func (st *Stepper) newest() reset {
 	if len(st.resets) > 0 {
 		return st.resets[len(st.resets)-1]
 	}
-	return reset{run: st.run, start: st.cursor, due: st.due}
+	return reset{run: st.run, start: st.cursor, due: st.due, flight: st.flightRun, to: st.target, rewound: st.rewinding}
 }
 
 // moreToJoin is made ahead of time, because frames do not allocate.

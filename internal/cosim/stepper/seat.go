@@ -22,6 +22,10 @@ type Role struct {
 	// Joiner marks a program that has come by itself. It counts among those that the start waits
 	// for. Any other model is part of the set-up, and every run waits for it.
 	Joiner bool
+	// Once says that only its user can start the model again, so that a rewind is refused.
+	Once bool
+	// Uncompared counts the last outputs, which not every answer has. A replay does not compare them.
+	Uncompared int
 }
 
 // matters reports whether the others' results depend on the model.
@@ -66,6 +70,9 @@ type Seat struct {
 	tookPart bool
 	// left says that the seat stays only until its last answer is stored.
 	left bool
+	// comesLate says that the model is not initialized with the others, as in the run that is repeated.
+	comesLate bool
+	history   *history
 
 	steps, overruns, timeouts int64
 	judged                    int64 // grants before this step are in overruns, if they were late
@@ -101,6 +108,7 @@ func (st *Stepper) insert(s *Seat) error {
 		return err
 	}
 	s.skipTo(st.frontier())
+	st.placeSeat(s)
 	at, _ := slices.BinarySearchFunc(st.seats, s.role.Name,
 		func(other *Seat, name string) int { return strings.Compare(other.role.Name, name) })
 	st.seats = slices.Insert(st.seats, at, s)
@@ -197,7 +205,7 @@ func (s *Seat) stopTime() float64 {
 
 // answer finishes the job that was taken last.
 func (s *Seat) answer(job job, g *Grant, outputs []props.Value) error {
-	if err := s.admit(outputs); err != nil {
+	if err := s.admit(outputs, g.replayed); err != nil {
 		return err
 	}
 	st := s.st
@@ -219,7 +227,8 @@ func (s *Seat) answer(job job, g *Grant, outputs []props.Value) error {
 type Refusal struct{ error }
 
 // admit checks an answer. A setting's hooks may wait, so it writes settings now and not under the lock.
-func (s *Seat) admit(outputs []props.Value) error {
+// A replayed answer writes none, since a setting may be a command.
+func (s *Seat) admit(outputs []props.Value, replayed bool) error {
 	var settings []props.Write
 	for i, v := range outputs {
 		port := &s.role.Outputs[i]
@@ -229,7 +238,7 @@ func (s *Seat) admit(outputs []props.Value) error {
 		if _, err := port.Node.Check(v); err != nil {
 			return Refusal{err}
 		}
-		if s.outputs[i].Declared() {
+		if s.outputs[i].Declared() && !replayed {
 			settings = append(settings, props.Write{Path: port.Node.Path(), Value: v})
 		}
 	}
@@ -253,9 +262,10 @@ func (s *Seat) offer(job job) {
 		}
 	}
 	g.Final, g.Ahead = job == initializeJob && st.finalRound, 0
+	g.replayed = st.table.Replaying()
 	if job == stepJob && st.racing && len(st.seats) == 1 && !st.tapsFeed &&
 		!slices.ContainsFunc(s.inputs, (*signals.Signal).Written) {
-		g.Ahead = max(0, st.due-1-s.next) / s.role.Period
+		g.Ahead = max(0, st.quietUntil()-1-s.next) / s.role.Period
 	}
 	s.job, s.phase = job, offered
 	s.ring()
@@ -266,6 +276,7 @@ func (s *Seat) store() {
 	if s.phase != answered {
 		return
 	}
+	s.digest()
 	for i, v := range s.results {
 		if !s.outputs[i].Declared() {
 			s.st.check(s.st.table.Set(s.outputs[i], v))
@@ -298,6 +309,7 @@ func (s *Seat) restart(reset bool) {
 	s.current.Reset, s.current.Batched = reset, 0
 	clear(s.pinned)
 	s.skipTo(s.st.cursor)
+	s.st.placeSeat(s)
 }
 
 func (s *Seat) skipTo(step int64) { s.next, s.phase = s.firstFrom(step), idle }

@@ -10,8 +10,9 @@ import (
 // outputs pass along the connections. Those whose inputs have changed are then given them again.
 
 // runIsOver reports whether the present run can go no further: its steps are done, or a model is missing.
+// An unfinished rewind is given up.
 func (st *Stepper) runIsOver() bool {
-	return !st.starting && st.cursor == st.due || slices.ContainsFunc(st.seats, (*Seat).expected)
+	return !st.starting && st.cursor == st.due || st.rewinding || slices.ContainsFunc(st.seats, (*Seat).expected)
 }
 
 // restart begins the next run, unless it has to wait for programs to join.
@@ -19,7 +20,7 @@ func (st *Stepper) restart() bool {
 	if !st.gathered {
 		return false
 	}
-	next := st.resets[0]
+	next, before := st.resets[0], st.progress
 	st.closed, st.resets = st.closed+st.due-st.cursor, st.resets[1:]
 	st.progress = progress{
 		run: next.run, origin: st.rate.Seconds(next.start), cursor: next.start, due: next.due, starting: true,
@@ -27,6 +28,7 @@ func (st *Stepper) restart() bool {
 	if st.hasEnd {
 		st.lastStep = st.cursor + st.limit - st.closed
 	}
+	st.beginFlight(next, &before)
 	for _, s := range slices.Clone(st.seats) {
 		if s.role.Joiner && !s.served {
 			st.remove(s)
@@ -35,7 +37,6 @@ func (st *Stepper) restart() bool {
 		s.ring()
 	}
 	st.begun = true
-	st.table.Reset()
 	return true
 }
 

@@ -29,6 +29,8 @@ type Moment struct {
 	Starting bool
 	// Exact is false once a step of this run has closed without an answer, or with a value that did not fit.
 	Exact bool
+	// Replayed says that the inputs come from a log, in a rewind or under --replay. A tap then gives no commands.
+	Replayed bool
 }
 
 // A Tap takes part in every step, through those of its functions that are set. They run under the
@@ -152,7 +154,7 @@ func (st *Stepper) takeInputs() {
 	}
 	st.table.Open(st.cursor)
 	// A write that came after a reset is for the new run.
-	if len(st.resets) == 0 && !slices.ContainsFunc(st.seats, (*Seat).batching) {
+	if st.rewinding || len(st.resets) == 0 && !slices.ContainsFunc(st.seats, (*Seat).batching) {
 		st.check(st.table.TakeInputs())
 	}
 }
@@ -161,7 +163,7 @@ func (st *Stepper) takeInputs() {
 func (st *Stepper) callTaps(step int64) bool {
 	for hooks := st.hooks[st.stage]; st.hooksDone < len(hooks); st.hooksDone++ {
 		h := &hooks[st.hooksDone]
-		if !h.call(Moment{st.run, step, st.rate.Seconds(step), st.starting, !st.inexact}) {
+		if !h.call(Moment{st.run, step, st.rate.Seconds(step), st.starting, !st.inexact, st.table.Replaying()}) {
 			st.waitingTap = h.name
 			return false
 		}
@@ -173,7 +175,7 @@ func (st *Stepper) callTaps(step int64) bool {
 func (st *Stepper) grant() {
 	for _, s := range st.seats {
 		switch {
-		case s.behind:
+		case s.behind, st.starting && s.comesLate:
 		case st.starting:
 			s.offer(initializeJob)
 		case s.next == st.cursor:
@@ -212,10 +214,11 @@ func (st *Stepper) moveOn() {
 	}
 	st.closed += next - st.cursor
 	st.cursor, st.starting = next, false
+	st.endRewind()
 }
 
 func (st *Stepper) nextBusyStep() int64 {
-	next := st.due
+	next := st.quietUntil()
 	for _, s := range st.seats {
 		switch {
 		case s.behind:

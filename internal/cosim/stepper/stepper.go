@@ -19,6 +19,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/internal/core/signals"
+	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -80,6 +81,8 @@ type Stepper struct {
 	incomplete bool
 	lostNames  []string
 
+	witnesses []Witness
+	flight
 	progress
 	// resets are the later runs that sim time has entered, oldest first.
 	resets []reset
@@ -109,12 +112,21 @@ type progress struct {
 	starting, finalRound bool
 	rounds               int
 	inexact              bool
+	// flightRun is the run that the last reset began. rewinding is set until the cursor is at a rewind's target.
+	flightRun, target int64
+	rewinding         bool
+	fault             simtime.Trouble
 }
 
 const noEnd = -1
 
 // A reset is a new run, which the models start once they have finished the old one.
-type reset struct{ run, start, due int64 }
+type reset struct {
+	run, start, due int64
+	// flight is the run that the last reset began. If rewound is set, this one repeats that up to step to.
+	flight, to int64
+	rewound    bool
+}
 
 // Rate returns the model rate, which cannot change.
 func (st *Stepper) Rate() steadyclock.Rate { return st.rate }

@@ -24,6 +24,10 @@ const (
 // leaseFor returns the change that gives this member a lease on a limit from a tick on.
 func leaseFor(limit simtime.Limit, name string, t simtime.Timeline, from steadyclock.Tick) simtime.Change {
 	change := simtime.Change{Kind: simtime.SetLease, Ceiling: limit.Ceiling, Tick: from + t.Ticks(leaseLasts)}
+	change.Recall = limit.Recall
+	for _, trouble := range []*simtime.Trouble{&change.Recall.Obstacle, &change.Recall.Fault} {
+		trouble.Model = tame(trouble.Model, MaxName)
+	}
 	if limit.Models {
 		change.Name, change.Tick = name, from+t.Ticks(modelLeaseLasts)
 	}
@@ -95,7 +99,8 @@ func (n *node) keepLease(limit simtime.Limit, ahead steadyclock.Tick) {
 	hasRoom := held.Holder != 0 || len(last.Leases) < simtime.MaxLeases
 	urgent := hasRoom && (limit.Holding != held.Holding || wanted.Name != held.ModelMember)
 	aging := held.Holder != 0 && held.Expires <= wanted.Tick-n.timeline.Ticks(leaseRenewal)
-	if urgent || (limit.Ceiling != held.Ceiling || aging) && n.now.Mono.Sub(n.leasedAt) >= leaseRaise {
+	changed := limit.Ceiling != held.Ceiling || wanted.Recall != held.Recall
+	if urgent || (changed || aging) && n.now.Mono.Sub(n.leasedAt) >= leaseRaise {
 		n.leasedAt = n.now.Mono
 		n.write(wanted, ahead)
 	}

@@ -121,16 +121,22 @@ func validWrites(writes []simtime.Write) bool {
 func invalidWrite(w simtime.Write) bool {
 	c := w.Change
 	return !validTick(w.ID.Tick) || !validTick(c.Tick) || !validSpeed(c.Speed) || !validSteps(c.Steps) ||
-		!validSteps(c.Ceiling.Steps) || !validName(c.Name)
+		!validSteps(c.Ceiling.Steps) || !validName(c.Name) || !validRecall(c.Recall)
+}
+
+func validRecall(r simtime.Recall) bool {
+	return validSteps(r.Left) && validName(r.Obstacle.Model) && validName(r.Fault.Model) &&
+		validSteps(r.Obstacle.Step) && validSteps(r.Fault.Step)
 }
 
 func validAnchor(a *simtime.Anchor) bool {
 	invalidLease := func(l simtime.Lease) bool {
-		return !validSteps(l.Steps) || !validTick(l.Expires) || !validName(l.ModelMember)
+		return !validSteps(l.Steps) || !validTick(l.Expires) || !validName(l.ModelMember) || !validRecall(l.Recall)
 	}
 	return !invalidWrite(a.Write) && a.Tick == a.ID.Tick && validTick(a.Commanded) && validSteps(a.Run) &&
 		validPosition(a.Start) && validPosition(a.At) && validSpeed(a.Speed) && validTick(a.ResumeAt) &&
-		validSteps(a.PauseAt) && len(a.Leases) <= simtime.MaxLeases && !slices.ContainsFunc(a.Leases, invalidLease)
+		validSteps(a.PauseAt) && validSteps(a.Rewinds) && validSteps(a.RewoundTo) &&
+		len(a.Leases) <= simtime.MaxLeases && !slices.ContainsFunc(a.Leases, invalidLease)
 }
 
 func validName(name string) bool              { return name == tame(name, MaxName) }

@@ -83,7 +83,7 @@ func (n *node) keepTimeline(limit simtime.Limit) (placed []placement) {
 	n.tellLimit(limit)
 	// The horizon looks at every member, so an idle node leaves it until its heartbeat.
 	idle := len(n.queue) == 0 && !progress.Converging && limit.Ceiling == simtime.Ceiling{} && !limit.Models &&
-		len(n.timeline.Last().Leases) == 0 && n.now.Mono < n.nextHeartbeat
+		limit.Recall == simtime.Recall{} && len(n.timeline.Last().Leases) == 0 && n.now.Mono < n.nextHeartbeat
 	if n.phase == following && !idle {
 		ahead := n.horizon()
 		n.delay = ahead - now + n.timeline.Ticks(leaseRaise)
@@ -125,7 +125,7 @@ func (n *node) flush(ahead steadyclock.Tick) (placed []placement) {
 	for len(n.queue) > 0 && len(n.timeline.Anchors) < simtime.MaxAnchors/2 {
 		changes, count := joinFirst(n.queue)
 		at := max(ahead, n.timeline.Last().ID.Tick)
-		if changes[0].Kind == simtime.Reset {
+		if changes[0].StartsRun() {
 			at = n.frameTick(at)
 		}
 		for _, change := range changes {
