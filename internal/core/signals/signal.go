@@ -40,6 +40,8 @@ type Signal struct {
 	start, value, tuned props.Value
 	// read and written say what models and connections do with it. computed marks a model's own output.
 	read, written, computed bool
+	// driven says that a table or a scenario may set it.
+	driven bool
 	// source is the connection that writes it, or nil.
 	source *connection
 
@@ -71,6 +73,15 @@ func (s *Signal) Read() bool { return s.read }
 
 // Written reports whether a model or a connection writes the signal.
 func (s *Signal) Written() bool { return s.written }
+
+// Connected reports whether a connection writes the signal.
+func (s *Signal) Connected() bool { return s.source != nil }
+
+// Drive says that a [Tap] may set the signal in any step. Call it from a Start.
+func (s *Signal) Drive() { s.driven = true }
+
+// Driven reports whether [Signal.Drive] was called.
+func (s *Signal) Driven() bool { return s.driven }
 
 // Writes counts the writes from outside, so that a caller can tell whether one has come.
 func (s *Signal) Writes() int64 { return s.writes.Load() }

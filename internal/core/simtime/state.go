@@ -70,6 +70,7 @@ type Request struct {
 // A Ceiling is how far one member lets sim time go. The zero Ceiling lets it go anywhere.
 type Ceiling struct {
 	// If Bounded is set, sim time stops at Steps of Run, and does not move in any other run.
+	// With [MaxSteps] it only does the latter.
 	Bounded    bool
 	Run, Steps int64
 	// Holding says that the member is waiting for someone, so frames report a pause.
@@ -152,6 +153,9 @@ func (s *State) Ceiling() Ceiling {
 		} else if lease.Lapsed(s.Tick) {
 			all = all.And(Hold, s.Run)
 		}
+	}
+	if all.Steps == MaxSteps {
+		all.Bounded, all.Run, all.Steps = false, 0, 0
 	}
 	return all
 }

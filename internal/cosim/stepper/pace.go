@@ -72,7 +72,8 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 		st.abort(fmt.Errorf("the member %s was lost, with its models", o.LostMember))
 	}
 	limit := st.pace(o, st.closed-st.closedBefore)
-	st.closedBefore = st.closed
+	st.closedBefore, st.halt.stopped = st.closed, o.Stopped
+	limit.Ceiling = limit.And(st.haltCeiling(), o.Run)
 	limit.Models = slices.ContainsFunc(st.seats, func(s *Seat) bool { return s.role.matters() && !s.excused })
 	limit.Lost, limit.Recall = st.listLost(), st.recall(o.Run, limit.Models)
 	return limit
@@ -136,6 +137,7 @@ func (st *Stepper) enterRun(o *conductor.Outlook) {
 	case o.Run == st.newest().run && !o.Jump:
 		return
 	}
+	st.dropHalt()
 	st.resets = append(st.resets, st.resetFor(o, start))
 	st.bound = 0
 	st.table.EndRun()
@@ -298,6 +300,7 @@ func (st *Stepper) govern(a *timemanager.Advance) {
 // frame grants a frame's steps. It runs once the frame is in the tree, so that
 // inputs show it.
 func (st *Stepper) frame(f *timemanager.Frame) {
+	defer st.giveHalt()
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	steps := int64(f.SimSteps)
@@ -308,6 +311,7 @@ func (st *Stepper) frame(f *timemanager.Frame) {
 		st.rows.BeginWork()
 	}
 	st.reached += steps
+	steps = st.release(steps)
 	if len(st.resets) > 0 {
 		st.resets[len(st.resets)-1].due += steps
 	} else {

@@ -81,6 +81,9 @@ type Stepper struct {
 	incomplete bool
 	lostNames  []string
 
+	halt         halt
+	plannedHalts []int64
+
 	witnesses []Witness
 	flight
 	progress
