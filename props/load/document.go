@@ -30,6 +30,7 @@ type document struct {
 	visits   int
 	expanded int
 	warnings []string
+	listKey  string
 }
 
 func newDocument(names *names) *document {

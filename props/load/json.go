@@ -30,10 +30,15 @@ func readJSON(d *document, file string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if first != json.Delim('{') {
-		return fmt.Errorf("%s: the top must be an object", r.place())
+	switch {
+	case first == json.Delim('[') && d.listKey != "":
+		err = r.array("/" + d.listKey)
+	case first == json.Delim('{'):
+		err = r.object("/")
+	default:
+		err = fmt.Errorf("%s: the top must be an object", r.place())
 	}
-	if err := r.object("/"); err != nil {
+	if err != nil {
 		return err
 	}
 	if _, err := r.decoder.Token(); !errors.Is(err, io.EOF) {

@@ -40,6 +40,8 @@ type Sources struct {
 	Text []byte
 	// Files are read like File, after it and in order. A later file wins.
 	Files []string
+	// ListKey, if set, lets the top of a YAML or JSON file be a list, which reads as the value of that key.
+	ListKey string
 	// Viper, if not nil, is the program's own. The keys below Key, or all if Key is empty,
 	// nest as in a file: with the Key "clock", clock.sim.model-hz sets /sim/model-hz. Each
 	// has the value that Viper.Get gives, from a flag, a variable, a file or a default.
@@ -115,6 +117,7 @@ func (c *Config) Apply(tree *props.Tree) error {
 // Read checks sources against the declarations of tree, and changes nothing.
 func Read(tree *props.Tree, sources Sources) (*Config, error) {
 	l := &layers{document: newDocument(newNames(tree)), viper: viper.New()}
+	l.listKey = sources.ListKey
 	if sources.File != "" || sources.Text != nil {
 		if err := l.readFile(sources.File, sources.Text); err != nil {
 			return nil, err

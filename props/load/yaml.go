@@ -44,6 +44,11 @@ func readYAML(d *document, file string, text []byte) error {
 		case root.Tag == "!!null":
 		case read:
 			return fmt.Errorf("%s: a second YAML document; a config has one", at(file, root.Line))
+		case root.Kind == yaml.SequenceNode && d.listKey != "":
+			read = true
+			if err := (yamlReader{d, file}).value("/"+d.listKey, root, at(file, root.Line)); err != nil {
+				return err
+			}
 		case root.Kind != yaml.MappingNode:
 			return fmt.Errorf("%s: the top must be keys with values, such as \"sim: {model-hz: 120}\"",
 				at(file, root.Line))

@@ -165,6 +165,17 @@ func (n Number) Scientific() (written, needed int) {
 	return n.count, n.count + n.exp
 }
 
+// Float returns the double that is nearest to n, or an infinity.
+func (n Number) Float() float64 {
+	var buf [48]byte
+	text := strconv.AppendInt(append(strconv.AppendUint(buf[:0], n.digits, 10), 'e'), int64(n.exp), 10)
+	x, _ := strconv.ParseFloat(string(text), 64) // Its only error is that of an infinity.
+	if n.negative {
+		return -x
+	}
+	return x
+}
+
 // Scaled returns n x 10^shift, rounded, and whether the result is exact.
 func (n Number) Scaled(shift int) (v int64, exact bool, err error) {
 	digits, exp := n.digits, n.exp+shift
