@@ -102,7 +102,12 @@ func (m *model) start(r *wire.Request) error {
 		phase := m.setup.Variables[set.Variable].Phase
 		sets[phase] = append(sets[phase], set)
 	}
-	set := func(phase wire.Phase) error { return m.set(sets[phase]) }
+	set := func(phase wire.Phase) error {
+		if phase == wire.Instantiated {
+			m.offer(sets[wire.Initializing], r.Picks)
+		}
+		return m.set(sets[phase])
+	}
 	e := experiment{start: r.Times[0], hasStop: len(r.Times) > 1}
 	if e.hasStop {
 		e.stop = r.Times[1]
@@ -113,12 +118,23 @@ func (m *model) start(r *wire.Request) error {
 	return m.answer(wire.OK)
 }
 
+// offer sets some inputs before initialization mode, since Dymola's FMUs start their solver on entering it.
+// FMI 2.0.0 lets an FMU refuse that. The inputs are set again in that mode, where a refusal counts.
+func (m *model) offer(inputs []wire.Set, picks []int) {
+	for _, set := range inputs {
+		if _, picked := slices.BinarySearch(picks, set.Variable); picked && m.set([]wire.Set{set}) != nil {
+			forgetReasons()
+			return
+		}
+	}
+}
+
 func (m *model) settle(r *wire.Request) error {
 	if err := m.set(r.Sets); err != nil {
 		return err
 	}
 	var asked []wire.Variable
-	for _, index := range r.Gets {
+	for _, index := range r.Picks {
 		asked = append(asked, m.setup.Variables[index])
 	}
 	return m.answer(wire.OK, m.getters(asked))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
@@ -113,17 +114,23 @@ func (d *driver) renew() error {
 	if d.helper != nil {
 		timer := time.AfterFunc(exitWait, d.helper.kill)
 		if err := d.helper.end(); err != nil {
-			d.log.Warn().Err(err).Msg("the FMU did not terminate before its reset")
+			d.log.Warn().Err(err).Msg("the FMU did not terminate before it was started again")
 		}
 		timer.Stop()
 	}
 	return d.open(d.life)
 }
 
-func (d *driver) Initialize(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+func (d *driver) Initialize(ctx context.Context, g *stepper.Grant) ([]props.Value, error) {
 	if !g.Final {
 		outputs, err := d.settle(g.Inputs, d.stepper.Feeds)
 		return outputs, d.failed(err)
+	}
+	// Some FMUs report outputs for their newest inputs, but step from the state that their first ones gave.
+	if !slices.Equal(g.Inputs, d.started) {
+		if err := d.Start(ctx, g); err != nil {
+			return nil, err
+		}
 	}
 	outputs, err := d.begin(g.Inputs)
 	d.begun = d.begun || err == nil

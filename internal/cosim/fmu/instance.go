@@ -37,8 +37,8 @@ type instance struct {
 	request wire.Request
 	// fresh says that the helper has only made the instance.
 	fresh bool
-	// seen holds the inputs as the FMU has them.
-	seen, values []props.Value
+	// seen holds the inputs as the FMU has them, and started as it had them on entering initialization mode.
+	seen, started, values []props.Value
 }
 
 // newInstance sorts the model's variables. watched reports whether a node's value is needed after every step.
@@ -94,7 +94,7 @@ func (in *instance) open(ctx context.Context) (err error) {
 
 // start gives the FMU its start values, and takes it into initialization mode. times are those of [wire.Start].
 func (in *instance) start(times []float64, inputs []props.Value) error {
-	in.fresh, in.seen = false, in.seen[:0]
+	in.fresh, in.seen, in.started = false, in.seen[:0], slices.Clone(inputs)
 	in.request = wire.Request{Op: wire.Start, Times: times}
 	for i, v := range in.variables {
 		if v.given != nil && !v.Live() {
@@ -111,10 +111,27 @@ func (in *instance) start(times []float64, inputs []props.Value) error {
 			in.seen = append(in.seen, known)
 		}
 	}
+	in.request.Picks = in.unusualInputs(inputs)
 	in.setInputs(inputs)
 	in.helper.send(&in.request)
 	_, _, err := in.helper.receive()
 	return err
+}
+
+// unusualInputs returns, in order, the indexes of the inputs that start otherwise than the description says.
+func (in *instance) unusualInputs(inputs []props.Value) (indexes []int) {
+	firstLive := len(in.variables) - len(in.live)
+	for i, v := range in.live {
+		values := inputs[:len(v.nodes)]
+		inputs = inputs[len(values):]
+		for element, value := range values {
+			if v.Input() && value != v.describedStart(element) {
+				indexes = append(indexes, firstLive+i)
+				break
+			}
+		}
+	}
+	return indexes
 }
 
 // settle sets the inputs in initialization mode, and returns the outputs that are wanted. The others have the
@@ -125,13 +142,13 @@ func (in *instance) settle(inputs []props.Value, wanted func(*props.Node) bool) 
 	settled := in.variables[:len(in.variables)-len(in.live)]
 	for i, v := range settled {
 		if slices.ContainsFunc(v.nodes, wanted) {
-			in.request.Gets = append(in.request.Gets, i)
+			in.request.Picks = append(in.request.Picks, i)
 		}
 	}
 	in.helper.send(&in.request)
 	reply, _, err := in.helper.receive()
 	in.values = in.values[:0]
-	gets := in.request.Gets
+	gets := in.request.Picks
 	for i := 0; err == nil && len(gets) > 0; i++ {
 		if i == gets[0] {
 			gets = gets[1:]

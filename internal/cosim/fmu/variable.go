@@ -83,10 +83,14 @@ func (v *variable) dimensions(scalars map[uint32]*variable, room int) ([]int, er
 
 // start returns the start value of an element: the user's, or else the description's.
 func (v *variable) start(element int) props.Value {
-	switch {
-	case v.given != nil:
+	if v.given != nil {
 		return v.given[element]
-	case len(v.Start) == 0:
+	}
+	return v.describedStart(element)
+}
+
+func (v *variable) describedStart(element int) props.Value {
+	if len(v.Start) == 0 {
 		return props.Value{}.As(v.Kind.Type())
 	}
 	text := v.Start[min(element, len(v.Start)-1)]

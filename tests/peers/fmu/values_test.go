@@ -28,6 +28,17 @@ func TestAConnectedInputIsSetDuringInitialization(t *testing.T) {
 	}
 }
 
+func TestAnInputCountsWheneverTheFMUTakesItsStartValue(t *testing.T) {
+	source := "--fmu s=" + tank{}.build(t) + " --prop /fmu/s/u=50 --connect /fmu/s/echo=/fmu/t/u"
+	for flags, level := range map[string]float64{"-DEARLY": 100, "-DSTRICT -DTRIM": 50} {
+		file := tank{flags: flags}.build(t)
+		for _, input := range []string{"--prop /fmu/t/u=50", source} {
+			start(t, "--fast --sim-sec 1 --record /fmu/t/level --fmu t=%s %s", file, input).
+				last(map[string]float64{"/fmu/t/level": level})
+		}
+	}
+}
+
 var fixedStep = tank{
 	flags: "-DFIXED=0.01", cosim: `canHandleVariableCommunicationStepSize="false"`, experiment: `stepSize="0.01"`,
 }

@@ -90,8 +90,9 @@ type Op uint8
 const (
 	// Start takes the FMU into initialization mode, and has a reply with no values.
 	// Times holds the start time, and then the stop time if that is known.
+	// The inputs among Picks are set before that mode as well as in it.
 	Start Op = iota
-	// Settle replies with the variables of Gets, while the FMU stays in that mode.
+	// Settle replies with the variables of Picks, while the FMU stays in that mode.
 	Settle
 	// Begin ends the initialization.
 	Begin
@@ -118,9 +119,9 @@ type Request struct {
 	Op    Op
 	Dt    float64
 	Times []float64
-	// Gets are indexes into [Setup.Variables].
-	Gets []int
-	Sets []Set
+	// Picks are indexes into [Setup.Variables].
+	Picks []int
+	Sets  []Set
 }
 
 // A Set gives a variable its values.
@@ -136,11 +137,11 @@ func (r *Request) Append(buf []byte) []byte {
 	buf = append(buf, byte(r.Op))
 	buf = order.AppendUint64(buf, math.Float64bits(r.Dt))
 	buf = order.AppendUint32(buf, uint32(len(r.Times)))
-	buf = order.AppendUint32(buf, uint32(len(r.Gets)))
+	buf = order.AppendUint32(buf, uint32(len(r.Picks)))
 	for _, t := range r.Times {
 		buf = order.AppendUint64(buf, math.Float64bits(t))
 	}
-	for _, variable := range r.Gets {
+	for _, variable := range r.Picks {
 		buf = order.AppendUint32(buf, uint32(variable))
 	}
 	for _, set := range r.Sets {
@@ -157,7 +158,7 @@ func (r *Request) Parse(message []byte) error {
 		return ErrMalformed
 	}
 	r.Op, r.Dt = Op(message[0]), math.Float64frombits(order.Uint64(message[1:]))
-	r.Times, r.Gets, r.Sets = r.Times[:0], r.Gets[:0], r.Sets[:0]
+	r.Times, r.Picks, r.Sets = r.Times[:0], r.Picks[:0], r.Sets[:0]
 	rest := message[head:]
 	for range order.Uint32(message[9:]) {
 		if len(rest) < 8 {
@@ -170,7 +171,7 @@ func (r *Request) Parse(message []byte) error {
 		if len(rest) < 4 {
 			return ErrMalformed
 		}
-		r.Gets = append(r.Gets, int(order.Uint32(rest)))
+		r.Picks = append(r.Picks, int(order.Uint32(rest)))
 		rest = rest[4:]
 	}
 	for len(rest) > 0 {

@@ -45,7 +45,7 @@ func TestEveryKindCarriesItsExtremes(t *testing.T) {
 func TestARequestCrossesThePipe(t *testing.T) {
 	var pipe bytes.Buffer
 	sent := wire.Request{
-		Op: wire.Step, Dt: 0.1, Times: []float64{0, 0.1}, Gets: []int{3, 70_000},
+		Op: wire.Step, Dt: 0.1, Times: []float64{0, 0.1}, Picks: []int{3, 70_000},
 		Sets: []wire.Set{{Variable: 70_000, Values: []byte{1, 2}}},
 	}
 	if err := wire.NewWriter(&pipe).Send(sent.Append(nil)); err != nil {
