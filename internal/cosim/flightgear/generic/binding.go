@@ -31,10 +31,3 @@ func bind(env *feature.Env, path string) (*binding, error) {
 	env.OnPoll(func() { _ = find() }) // Until that works, the chunk has no value.
 	return b, nil
 }
-
-func (b *binding) value() props.Value {
-	if n := b.node.Load(); n != nil {
-		return n.Value()
-	}
-	return props.Value{}
-}

@@ -96,8 +96,8 @@ func sourceOf(env *feature.Env, c *chunk) (source, error) {
 	if s := beatSource(c.path); s != nil {
 		return s, nil
 	}
-	b, err := bind(env, c.path)
-	return func(*beat) props.Value { return b.value() }, err
+	bound, err := bind(env, c.path)
+	return func(b *beat) props.Value { return env.Outgoing(bound.node.Load(), b.Instant) }, err
 }
 
 func openOutlet(env *feature.Env, c link) (outlet.Outlet, error) {
