@@ -9,6 +9,8 @@ import (
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/follow"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/multiplayer"
+	"github.com/fgtime/fgtime/internal/cosim/flightgear/nativefdm"
+	"github.com/fgtime/fgtime/internal/cosim/flightgear/view"
 	"github.com/fgtime/fgtime/internal/cosim/fmu"
 	"github.com/fgtime/fgtime/internal/cosim/jsbsim"
 	"github.com/fgtime/fgtime/internal/cosim/launch"
@@ -36,9 +38,11 @@ func (s *Session) declareFeatures() feature.Phases {
 	state := autosave.Declare(tree, s.conductor, func() bool { return s.company().Programs })
 	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
 	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)
+	nativeRule, nativeIn, nativeOut := nativefdm.Declare(tree)
+	viewed := view.Declare(tree, s.conductor, stepped, nil)
 	return feature.Phases{
 		Rules: []feature.Rule{
-			syncRule, multiplayRule, jsbsimRule, s.programs.Rule,
+			syncRule, multiplayRule, jsbsimRule, s.programs.Rule, nativeRule, viewed.Rule,
 			func() error { return stepped.Rule(tree, s.company()) },
 		},
 		Check: []feature.Start{
@@ -47,11 +51,11 @@ func (s *Session) declareFeatures() feature.Phases {
 		Clock: []feature.Start{syncStart},
 		Input: []feature.Start{
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
-			genericIn, multiplayIn, state,
+			genericIn, nativeIn, multiplayIn, state,
 		},
 		Output: []feature.Start{
-			genericOut, multiplayOut, lock.Start, s.records.Start, clockpage.Declare(tree, s.conductor),
-			follow.Declare(tree, s.conductor, s.programs.All),
+			viewed.Start, genericOut, nativeOut, multiplayOut, lock.Start, s.records.Start,
+			clockpage.Declare(tree, s.conductor), follow.Declare(tree, s.conductor, s.programs.All, viewed.View),
 		},
 		Govern: []feature.Start{
 			startFMUs, participants.Declare(tree, stepped), jsbsimStart, s.programs.Start, stepped.Start,

@@ -88,7 +88,7 @@ func (ps *Programs) Start(ctx context.Context, env *feature.Env) error {
 	for _, p := range ps.all {
 		p.result = make(chan error, 1)
 		env.Go(func(context.Context) {
-			if p.awaitPage() {
+			if p.awaitPage() && p.awaitOthers() {
 				p.result <- p.run(ps.ending, endWait)
 			}
 			close(p.result)
@@ -109,6 +109,15 @@ func (p *Program) awaitPage() bool {
 		case <-time.After(2 * time.Millisecond):
 		}
 	}
+}
+
+// awaitOthers reports false if the session stops during the program's BeforeStart.
+func (p *Program) awaitOthers() bool {
+	if p.BeforeStart == nil {
+		return true
+	}
+	p.BeforeStart(p.env.Stopped())
+	return p.env.Stopped().Err() == nil
 }
 
 // end waits for every program, and returns the failures that the session does not report already.

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -34,6 +35,8 @@ func (e ExitError) Error() string {
 type Program struct {
 	// Args starts with the command. Env holds NAME=VALUE, added to this process's environment.
 	Args, Env []string
+	// BeforeStart, if set, is called just before the launch. It may wait until its context ends, and add to Args.
+	BeforeStart func(context.Context)
 
 	name, folder string
 	clock        clock

@@ -16,6 +16,45 @@
               property: "/sim/speed-up", value: num(words[0]), time: num(words[1]),
             }));
         });
+
+        # Another writes a view's values, ahead of the frame for which they are due. A sample comes in
+        # numbered parts of "PATH VALUE PATH VALUE ... end", and a later one replaces an earlier.
+        var clock = props.globals.getNode("/sim/time/steady-clock-sec", 1);
+        var waiting = [];
+        var shown = {};
+        var show = func {
+          var now = clock.getValue();
+          var due = {};
+          var later = [];
+          foreach (var line; waiting) {
+            if (line.due <= now)
+              due[line.part] = line.values;
+            elsif (line.due < now + 5)
+              append(later, line);
+          }
+          waiting = later;
+          foreach (var part; keys(due)) {
+            if (shown[part] == due[part])
+              continue;
+            shown[part] = due[part];
+            var words = split("\x1f", due[part]);
+            for (var i = 0; i + 2 < size(words); i += 2) {
+              var word = words[i + 1];
+              setprop(words[i], word[0] == `'` ? substr(word, 1) : num(word));
+            }
+          }
+        };
+        setlistener("/sim/time/view/values", func(node) {
+          append(waiting, {
+            due: getprop("/sim/time/view/due-sec"), part: getprop("/sim/time/view/part"), values: node.getValue(),
+          });
+          show();
+        });
+        setlistener(clock, func {
+          shown = {};
+          if (size(waiting) > 0)
+            show();
+        });
       ]]></script>
     </fgtime>
   </nasal>

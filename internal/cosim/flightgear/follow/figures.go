@@ -66,9 +66,7 @@ func (f *follower) figures() figures {
 }
 
 func (f *follower) percentOnTick() float64 {
-	frame := &f.rig.newest
-	grid := steadyclock.Grid{Rate: frame.ModelRate}
-	grid.Offset = frame.Instant.Sub(grid.Instant(frame.Tick))
+	frame, grid := &f.rig.newest, f.rig.grid()
 	hits := 0
 	for i := range f.timing.recent {
 		at := f.timing.instant(&f.timing.recent[i])

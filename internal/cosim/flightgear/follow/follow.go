@@ -3,7 +3,8 @@
 // FlightGear's sim time cannot be written: it grows by speed-up times each frame's length. So a link reads
 // samples of FlightGear's clocks, and sends orders that set its freeze and its speed-up. Where the two sim times
 // differ, one frame at another speed-up makes good the difference. A launched FlightGear is reached through
-// generic channels on loopback, and any other through its telnet server.
+// generic channels on loopback, and any other through its telnet server. A launched one is also
+// fed the values of the session's view.
 package follow
 
 import (
@@ -12,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/cosim/flightgear/view"
 	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -23,14 +25,18 @@ type service struct {
 	sim       *conductor.Conductor
 	addresses props.List
 	programs  func() []*launch.Program
+	view      func() *view.View
 	options   props.Handle[string]
 	table     *props.Table[figures]
 }
 
-// Declare declares the links to FlightGear. programs gives those that the session will launch.
-func Declare(tree *props.Tree, sim *conductor.Conductor, programs func() []*launch.Program) feature.Start {
+// Declare declares the links to FlightGear. programs gives those that the session will launch,
+// and shown the view that they are fed, or nil.
+func Declare(
+	tree *props.Tree, sim *conductor.Conductor, programs func() []*launch.Program, shown func() *view.View,
+) feature.Start {
 	s := &service{
-		sim: sim, programs: programs,
+		sim: sim, programs: programs, view: shown,
 		addresses: props.DeclareList(tree, props.Spec{
 			Path: root + "telnet[N]", Parse: feature.ParseDestination, Flag: "flightgear", Metavar: "HOST:PORT",
 			Meaning: "Make the FlightGear with that telnet port follow this session",

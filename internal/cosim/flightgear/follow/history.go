@@ -80,6 +80,12 @@ func (h *history) lowestSpeed(seconds float64) float64 {
 	return lowest
 }
 
+func (h *history) grid() steadyclock.Grid {
+	grid := steadyclock.Grid{Rate: h.newest.ModelRate}
+	grid.Offset = h.newest.Instant.Sub(grid.Instant(h.newest.Tick))
+	return grid
+}
+
 // step and frame are the lengths of the rig's, in seconds.
 func (h *history) step() float64  { return h.newest.ModelRate.Seconds(1) }
 func (h *history) frame() float64 { return h.newest.ModelRate.Seconds(int64(max(1, h.newest.Stride))) }

@@ -52,7 +52,8 @@ func (s *service) startLaunched(env *feature.Env, p *launch.Program) error {
 	cfg, config := env.TM.Config(), filepath.Join(dir, "fgtime.xml")
 	text := strings.Replace(configXML, "MODEL-HZ", number(cfg.ModelRate.Float()), 1)
 	err = errors.Join(os.Mkdir(filepath.Join(dir, "Protocol"), 0o700), os.WriteFile(config, []byte(text), 0o600),
-		os.WriteFile(filepath.Join(dir, "Protocol", "fgtime.xml"), protocolXML(), 0o600))
+		os.WriteFile(filepath.Join(dir, "Protocol", "fgtime.xml"), protocolXML(), 0o600),
+		os.WriteFile(filepath.Join(dir, "Protocol", "fgtime-view.xml"), []byte(feedXML), 0o600))
 	if err != nil {
 		return fmt.Errorf("cannot write FlightGear's set-up: %w", err)
 	}
@@ -64,11 +65,18 @@ func (s *service) startLaunched(env *feature.Env, p *launch.Program) error {
 	if err != nil {
 		return fmt.Errorf("no port for FlightGear's orders: %w", err)
 	}
-	const channel = "--generic=socket,%s,10000,127.0.0.1,%d,udp,fgtime" // That rate means every frame.
 	options := append(gridOptions(cfg, env.Clock.Now()), "--data="+dir, "--config="+config,
-		fmt.Sprintf(channel, "out", conn.LocalAddr().(*net.UDPAddr).Port), fmt.Sprintf(channel, "in", theirs.Port))
-	s.options.Publish(strings.Join(options, "\n"))
-	p.Args = append(p.Args, options...)
+		channelOption("out", conn.LocalAddr().(*net.UDPAddr), "fgtime"), channelOption("in", theirs, "fgtime"))
+	// FlightGear would save the throttle, and any viewed property that it archives, as its user's own.
+	if !hasOption(p, "--enable-save-on-exit") {
+		options = append(options, "--prop:bool:/sim/startup/save-on-exit=false")
+	}
+	var added []string
+	add := func(options ...string) {
+		p.Args, added = append(p.Args, options...), append(added, options...)
+		s.options.Publish(strings.Join(added, "\n"))
+	}
+	add(options...)
 	p.Env = append(p.Env, "FGTIME_FRAME_SLEEP=0") // It wakes on the rig's frame ticks.
 
 	l := s.addLink(env, cmp.Or(p.Name(), "launched"), p.OnRigClocks())
@@ -80,7 +88,33 @@ func (s *service) startLaunched(env *feature.Env, p *launch.Program) error {
 		return err
 	})
 	env.Go(func(context.Context) { netio.Receive(conn, env.Clock, l.receive) })
+	if s.view() == nil {
+		return nil
+	}
+
+	// The feed has a port of its own, so that it cannot crowd out an order while FlightGear stalls.
+	f := &feed{link: l, view: s.view(), conn: conn, to: theirs}
+	for f.to.Port == theirs.Port {
+		if f.to, err = freePort(); err != nil {
+			return fmt.Errorf("no port for FlightGear's view: %w", err)
+		}
+	}
+	add(channelOption("in", f.to, "fgtime-view"))
+	if f.view.Shows(latitudePath) && !hasOption(p, "--fdm") {
+		add("--fdm=null") // Its own flight model would fight the view's.
+	}
+	p.BeforeStart = func(ctx context.Context) { add(f.startOptions(ctx)...) }
+	env.Go(f.run)
 	return nil
+}
+
+// channelOption gives a rate that means every frame.
+func channelOption(direction string, at *net.UDPAddr, protocol string) string {
+	return fmt.Sprintf("--generic=socket,%s,10000,127.0.0.1,%d,udp,%s", direction, at.Port, protocol)
+}
+
+func hasOption(p *launch.Program, name string) bool {
+	return slices.ContainsFunc(p.Args, func(arg string) bool { return arg == name || strings.HasPrefix(arg, name+"=") })
 }
 
 func (l *link) receive(d netio.Datagram) {

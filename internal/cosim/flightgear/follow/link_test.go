@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/cosim/flightgear/view"
 	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func launching(programs ...*launch.Program) func(*props.Tree, *conductor.Conductor) feature.Start {
 	return func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
-		return Declare(tree, sim, func() []*launch.Program { return programs })
+		return Declare(tree, sim, func() []*launch.Program { return programs }, func() *view.View { return nil })
 	}
 }
 
