@@ -45,8 +45,7 @@ func (v *View) findOwn() {
 	var found []*signals.Signal
 	own := v.ownNodes()
 	for _, n := range own[:min(len(own), MaxPaths)] {
-		if v.stepper != nil && v.stepper.Watches(n) {
-			s, _ := v.stepper.Signal(n) // It exists.
+		if s := v.signal(n); s != nil {
 			stepped, found = append(stepped, n), append(found, s)
 		} else {
 			plain = append(plain, n)
@@ -64,6 +63,13 @@ func (v *View) findOwn() {
 	v.bind(&v.plain.history, plain)
 }
 
+func (v *View) signal(n *props.Node) *signals.Signal {
+	if v.stepper == nil {
+		return nil
+	}
+	return v.stepper.Find(n)
+}
+
 // ownNodes returns the properties to show that have a value or are signals, and are no other member's.
 func (v *View) ownNodes() (nodes []*props.Node) {
 	seen := map[*props.Node]bool{}
@@ -74,7 +80,7 @@ func (v *View) ownNodes() (nodes []*props.Node) {
 		}
 		seen[n] = true
 		_, declared := n.Spec()
-		inUse := n.Value().Type() != props.None || v.stepper != nil && v.stepper.Watches(n)
+		inUse := n.Value().Type() != props.None || v.signal(n) != nil
 		if inUse && !declared && (v.feature.remote == nil || v.feature.remote.Owner(n.Path()) == "") {
 			nodes = append(nodes, n)
 		}

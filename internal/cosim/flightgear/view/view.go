@@ -178,7 +178,7 @@ func (v *View) frame(f *timemanager.Frame) {
 	}
 	v.tally.stride = steadyclock.Tick(max(1, f.Stride))
 	v.sampler.delay = units.FromMillis(v.feature.delay.Get())
-	v.sampler.follow(grid, plan, f.Resync, false)
+	v.sampler.follow(grid, plan, f.Resync, v.feature.sim.Rewinding())
 	v.takePlain(v.sampler.course.at(plan[0].From))
 	v.sampleOutgoing(f.Instant)
 	v.count(f.Instant, v.outgoing.Quality)
