@@ -87,9 +87,9 @@ type link struct {
 	mu    sync.Mutex
 	total figures
 	polls []poll
-	// missing names the paths that have no value.
-	missing string
-	tooMany bool
+	// missing names the paths that have no value, and overdue says that they have had time enough.
+	missing          string
+	overdue, tooMany bool
 }
 
 type poll struct {
@@ -99,6 +99,7 @@ type poll struct {
 
 func (v *View) startLink(env *feature.Env) {
 	l := &link{view: v, env: env, health: env.Link("view", strings.Join(v.paths, " ")), began: env.Clock.Read().Mono}
+	l.missing = strings.Join(v.paths, ", ")
 	l.row = v.feature.table.Row(env.LinkIndex(l.health), &l.total)
 	env.OnPoll(l.poll)
 	env.OnVerdict(l.judge)
@@ -118,11 +119,9 @@ func (l *link) poll() {
 
 	l.polls = append(slices.DeleteFunc(l.polls, func(p poll) bool { return now.Sub(p.at) > window }), poll{now, fresh})
 	l.total.add(fresh)
-	l.total.needs, l.missing = l.recent().needs, ""
+	l.total.needs = l.recent().needs
 	l.row.Publish(&l.total)
-	if now.Sub(l.began) > window {
-		l.missing = strings.Join(missing, ", ")
-	}
+	l.missing, l.overdue = strings.Join(missing, ", "), now.Sub(l.began) > window
 	switch {
 	case len(missing) == len(v.paths):
 		l.health.Set(outlet.Waiting, "no values have come yet")
@@ -156,6 +155,9 @@ func (l *link) judge(findings *feature.Findings) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.missing != "" {
+		findings.NotReady("the first values of %s", l.missing)
+	}
+	if l.missing != "" && l.overdue {
 		findings.Degraded("the view has no value for %s: is the path right, and does its member give --share?", l.missing)
 	}
 	if l.tooMany {
