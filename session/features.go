@@ -6,6 +6,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/autosave"
 	"github.com/fgtime/fgtime/internal/core/clockpage"
 	"github.com/fgtime/fgtime/internal/core/reload"
+	"github.com/fgtime/fgtime/internal/core/scenario"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/follow"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/generic"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/multiplayer"
@@ -32,7 +33,9 @@ func (s *Session) declareFeatures() feature.Phases {
 	stepped.Record(s.records)
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share, stepped)
 	multiplayRule, multiplayIn, multiplayOut := multiplayer.Declare(tree)
-	loadFMUs, startFMUs := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
+	loadFMUs, startFMUs, variables := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
+	script := scenario.Declare(tree, s.conductor)
+	loadScript, bindScript := joinScenario(script, stepped, variables)
 	s.programs = launch.Declare(tree)
 	s.web = web.Declare(tree, s.monitor)
 	state := autosave.Declare(tree, s.conductor, func() bool { return s.company().Programs })
@@ -42,11 +45,12 @@ func (s *Session) declareFeatures() feature.Phases {
 	viewed := view.Declare(tree, s.conductor, stepped, nil)
 	return feature.Phases{
 		Rules: []feature.Rule{
-			syncRule, multiplayRule, jsbsimRule, s.programs.Rule, nativeRule, viewed.Rule,
+			syncRule, multiplayRule, jsbsimRule, s.programs.Rule, nativeRule, viewed.Rule, script.Rule,
 			func() error { return stepped.Rule(tree, s.company()) },
 		},
 		Check: []feature.Start{
 			lock.Reset, stepped.Reset, s.programs.Prepare, wiring.Identify, genericCheck, s.records.Check, loadFMUs,
+			loadScript,
 		},
 		Clock: []feature.Start{syncStart},
 		Input: []feature.Start{
@@ -58,12 +62,12 @@ func (s *Session) declareFeatures() feature.Phases {
 			clockpage.Declare(tree, s.conductor), follow.Declare(tree, s.conductor, s.programs.All, viewed.View),
 		},
 		Govern: []feature.Start{
-			startFMUs, participants.Declare(tree, stepped), jsbsimStart, s.programs.Start, stepped.Start,
+			bindScript, startFMUs, participants.Declare(tree, stepped), jsbsimStart, s.programs.Start, stepped.Start,
 		},
 
 		Scripted: []feature.Start{
 			stepped.Reset, s.records.Check, s.conductor.Start, s.monitor.Start, s.reloader.Start, s.web.Mount, state,
-			s.records.Start, stepped.Start,
+			s.records.Start, loadScript, bindScript, stepped.Start,
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/words"
+	"github.com/fgtime/fgtime/internal/core/scenario"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/session"
 )
@@ -26,13 +29,15 @@ func setCommand() *cobra.Command {
 			"Over HTTP several changes land in one frame, or none does. " +
 			"Over telnet they go one by one, up to the first refusal.",
 		Example: "  fgtime set --telnet 5401 /sim/speed-up 2\n" +
-			"  fgtime set --http 8080 /sim/model-hz=240 /sim/frame-rate-throttle-hz=80",
+			"  fgtime set --http 8080 /sim/model-hz=240 /sim/frame-rate-throttle-hz=80\n" +
+			"  fgtime set --http 8080 --at 12.5 /controls/mixture 0",
 		// The parser would take a negative value for a flag.
 		DisableFlagParsing: true,
 	}
 	target := addTargetFlags(cmd)
 	create := cmd.Flags().Bool("create", false,
 		"make a property that does not exist: a bool, a double or a string, by the look of its value")
+	at := cmd.Flags().String("at", "", "schedule the change for the model step that starts at this sim time in `SEC`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := cmd.Flags().Parse(attachNegatives(args)); err != nil {
 			return usagef("%w; a value that starts with - goes as PATH=VALUE", err)
@@ -44,11 +49,51 @@ func setCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if cmd.Flags().Changed("at") {
+			schedule, err := scheduleFor(*at, writes, *create)
+			if err != nil {
+				return err
+			}
+			return target.use(cmd, func(ctx context.Context, c propclient.Client) error {
+				if err := scheduleInput(ctx, c, schedule); err != nil {
+					return err
+				}
+				_, err := fmt.Fprintf(cmd.OutOrStdout(), "at %s s: %s", *at, assignmentLine(writes[0].Path, writes[0].Value))
+				return err
+			})
+		}
 		return target.use(cmd, func(ctx context.Context, c propclient.Client) error {
 			return setProperties(ctx, c, writes, *create, cmd.OutOrStdout())
 		})
 	}
 	return cmd
+}
+
+// scheduleFor returns the write that carries out set --at.
+func scheduleFor(sec string, writes []props.Write, create bool) (props.Write, error) {
+	if len(writes) > 1 || create {
+		return props.Write{}, usagef("--at takes one PATH and VALUE, and no --create")
+	}
+	schedule, err := scenario.SetAt(sec, writes[0])
+	if err != nil {
+		return schedule, usagef("--at: %w", err)
+	}
+	return schedule, nil
+}
+
+func scheduleInput(ctx context.Context, c propclient.Client, schedule props.Write) error {
+	// A write would make the property in a server that lacks it, and nothing would happen.
+	if _, err := c.Get(ctx, schedule.Path, 0); errors.Is(err, props.ErrNotFound) {
+		return errors.New("that server cannot schedule an input: it is no fgtime session, or an older one")
+	} else if err != nil {
+		return err
+	}
+	err := c.Set(ctx, schedule)
+	if _, refused := errors.AsType[propclient.Refusal](err); refused {
+		_, reason, _ := strings.Cut(err.Error(), schedule.Path+": ")
+		return usagef("%s", words.Printable(cmp.Or(reason, err.Error())))
+	}
+	return err
 }
 
 var negativeNumber = regexp.MustCompile(`^-\.?\d`)

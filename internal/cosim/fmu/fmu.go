@@ -38,7 +38,10 @@ type service struct {
 // Declare declares the FMUs to step. load puts their variables in the tree, so it comes before any
 // feature that names properties. start comes after those, and loads their libraries.
 // alone reports whether the settings put the session in no group.
-func Declare(tree *props.Tree, stepped *stepper.Feature, alone func() bool) (load, start feature.Start) {
+// After load, variables gives the paths of a variable, for each FMU that has one of that name.
+func Declare(tree *props.Tree, stepped *stepper.Feature, alone func() bool) (
+	load, start feature.Start, variables func(name string) [][]string,
+) {
 	s := &service{
 		stepped: stepped, alone: alone,
 		files: props.DeclareList(tree, props.Spec{
@@ -51,7 +54,7 @@ func Declare(tree *props.Tree, stepped *stepper.Feature, alone func() bool) (loa
 		}),
 	}
 	tree.OnCommit(func() { s.rateGiven.Store(true) }, clockprops.Node(tree, clockprops.ModelHz))
-	return s.load, s.start
+	return s.load, s.start, s.variables
 }
 
 // splitFile reads [NAME=]FILE. Without a name, the FMU is named after its file.

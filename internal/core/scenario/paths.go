@@ -1,0 +1,150 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fgtime/fgtime/internal/base/sheet"
+	"github.com/fgtime/fgtime/internal/base/words"
+	"github.com/fgtime/fgtime/internal/core/signals"
+	"github.com/fgtime/fgtime/props"
+)
+
+const (
+	// fmuRoot has a folder for each FMU, which is complete before any path is bound.
+	fmuRoot = "/fmu/"
+	// frameClock is sim time as the last frame has it, which differs from run to run at any one step.
+	frameClock = "/sim/time/elapsed-sec"
+	// mostEdits is how far a misspelt path may be from the one that is suggested.
+	mostEdits = 4
+)
+
+// A use is a place where a file names a property.
+type use struct {
+	path, place string
+	signal      *signals.Signal
+	// holds is the type that the signal keeps a written value in. It is known once the use is verified.
+	holds props.Type
+}
+
+// bind makes the property a signal. A model that starts later may be the one to fill it.
+func (u *use) bind(tree *props.Tree, st Stepper) error {
+	if u.path == frameClock {
+		return fmt.Errorf("%s: %s moves by frames; a condition has the step's own sim time as time", u.place, u.path)
+	}
+	if below, ok := strings.CutPrefix(u.path, fmuRoot); ok {
+		name, _, _ := strings.Cut(below, "/")
+		folder, noFMU := tree.Find(fmuRoot + name)
+		if _, missing := tree.Find(u.path); missing != nil && noFMU == nil && len(valued(nil, folder)) > 0 {
+			return unknownPath{u}
+		}
+	}
+	n, err := tree.Make(u.path)
+	if err == nil {
+		u.signal, err = st.Signal(n)
+	}
+	return u.placed(err)
+}
+
+func (u *use) placed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", u.place, err)
+}
+
+// verify refuses a property that nothing in the rig knows. Call it once the models have named their signals.
+func (u *use) verify() error {
+	s := u.signal
+	if s.Read() || s.Written() || s.Declared() || s.Node().Bound() || s.Node().Value().Type() != props.None {
+		return nil
+	}
+	return unknownPath{u}
+}
+
+// verifyWrite also refuses a property on which an input would have no effect, or none at an exact step.
+func (u *use) verifyWrite() error {
+	switch s := u.signal; {
+	case s.Declared():
+		return fmt.Errorf("%s: %s belongs to the session and not to a model, so it has no exact step", u.place, u.path)
+	case s.Connected():
+		return fmt.Errorf("%s: %s cannot be set, because a connection writes it", u.place, u.path)
+	case s.Written() && !s.Read():
+		return fmt.Errorf("%s: %s cannot be set, because a model works it out", u.place, u.path)
+	}
+	return u.verify()
+}
+
+// admit checks that the signal takes a value. The first value decides the type of a signal that has none.
+func (u *use) admit(c cell) error {
+	node := u.signal.Node()
+	if u.holds == props.None {
+		u.holds = node.Value().Type()
+	}
+	if u.holds != props.String && (c.value.Type() == props.None || sheet.IsMissing(c.text)) {
+		if c.value.Type() == props.None {
+			return fmt.Errorf("%s: %.80q is %w", u.path, c.text, sheet.ErrAmbiguous)
+		}
+		return fmt.Errorf("%s: %.80q is no value", u.path, c.text)
+	}
+	admitted, err := node.Check(u.valueOf(c))
+	if err != nil {
+		return err
+	}
+	if u.holds == props.Bool || isReal(u.holds) {
+		if _, err := signals.Fit(admitted, u.holds); err != nil {
+			return &props.Error{Path: u.path, Err: err}
+		}
+	} else if u.holds != props.String {
+		u.holds = admitted.Type()
+	}
+	return nil
+}
+
+func (u *use) valueOf(c cell) props.Value {
+	if u.holds == props.String {
+		return props.Of(c.text)
+	}
+	return c.value
+}
+
+// An unknownPath is the error for a property that nothing reads or writes, and that has no value.
+type unknownPath struct{ *use }
+
+func (u unknownPath) Error() string { return fmt.Sprintf("%s: %s is unknown", u.place, u.path) }
+
+// advise adds to an error what the user may have meant. It searches the tree, so it is not for a tap.
+func advise(err error, tree *props.Tree, st Stepper) error {
+	unknown, ok := errors.AsType[unknownPath](err)
+	if !ok {
+		return err
+	}
+	known := valued(nil, tree.Root())
+	st.Peek(func(int64, int64, bool) {
+		for _, s := range st.Table().All() {
+			if s.Read() || s.Written() {
+				known = append(known, s.Path())
+			}
+		}
+	})
+	if meant := words.Nearest(unknown.path, known, mostEdits); meant != "" {
+		return fmt.Errorf("%w; did you mean %s?", err, meant)
+	}
+	advice := fmt.Sprintf("no model reads or writes it, and it has no start value (--prop %s=0)", unknown.path)
+	if st.TakesJoiners() {
+		advice += "; --wait-for waits for the participant that has it"
+	}
+	return fmt.Errorf("%w: %s", err, advice)
+}
+
+// valued appends the paths at or below n that have a value.
+func valued(paths []string, n *props.Node) []string {
+	if n.Value().Type() != props.None {
+		paths = append(paths, n.Path())
+	}
+	for _, child := range n.Children() {
+		paths = valued(paths, child)
+	}
+	return paths
+}
