@@ -41,7 +41,8 @@ func (c *Conductor) orderFor(cmd Command) (*order, error) {
 		cfg.SpeedUp = cmd.Number
 		return speedOrder(cmd.Number), cfg.Validate()
 	case Reset:
-		return orderOf(simtime.Change{Kind: simtime.Reset, Steps: StepsIn(cmd.Number, c.grid().Rate)}), nil
+		start := cmp.Or(StepsIn(cmd.Number, c.grid().Rate), c.begin)
+		return orderOf(simtime.Change{Kind: simtime.Reset, Steps: start}), nil
 	case Rewind:
 		return c.rewindOrder(cmd, state)
 	case Date:

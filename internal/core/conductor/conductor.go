@@ -91,6 +91,8 @@ type Conductor struct {
 	receipts    []Receipt
 	// started is set once every feature of the session has started.
 	started bool
+	// begin is the step at which a plain reset starts a run.
+	begin int64
 	// commanded is set from a command until the next frame.
 	commanded bool
 }
@@ -132,7 +134,7 @@ func (c *Conductor) Start(_ context.Context, env *feature.Env) error {
 	c.mu.Lock()
 	// A start that failed may be tried again.
 	c.env, c.limiters, c.excusers, c.listeners, c.orders, c.started = env, nil, nil, nil, nil, false
-	c.speedUp = c.shownSpeedUp.Value().Float()
+	c.speedUp, c.begin = c.shownSpeedUp.Value().Float(), 0
 	given := simtime.State{Epoch: env.Clock.Now(), Paused: c.freeze.Value().Bool(), Speed: c.scaled(c.speedUp)}
 	c.alone.start(env, given)
 	c.group = &c.alone

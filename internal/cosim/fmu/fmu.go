@@ -121,6 +121,9 @@ func (s *service) start(ctx context.Context, env *feature.Env) error {
 	if err != nil {
 		return err
 	}
+	if err := s.placeStart(st); err != nil {
+		return err
+	}
 	if err := checkNames(env.Tree, s.models); err != nil {
 		return feature.BadInput(err)
 	}
@@ -161,7 +164,6 @@ func (s *service) plan(rate steadyclock.Rate) error {
 		if err := m.fit(rate, s.models); err != nil {
 			return fmt.Errorf("--fmu %s=%s: %w", m.name, m.file, err)
 		}
-		m.lead = m.StartTime
 	}
 	return nil
 }

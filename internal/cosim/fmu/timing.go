@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -18,6 +19,8 @@ const (
 	mostTimes = 1_000_000
 	// stepSlack lets 0.033333 stand for a thirtieth of a second.
 	stepSlack = 2e-5
+	// latestStart is the latest start time, in seconds, at which sim time may begin.
+	latestStart = 1e8
 )
 
 // A timing places an FMU's steps on the session's.
@@ -124,4 +127,34 @@ func (s *service) chooseRate(env *feature.Env) error {
 	env.Log.Info().Stringer("model_hz", rate).Msg("the model rate is chosen to fit the FMUs' fixed steps")
 	defer s.rateGiven.Store(false) // This write is not the user's choice, should the start be tried again.
 	return env.Tree.Set(clockprops.ModelHz, props.Untyped(rate.String()))
+}
+
+// sharedStart returns the model step at which all the FMUs start by their descriptions, or 0 if there is none.
+// Periods begin at multiples of their length, so it must be such a step for each.
+func sharedStart(rate steadyclock.Rate, models []*model) int64 {
+	steps := math.Round(models[0].StartTime * rate.Float())
+	if !(steps > 0 && models[0].StartTime <= latestStart) {
+		return 0
+	}
+	for _, m := range models {
+		if m.StartTime != rate.Seconds(int64(steps)) || int64(steps)%m.period != 0 {
+			return 0
+		}
+	}
+	return int64(steps)
+}
+
+// placeStart starts each FMU at its default experiment's time. If it can, sim time begins there too.
+func (s *service) placeStart(st *stepper.Stepper) error {
+	var begin int64
+	if s.alone() {
+		begin = sharedStart(st.Rate(), s.models)
+	}
+	for _, m := range s.models {
+		m.lead = m.StartTime - st.Rate().Seconds(begin)
+	}
+	if begin == 0 {
+		return nil
+	}
+	return st.BeginAt(begin)
 }

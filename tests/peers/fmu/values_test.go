@@ -76,8 +76,26 @@ func TestAnFMUIsToldAStopTimeThatIsKnown(t *testing.T) {
 }
 
 func TestAnFMUStartsAtItsDefaultExperimentsTime(t *testing.T) {
-	start(t, "--fast --sim-sec 0.5 --record /fmu/t --fmu t=%s", tank{experiment: `startTime="20" stopTime="21"`}.build(t)).
-		last(map[string]float64{"sim_sec": 0.5, "/fmu/t/time": 20.5, "/fmu/t/stop": 20.5})
+	late := "--record /fmu/t --fmu t=" + tank{experiment: `startTime="20" stopTime="21"`}.build(t)
+	// Sim time begins there too, unless something else begins at 0.
+	for others, sim := range map[string]float64{
+		"": 20.5, "--group 0": 0.5, "--fmu u=" + tank{}.build(t): 0.5, "--model-hz 12 --fmu-period t=6": 20.5,
+		"--model-hz 12.02": 7 / 12.02,
+	} {
+		end := 20 + math.Mod(sim, 20)
+		start(t, "--fast --sim-sec 0.5 %s %s", late, others).
+			last(map[string]float64{"sim_sec": sim, "/fmu/t/time": end, "/fmu/t/stop": end})
+	}
+
+	s := start(t, "--telnet 0 --model-hz 100 %s", late)
+	first := s.firstRun()
+	for i, command := range []string{"reset", "reset --to 5", "pause"} {
+		r, want := s.awaitRun(first+float64(i), 2)[0], []float64{20, 20, 5}[i]
+		if r.number("sim_sec") != want || r.number("/fmu/t/time") != want {
+			t.Errorf("run %d starts with %v, not at %v s", i, r, want)
+		}
+		s.tell(strings.Fields(command)...)
+	}
 }
 
 func TestAResetGivesEveryInputAndRowItsStartValueAgain(t *testing.T) {
