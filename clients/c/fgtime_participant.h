@@ -411,11 +411,13 @@ static inline int fgtime_done(fgtime_participant *p)
 	return fgtime_flush_(p);
 }
 
-/* Leaves the session and closes the connection. Call it once for each fgtime_join. */
+/* Leaves the session and closes the connection. Call it once for each fgtime_join.
+ * After a failure it only closes, so that the rig counts the model as lost and does not run on without it. */
 static inline void fgtime_leave(fgtime_participant *p)
 {
 	if (p->connected_) {
-		fgtime_send_(p, "leave\n", 6);
+		if (p->event != FGTIME_FAILED)
+			fgtime_send_(p, "leave\n", 6);
 		fgtime_close_socket_(p->socket_);
 		p->connected_ = 0;
 	}

@@ -93,7 +93,7 @@ class Participant:
                 raise ParticipantError(f"no participants' port answers at {address}")
             self._socket.settimeout(None)
         except BaseException:
-            self.close()
+            self._disconnect()
             raise
         welcome = dict(word.split("=", 1) for word in words if "=" in word)
         self.dt = float(welcome["dt"])

@@ -57,10 +57,11 @@ func TestParticipantsSpeakTheProtocol(t *testing.T) {
 			{
 				welcome + "\nnews of a later version\nstep 4 0.5 0.25 216000000002 1800000000016666667 -2.5 " +
 					`"a%20%22b%22%25%0A%C3%A9"` + "\nreset 1 2.5 more\nstep 20 2.5 0.25 7 8 nan \"\"\nend 22\n",
-				`done 4 -1.25 "a%20%22b%22%25%0A%C3%A9" true -` + "\ndone 20 nan \"\" true -\n",
+				`done 4 -1.25 "a%20%22b%22%25%0A%C3%A9" true -` + "\ndone 20 nan \"\" true -\nleave\n",
 				joined + "step 4 500 250 216000000002 1800000000016666667\n" +
 					"reset 1 2500\nstep 20 2500 250 7 8\nend 22\n",
 			},
+			// A client that has failed does not say leave.
 			{"error the name t is taken\n", "", "the session refused: the name t is taken\n"},
 			{welcome + "step 4 0.5 0.25 7 8 1 2", "", joined + "the connection closed before the session's end\n"},
 			{welcome + "step 4\n", "", joined + "too few words in a line that starts with step\n"},
@@ -68,7 +69,7 @@ func TestParticipantsSpeakTheProtocol(t *testing.T) {
 		} {
 			address, heard := recite(t, c.script)
 			prints := strings.ReplaceAll(output(t, command[0], append(command[1:], address)...), address, "ADDRESS")
-			if says := heard(); says != join+c.says+"leave\n" || prints != c.prints {
+			if says := heard(); says != join+c.says || prints != c.prints {
 				t.Errorf("to %q it says\n%s\nand prints\n%s", c.script, says, prints)
 			}
 		}
