@@ -2,6 +2,7 @@ package feature
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/fgtime/fgtime/props"
 )
@@ -15,6 +16,8 @@ type Writer struct {
 	mu    sync.Mutex
 	tree  *props.Tree
 	quota *props.Quota
+	// confirm is nil outside a group.
+	confirm atomic.Pointer[func([]props.Write) error]
 }
 
 // NewWriter returns a Writer that can make [MaxClientNodes].
@@ -29,11 +32,22 @@ func (w *Writer) Apply(writes ...props.Write) error {
 
 // Update applies the writes that plan works out from the tree's present values.
 func (w *Writer) Update(plan func(*props.Tree) ([]props.Write, error)) error {
+	writes, err := w.update(plan)
+	if confirm := w.confirm.Load(); err == nil && confirm != nil {
+		return (*confirm)(writes)
+	}
+	return err
+}
+
+func (w *Writer) update(plan func(*props.Tree) ([]props.Write, error)) ([]props.Write, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	writes, err := plan(w.tree)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return w.quota.Apply(writes...)
+	return writes, w.quota.Apply(writes...)
 }
+
+// Confirm has fn called after each client's writes. It may wait for another member, and its error is the client's answer.
+func (w *Writer) Confirm(fn func([]props.Write) error) { w.confirm.Store(&fn) }

@@ -105,7 +105,7 @@ func (c *connection) checkTypes() error {
 // Unwritten returns the sources of connections that have no value, and that neither a model nor a program writes.
 func (t *Table) Unwritten() (sources []*props.Node) {
 	for _, c := range t.connections {
-		if !c.from.written && !c.from.node.Bound() && c.from.node.Value().Type() == props.None {
+		if !c.from.written && !c.from.supplied && !c.from.node.Bound() && c.from.node.Value().Type() == props.None {
 			sources = append(sources, c.from.node)
 		}
 	}
@@ -116,6 +116,9 @@ func (t *Table) Unwritten() (sources []*props.Node) {
 // The error names a connection whose value does not fit.
 func (t *Table) Copy() (err error) {
 	for _, c := range t.connections {
+		if len(t.awaited) > 0 && c.from.Awaited() {
+			continue
+		}
 		v := c.from.value
 		if c.converts {
 			if number, ok := asNumber(v); ok && v.Type() != props.None {

@@ -1,6 +1,7 @@
 package signals
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/fgtime/fgtime/props"
@@ -44,6 +45,7 @@ type Signal struct {
 	driven bool
 	// source is the connection that writes it, or nil.
 	source *connection
+	sharing
 
 	// input is the write that waits for the next step, and writes counts all that came.
 	input  props.Value
@@ -63,7 +65,7 @@ func (s *Signal) Path() string { return s.node.Path() }
 func (s *Signal) Value() props.Value { return s.value }
 
 // Start returns the value with which the signal begins each run.
-func (s *Signal) Start() props.Value { return s.start }
+func (s *Signal) Start() props.Value { return cmp.Or(s.ownersStart, s.start) }
 
 // Declared reports whether the signal is a declared property.
 func (s *Signal) Declared() bool { return s.declared }
@@ -78,7 +80,7 @@ func (s *Signal) Written() bool { return s.written }
 func (s *Signal) Connected() bool { return s.source != nil }
 
 // Drive says that a [Tap] may set the signal in any step. Call it from a Start.
-func (s *Signal) Drive() { s.driven = true }
+func (s *Signal) Drive() { s.driven, s.table.edition = true, s.table.edition+1 }
 
 // Driven reports whether [Signal.Drive] was called.
 func (s *Signal) Driven() bool { return s.driven }
@@ -87,7 +89,7 @@ func (s *Signal) Driven() bool { return s.driven }
 func (s *Signal) Writes() int64 { return s.writes.Load() }
 
 func (s *Signal) show() {
-	if !s.declared && !s.table.rewinding && s.node.Value() != s.value {
+	if !s.declared && !s.imported && !s.table.rewinding && s.node.Value() != s.value {
 		s.node.Show(s.value)
 	}
 }

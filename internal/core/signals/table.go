@@ -26,6 +26,9 @@ type Table struct {
 	byNode   map[*props.Node]*Signal
 	// connections is in an order in which a value passes along a whole chain at once.
 	connections []*connection
+	// awaited are the signals whose values have yet to come from other members.
+	awaited []*Signal
+	edition int64
 
 	log Log
 	// step is the step that inputs are logged for.
@@ -77,6 +80,7 @@ func (t *Table) Signal(n *props.Node) (*Signal, error) {
 	}
 	s.start = s.node.Value()
 	s.value = s.start
+	t.edition++
 	t.signals, t.byNode[s.node] = append(t.signals, s), s
 	return s, nil
 }
@@ -131,6 +135,7 @@ func (t *Table) define(p Port) (*Signal, error) {
 		port.Type, port.Check, port.Tunable = p.Type, p.Check, p.Tunable
 	}
 	s.port.Store(&port)
+	t.edition++
 	return s, nil
 }
 
@@ -261,6 +266,8 @@ func (t *Table) Set(s *Signal, v props.Value) error {
 	case v.Type() == props.None, s.declared && t.Replaying():
 	case s.declared:
 		t.offerSetting(s, v)
+	case s.imported:
+		t.drive(s, v)
 	default:
 		fitted, err := s.fit(v, s.value)
 		if err != nil {

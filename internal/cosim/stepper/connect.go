@@ -62,11 +62,15 @@ func (st *Stepper) tryGather() error {
 	if !wanted {
 		return nil
 	}
+	var sure bool
+	if complete {
+		complete, sure = st.gatherMembers()
+	}
 	if err := st.bindRows(); err != nil || !complete {
 		return err
 	}
-	// Without --wait-for there is no telling whether a source's writer is still to come.
-	if !st.hasJoiners || st.waitFor > 0 {
+	// Without --wait-for or --wait-members there is no telling whether a source's writer is still to come.
+	if sure && (!st.hasJoiners || st.waitFor > 0) {
 		if err := st.checkSources(); err != nil {
 			return err
 		}

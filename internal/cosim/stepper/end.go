@@ -78,7 +78,7 @@ func (st *Stepper) finish(stall, longest time.Duration) error {
 				st.remove(s)
 				continue
 			}
-			waitsForOthers := !s.owes() && !st.idle()
+			waitsForOthers := !s.owes() && !st.idle() && !st.exchanging
 			if last, ok := seen[s]; !ok || last.steps != s.steps || waitsForOthers {
 				seen[s] = sighting{s.steps, now}
 			}

@@ -71,6 +71,7 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 	if o.LostMember != "" && st.hasEnd && !st.cut && st.closed < st.limit {
 		st.abort(fmt.Errorf("the member %s was lost, with its models", o.LostMember))
 	}
+	st.judgePartner(o)
 	limit := st.pace(o, st.closed-st.closedBefore)
 	st.closedBefore, st.halt.stopped = st.closed, o.Stopped
 	limit.Ceiling = limit.And(st.haltCeiling(), o.Run)
@@ -82,12 +83,14 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 // pace returns how far sim time may go. progress is the steps that have closed since the last frame.
 func (st *Stepper) pace(o *conductor.Outlook, progress int64) simtime.Limit {
 	held := st.waiting
-	hasWork := slices.ContainsFunc(st.seats, (*Seat).counts) || st.tapped && !st.hasPrograms
+	hasWork := slices.ContainsFunc(st.seats, (*Seat).counts) || st.everyStep() && !st.hasPrograms
 	st.holder, st.waiting, st.racing = nil, "", st.rules.fast || o.Fast && hasWork
 	if !st.racing {
 		st.bound = 0
 	}
 	switch {
+	case !st.gathered && st.unheard != "":
+		return simtime.Limit{Ceiling: simtime.Hold, Waiting: st.unheard}
 	case !st.gathered:
 		return simtime.Limit{Ceiling: simtime.Hold, Waiting: moreToJoin[max(0, st.waitFor-st.joined())]}
 	case st.unreplayed() > 0:
@@ -227,7 +230,7 @@ func (s *Seat) countOverruns(end int64) {
 
 // race returns the ceiling that moves sim time as fast as the models answer.
 func (st *Stepper) race(o *conductor.Outlook, progress int64) simtime.Limit {
-	if !st.hasPrograms && !st.tapped {
+	if !st.hasPrograms && !st.everyStep() {
 		return simtime.Limit{Ceiling: simtime.Ceiling{Fast: st.rules.fast}}
 	}
 	if st.hasPrograms && !slices.ContainsFunc(st.seats, (*Seat).counts) {

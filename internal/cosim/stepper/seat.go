@@ -263,7 +263,7 @@ func (s *Seat) offer(job job) {
 	}
 	g.Final, g.Ahead = job == initializeJob && st.finalRound, 0
 	g.replayed = st.table.Replaying()
-	if job == stepJob && st.racing && len(st.seats) == 1 && !st.tapsFeed &&
+	if job == stepJob && st.racing && len(st.seats) == 1 && !st.tapsFeed && !st.fedByMembers() &&
 		!slices.ContainsFunc(s.inputs, (*signals.Signal).Written) {
 		g.Ahead = max(0, st.quietUntil()-1-s.next) / s.role.Period
 	}

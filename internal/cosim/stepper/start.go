@@ -9,10 +9,11 @@ import (
 // This file begins a run. The models are initialized in rounds: each is given its inputs, and its
 // outputs pass along the connections. Those whose inputs have changed are then given them again.
 
-// runIsOver reports whether the present run can go no further: its steps are done, or a model is missing.
+// runIsOver reports whether the present run can go no further: its steps are done, or a model or a member is missing.
 // An unfinished rewind is given up.
 func (st *Stepper) runIsOver() bool {
-	return !st.starting && st.cursor == st.due || st.rewinding || slices.ContainsFunc(st.seats, (*Seat).expected)
+	return !st.starting && st.cursor == st.due || st.rewinding || st.met.Gone ||
+		slices.ContainsFunc(st.seats, (*Seat).expected)
 }
 
 // restart begins the next run, unless it has to wait for programs to join.
@@ -48,8 +49,9 @@ func (st *Stepper) nextRound() bool {
 	}
 	// No chain takes more rounds than this, so an input that still changes depends on itself.
 	st.rounds++
-	looping := st.rounds%(st.table.Connections()+len(st.seats)+1) == 0
-	st.finalRound = !slices.ContainsFunc(st.seats, (*Seat).unsettled)
+	looping := st.rounds%(st.size()+st.met.Size+1) == 0
+	st.calmRound = !slices.ContainsFunc(st.seats, (*Seat).unsettled)
+	st.finalRound = st.calmRound && !st.met.Unsettled
 	for _, s := range st.seats {
 		if s.unsettled() || st.finalRound && s.initializing() {
 			if looping {

@@ -119,6 +119,7 @@ func (st *Stepper) assess(f *feature.Findings) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	st.nameAwaited(f)
+	st.assessPartner(f)
 	if st.misfit != nil {
 		f.Degraded("%v", st.misfit)
 	}

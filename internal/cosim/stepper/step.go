@@ -92,10 +92,9 @@ func (st *Stepper) step() bool {
 		st.takeInputs()
 		st.stage = feeding
 	case feeding:
-		if !st.callTaps(st.cursor) {
+		if !st.spread(st.cursor) {
 			return false
 		}
-		st.check(st.table.Copy())
 		st.stage = opened
 	case opened:
 		if !st.callTaps(st.cursor) {
@@ -110,10 +109,9 @@ func (st *Stepper) step() bool {
 		st.storeAnswers()
 		st.stage = closing
 	case closing:
-		if !st.callTaps(st.stepEnd()) {
+		if !st.spread(st.stepEnd()) {
 			return false
 		}
-		st.check(st.table.Copy())
 		st.stage = recording
 		if st.starting && st.nextRound() {
 			st.stage = answering
@@ -133,6 +131,9 @@ func (st *Stepper) takeInputs() {
 		return
 	}
 	st.table.Open(st.cursor)
+	if st.met.Quiet {
+		return
+	}
 	// A write that came after a reset is for the new run.
 	if st.rewinding || len(st.resets) == 0 && !slices.ContainsFunc(st.seats, (*Seat).batching) {
 		st.check(st.table.TakeInputs())
@@ -193,7 +194,7 @@ func (st *Stepper) stepEnd() int64 {
 // moveOn puts the cursor on the next step. It passes over those in which nothing would happen.
 func (st *Stepper) moveOn() {
 	next := st.stepEnd()
-	if !st.starting && !st.tapped {
+	if !st.starting && !st.everyStep() {
 		next = max(next, st.nextBusyStep())
 	}
 	st.closed += next - st.cursor

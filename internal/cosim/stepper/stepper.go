@@ -65,6 +65,9 @@ type Stepper struct {
 	hooks [recording + 1][]hook
 	// tapped says that there are taps, and tapsFeed that some may write signals.
 	tapped, tapsFeed bool
+	// partner is nil outside a group. unheard is who it has the first run wait for.
+	partner signals.Partner
+	unheard string
 	// rows is nil without --out-steps, and rowsName is how a hold names that output.
 	rows     *record.Steps
 	rowsName string
@@ -101,6 +104,7 @@ type Stepper struct {
 
 // progress is how far the present run has come.
 type progress struct {
+	meeting
 	run int64
 	// origin is the sim time at which it began. lastStep is the step at which it will end, or 0.
 	origin   float64
@@ -172,7 +176,7 @@ func (st *Stepper) Misfit(err error) { st.check(err) }
 func (st *Stepper) Watches(n *props.Node) bool {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	return st.table.Find(n) != nil
+	return st.table.Find(n) != nil || st.partner != nil && st.partner.Offers(n.Path())
 }
 
 // Feeds reports whether a connection, or a model that has been added, reads a property.

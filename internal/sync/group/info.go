@@ -56,6 +56,9 @@ type Info struct {
 	Jumped, Resynced time.Duration
 	// Gathered is the most members that the start has waited for, and has had.
 	Gathered uint16
+	// Quorum is how many members it has the start wait for. Offers says that it shares signals.
+	Quorum uint16
+	Offers bool
 	// Holder is who it last held sim time for, and Lost is a model of its own that it has lost.
 	Holder, Lost string
 	// Models says that it steps a model. Bereft says that it waits for a member that was lost with its models.

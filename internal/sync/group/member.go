@@ -39,6 +39,8 @@ type Config struct {
 	Rate steadyclock.Rate
 	// WaitMembers is how many members must run before sim time starts.
 	WaitMembers int
+	// Offers says that the member shares signals.
+	Offers bool
 	// Roster names members that must run before sim time starts. RigFile goes into the member's [Info].
 	Roster  []string
 	RigFile uint32
@@ -115,6 +117,7 @@ func Listen(cfg Config) (*Member, error) {
 		ID: rand.Uint64() | 1, Name: cmp.Or(cfg.Name, DefaultName(t.self.Port())),
 		Address: t.self, Steered: len(cfg.Sources) > 0, RigFile: cfg.RigFile,
 	}
+	info.Quorum, info.Offers = uint16(cfg.WaitMembers), cfg.Offers
 	control := &engineControl{Engine: cfg.Engine, own: cfg.Sources, key: cfg.Key}
 	opts := options{
 		preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: max(cfg.WaitMembers, len(cfg.Roster)), roster: cfg.Roster,

@@ -1,12 +1,15 @@
 package group
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/memberlist"
@@ -19,6 +22,7 @@ import (
 const (
 	maxStreams    = 256
 	packetBacklog = 1024
+	firstByteWait = 3 * time.Second
 )
 
 // A transport is memberlist's network. It shares its UDP port with the member's
@@ -30,6 +34,7 @@ type transport struct {
 	health  *outlet.Health
 	packets chan *memberlist.Packet
 	streams chan net.Conn
+	answer  atomic.Pointer[func(net.Conn)]
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -91,10 +96,32 @@ func (t *transport) serve(server *ntp.Server, called func(netip.AddrPort)) {
 	take := func(conn net.Conn) {
 		from := conn.RemoteAddr().(*net.TCPAddr).AddrPort()
 		called(netip.AddrPortFrom(from.Addr().Unmap(), from.Port()))
-		t.lend(conn)
+		t.route(conn)
 	}
 	t.running.Go(func() { netio.Serve(t.ctx, t.tcp, maxStreams, take, nil) })
 }
+
+// route gives a connection to memberlist or to whoever answers calls, as its first byte says.
+func (t *transport) route(conn net.Conn) {
+	first := make([]byte, 1)
+	_ = conn.SetReadDeadline(time.Now().Add(firstByteWait)) // A broken connection fails the read too.
+	if _, err := io.ReadFull(conn, first); err != nil {
+		return
+	}
+	_ = conn.SetReadDeadline(time.Time{})
+	if first[0] != callMark {
+		t.lend(rewoundConn{conn, io.MultiReader(bytes.NewReader(first), conn)})
+	} else if answer := t.answer.Load(); answer != nil {
+		(*answer)(conn)
+	}
+}
+
+type rewoundConn struct {
+	net.Conn
+	whole io.Reader
+}
+
+func (c rewoundConn) Read(p []byte) (int, error) { return c.whole.Read(p) }
 
 // lend hands a connection to memberlist, and waits until that has done with it.
 func (t *transport) lend(conn net.Conn) {

@@ -1,0 +1,72 @@
+package share
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/fgtime/fgtime/props"
+)
+
+// ownRoot holds each session's clocks and settings.
+const ownRoot = "/sim/time"
+
+func parseRoot(v props.Value) (props.Value, error) {
+	text := strings.TrimSpace(v.String())
+	if text == "" {
+		return props.Of(""), nil
+	}
+	path, err := props.Resolve("/", text)
+	if err == nil && within(ownRoot, path) {
+		err = errors.New("every member has its own " + ownRoot + ": --connect the value to another path, and share that")
+	}
+	return props.Of(path), err
+}
+
+// within reports whether a path is root, or is below it.
+func within(root, path string) bool {
+	rest, ok := strings.CutPrefix(path, root)
+	return ok && (rest == "" || rest[0] == '/' || root == "/")
+}
+
+// covers reports whether a member with those roots shares a path.
+func covers(roots []string, path string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return within(root, path) }) && !within(ownRoot, path)
+}
+
+// overlap returns a path that is within both sets of roots, or "".
+func overlap(these, those []string) string {
+	for _, this := range these {
+		for _, that := range those {
+			if within(this, that) {
+				return that
+			}
+			if within(that, this) {
+				return this
+			}
+		}
+	}
+	return ""
+}
+
+// walk visits the plain properties at and below some roots. A folder that has no value is not one.
+func walk(tree *props.Tree, roots []string, visit func(*props.Node)) {
+	var descend func(*props.Node)
+	descend = func(n *props.Node) {
+		if within(ownRoot, n.Path()) {
+			return
+		}
+		children := n.Children()
+		if _, declared := n.Spec(); !declared && (len(children) == 0 || n.Value().Type() != props.None) {
+			visit(n)
+		}
+		for _, child := range children {
+			descend(child)
+		}
+	}
+	for _, root := range roots {
+		if n, err := tree.Find(root); err == nil {
+			descend(n)
+		}
+	}
+}

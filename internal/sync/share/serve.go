@@ -1,0 +1,209 @@
+package share
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/props"
+)
+
+// This file answers other members' calls.
+
+const (
+	// glancePeriod is how often a member sends the values that its tree shows.
+	glancePeriod = 20 * time.Millisecond
+	// greetingWait bounds a handshake.
+	greetingWait = 10 * time.Second
+)
+
+// A guest is a member that has called this one.
+type guest struct {
+	// hangUp ends all its calls.
+	ctx    context.Context
+	hangUp context.CancelFunc
+	// calls counts those that are open, and called is when the last began. The service's lock guards them.
+	calls  int
+	called time.Time
+
+	// last answers the newest batch that was applied.
+	applying sync.Mutex
+	last     receipt
+}
+
+// answer serves one call, until it ends.
+func (s *service) answer(conn net.Conn) {
+	socket := &eagerConn{Conn: conn}
+	var stream net.Conn = socket
+	if s.tls != nil {
+		stream = tls.Server(socket, s.tls)
+	}
+	_ = conn.SetDeadline(time.Now().Add(greetingWait)) // A broken connection fails the read too.
+	frames := newFrameReader(stream)
+	m, err := frames.message()
+	if err != nil || m.Greeting == nil {
+		s.history.health.Malformed.Add(1)
+		return
+	}
+	if m.Greeting.To != s.id {
+		return // The call is for a former session at this address.
+	}
+	_ = conn.SetDeadline(time.Time{})
+	g := s.welcome(m.Greeting)
+	defer s.farewell(g)
+	ctx, hangUp := context.WithCancel(g.ctx)
+	defer hangUp()
+	err = netio.Hold(ctx, conn, func(net.Conn) error {
+		if !m.Greeting.Rows {
+			return s.serveGlances(ctx, hangUp, g, stream, frames)
+		}
+		socket.makeEager()
+		f := &feed{
+			name: "the reader " + m.Greeting.Name, steps: m.Greeting.Since != nil,
+			socket: socket, stream: stream, bell: make(chan struct{}, 1),
+		}
+		return s.serveRows(ctx, hangUp, f, m.Greeting, frames)
+	})
+	if errors.Is(err, errMalformed) {
+		s.history.health.Malformed.Add(1)
+	}
+}
+
+func (s *service) welcome(hello *greeting) *guest {
+	if path := overlap(s.roots, hello.Roots); path != "" {
+		s.report(bothOffer(path, s.name, hello.Name))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	g := s.guests[hello.From]
+	if g == nil {
+		g = &guest{}
+		s.guests[hello.From] = g
+	}
+	if g.ctx == nil || g.ctx.Err() != nil {
+		g.ctx, g.hangUp = context.WithCancel(s.life)
+	}
+	g.calls, g.called = g.calls+1, time.Now()
+	return g
+}
+
+func (s *service) farewell(g *guest) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	g.calls--
+}
+
+// serveRows returns when the reader has hung up, which it does once it has the last row.
+func (s *service) serveRows(ctx context.Context, hangUp func(), f *feed, hello *greeting, frames *frameReader) error {
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	listening.Go(func() {
+		defer hangUp()
+		_, _ = frames.next() // A reader of rows says nothing more.
+	})
+	err := s.history.serve(ctx, f, hello.Since)
+	if err != nil {
+		hangUp()
+	}
+	return err
+}
+
+// serveGlances sends the catalog and the values that the tree shows, and takes the caller's writes.
+func (s *service) serveGlances(ctx context.Context, hangUp func(), g *guest, out io.Writer, frames *frameReader) error {
+	gl := &glancer{history: s.history, out: out}
+	var ticking sync.WaitGroup
+	defer ticking.Wait()
+	defer hangUp()
+	ticking.Go(func() {
+		for gl.send(nil, nil) == nil && netio.Sleep(ctx, glancePeriod) {
+			if s.ending.Load() {
+				_ = gl.send(nil, &message{End: true}) // The caller hangs up.
+				return
+			}
+		}
+		hangUp()
+	})
+	for {
+		m, err := frames.message()
+		if err != nil || m.Batch == nil {
+			return err
+		}
+		answer := s.apply(g, m.Batch)
+		if err := gl.send(m.Batch.Writes, &message{Receipt: &answer}); err != nil {
+			return err
+		}
+	}
+}
+
+// apply makes a guest's writes, unless it has made them already.
+func (s *service) apply(g *guest, b *batch) receipt {
+	g.applying.Lock()
+	defer g.applying.Unlock()
+	if b.Number <= g.last.Number {
+		return g.last
+	}
+	g.last = receipt{Number: b.Number, Refusals: map[string]string{}}
+	for _, w := range b.Writes {
+		err := s.env.Writer.Apply(props.Write{Path: w.Path, Value: w.Value.Value})
+		if refusal, ok := errors.AsType[*props.Error](err); ok {
+			err = refusal.Err
+		}
+		if err != nil {
+			g.last.Refusals[w.Path] = err.Error()
+		}
+	}
+	s.history.health.Received.Add(int64(len(b.Writes)))
+	return g.last
+}
+
+// A glancer tells one caller what the tree shows. A glance is a row for no point, which steps never use.
+type glancer struct {
+	history *history
+	out     io.Writer
+
+	mu      sync.Mutex
+	catalog *catalog
+	sent    []props.Value
+	glance  row
+	frames  []byte
+}
+
+// send writes what has changed, and then a message if there is one.
+// The caller's tree shows its own writes, so it gets those values in any case.
+func (g *glancer) send(written []write, then *message) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.frames, g.glance.changes = g.frames[:0], g.glance.changes[:0]
+	known := len(g.sent)
+	if c := g.history.currentCatalog(); c != g.catalog {
+		g.catalog, g.frames = c, append(g.frames, encode(message{Catalog: c})...)
+		g.sent = append(g.sent, make([]props.Value, len(c.Entries)-known)...)
+	}
+	for i, n := range g.catalog.nodes {
+		if n == nil {
+			continue
+		}
+		v := n.Value()
+		isWritten := func(w write) bool { return w.Path == g.catalog.Entries[i].Path }
+		if v != g.sent[i] || i >= known || slices.ContainsFunc(written, isWritten) {
+			g.sent[i], g.glance.changes = v, append(g.glance.changes, change{i, v})
+		}
+	}
+	if len(g.glance.changes) > 0 {
+		g.frames = appendRow(g.frames, &g.glance)
+	}
+	if then != nil {
+		g.frames = append(g.frames, encode(*then)...)
+	}
+	if len(g.frames) == 0 {
+		return nil
+	}
+	_, err := g.out.Write(g.frames)
+	return err
+}

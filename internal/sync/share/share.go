@@ -1,0 +1,153 @@
+// Package share offers a member's signals to the rest of its group.
+//
+// Each path has one owner: the member with a --share at or above it. The owner sends a row of
+// changed values wherever a step copies its connections, and a member whose steps use one of
+// them waits for that row. So the members together compute what one session would: see exchange.go.
+//
+// The other members' trees are fed apart from that, by glances at the owner's tree, and hold nobody.
+// A write to such a tree goes to the owner, and is an input there.
+//
+// Members talk over TCP on the group's port, inside TLS if the rig has a key.
+package share
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fgtime/fgtime/internal/base/sharedkey"
+	"github.com/fgtime/fgtime/internal/core/signals"
+	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/group"
+	"github.com/fgtime/fgtime/props"
+)
+
+// A Group is the members, and the way to them. A [group.Member] is one.
+type Group interface {
+	Company() group.Company
+	Key() sharedkey.Key
+	Call(context.Context, netip.AddrPort) (net.Conn, error)
+	Answer(func(net.Conn))
+}
+
+// Steps is a session's stepper.
+type Steps interface {
+	// Table may be used inside Do, and in the partner's calls.
+	Table() *signals.Table
+	// Do runs fn under the stepper's lock. It then lets a waiting step go on, as Wake does.
+	Do(fn func())
+	Wake()
+	// Partner puts a partner in the steps. Gather asks it again whether the first run may begin.
+	Partner(signals.Partner)
+	Gather()
+}
+
+// A Feature is a session's sharing. It is a [signals.Remote].
+type Feature struct {
+	roots   props.List
+	group   Group
+	service atomic.Pointer[service]
+
+	mu    sync.Mutex
+	views []view
+}
+
+type view struct {
+	paths []string
+	tell  func(*signals.Row)
+}
+
+// Declare declares the setting.
+func Declare(tree *props.Tree) *Feature {
+	return &Feature{roots: props.DeclareList(tree, props.Spec{
+		Path: "/sim/time/group/share[N]", Flag: "share", Metavar: "PATH", Parse: parseRoot,
+		Meaning: "A property or a folder that this member offers to the others, at the same path",
+	})}
+}
+
+// Offers reports whether the session shares anything.
+func (f *Feature) Offers() bool { return len(f.roots.Get()) > 0 }
+
+// Join gives the session's group, or nil for none. It comes first in each start of the session.
+func (f *Feature) Join(g Group) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.group, f.views = g, nil
+	f.service.Store(nil)
+}
+
+// Start returns the feature's Start, which must come before any other feature opens the stepper.
+// Without a group it does nothing, so one config serves a lone run too.
+func (f *Feature) Start(open func(*feature.Env) (Steps, error)) feature.Start {
+	return func(ctx context.Context, env *feature.Env) (err error) {
+		if f.group == nil {
+			return nil
+		}
+		s, err := newService(f, env)
+		if err != nil {
+			return err
+		}
+		// This runs after the stepper's end, so the last rows are sent.
+		env.Defer(s.close)
+		if s.steps, err = open(env); err != nil {
+			return err
+		}
+		f.service.Store(s)
+		return s.start(ctx)
+	}
+}
+
+// Follow has fn called with the rows of the members that share something at, above or below the paths.
+func (f *Feature) Follow(paths []string, fn func(*signals.Row)) {
+	f.mu.Lock()
+	f.views = append(f.views, view{paths, fn})
+	f.mu.Unlock()
+	if s := f.service.Load(); s != nil {
+		for _, p := range *s.peers.Load() {
+			ring(p.asked)
+		}
+	}
+}
+
+func (f *Feature) viewsOf(roots []string) (tells []func(*signals.Row)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, v := range f.views {
+		if overlap(v.paths, roots) != "" {
+			tells = append(tells, v.tell)
+		}
+	}
+	return tells
+}
+
+func (f *Feature) ownerOf(path string) *peer {
+	if s := f.service.Load(); s != nil {
+		return s.ownerOf(path)
+	}
+	return nil
+}
+
+// Owner returns the name of the other member that shares a path, or "".
+func (f *Feature) Owner(path string) string {
+	if p := f.ownerOf(path); p != nil {
+		return p.info.Name
+	}
+	return ""
+}
+
+// ApplyAt makes a write on the other member that shares the path owned, and waits for its answer.
+// It reports false if there is no such member.
+func (f *Feature) ApplyAt(owned string, w props.Write) (handled bool, err error) {
+	p := f.ownerOf(owned)
+	if p == nil {
+		return false, nil
+	}
+	if w.Value.Type() == props.None {
+		return true, errors.New("only a value can be written on another member")
+	}
+	p.outbox.add(w.Path, w.Value)
+	return true, p.awaitReceipt(w.Path)
+}
