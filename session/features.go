@@ -17,6 +17,7 @@ import (
 	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/cosim/participants"
 	"github.com/fgtime/fgtime/internal/cosim/phaselock"
+	"github.com/fgtime/fgtime/internal/cosim/replay"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/serve/telnet"
@@ -43,6 +44,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)
 	nativeRule, nativeIn, nativeOut := nativefdm.Declare(tree)
 	viewed := view.Declare(tree, s.conductor, stepped, nil)
+	replays := replay.Declare(tree, stepped, s.conductor)
 	return feature.Phases{
 		Rules: []feature.Rule{
 			syncRule, multiplayRule, jsbsimRule, s.programs.Rule, nativeRule, viewed.Rule, script.Rule,
@@ -50,7 +52,7 @@ func (s *Session) declareFeatures() feature.Phases {
 		},
 		Check: []feature.Start{
 			lock.Reset, stepped.Reset, s.programs.Prepare, wiring.Identify, genericCheck, s.records.Check, loadFMUs,
-			loadScript,
+			loadScript, replays,
 		},
 		Clock: []feature.Start{syncStart},
 		Input: []feature.Start{

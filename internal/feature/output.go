@@ -17,6 +17,9 @@ import (
 // Reads notes files that no output may replace, beside those of settings. Call it from a Start.
 func (e *Env) Reads(paths ...string) { e.inputs = append(e.inputs, paths...) }
 
+// Inputs returns the files that were given to [Env.Reads].
+func (e *Env) Inputs() []string { return e.inputs }
+
 // CheckOutput refuses an output that is one of inputs, or the file of a setting other than the flag own.
 func CheckOutput(tree *props.Tree, path, own string, inputs ...string) error {
 	for _, spec := range tree.Specs() {

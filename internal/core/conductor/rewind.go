@@ -13,10 +13,10 @@ import (
 // RewindPath is the folder that shows the rewind which began the present run.
 const RewindPath = Root + "rewind"
 
-// A rewinding is how the rig's rewind stands. It is zero in a run that began otherwise.
+// A rewinding is how the rig's rewind stands. In a run that began otherwise it has only an obstacle.
 type rewinding struct {
 	run, from, to, left int64
-	fault               simtime.Trouble
+	obstacle, fault simtime.Trouble
 	rate                steadyclock.Rate
 }
 
@@ -39,12 +39,9 @@ func declareRewind(tree *props.Tree) *feature.Panel[rewinding] {
 		}),
 		props.Show("progress", "", "How far the slowest member has replayed, from 0 to 1", (*rewinding).progress),
 		props.Show("fault", "", "Where the replayed results first differ, and in which model; empty if they do not",
-			func(r *rewinding) string {
-				if r.fault.Kind == 0 {
-					return ""
-				}
-				return r.fault.Describe(r.rate)
-			}),
+			func(r *rewinding) string { return r.fault.Describe(r.rate) }),
+		props.Show("obstacle", "", "Why a rewind to the present would be refused; empty if it would not",
+			func(r *rewinding) string { return r.obstacle.Describe(r.rate) }),
 		props.Show("active", "", "Whether any member is still replaying", func(r *rewinding) bool { return r.left > 0 }),
 	)
 }
@@ -81,17 +78,54 @@ func (c *Conductor) Rewinding() bool { return c.isRewinding.Load() }
 
 // showRewind follows each frame's limiters. This member's own lease is not on the timeline yet.
 func (c *Conductor) showRewind() {
-	var now rewinding
-	if state, own := &c.state, &c.ceiling.Recall; state.Rewinds > 0 {
-		_, fault := state.Troubles()
-		now = rewinding{
-			run: state.Run, from: state.Start.Steps, to: state.RewoundTo, left: max(state.Unreplayed(), own.Left),
-			fault: fault.First(own.Fault), rate: c.grid().Rate,
-		}
+	state, own := &c.state, &c.ceiling.Recall
+	obstacle, fault := state.Troubles()
+	now := rewinding{obstacle: obstacle, fault: fault.First(own.Fault), rate: c.outlook.Grid.Rate}
+	if state.Rewinds > 0 {
+		now.run, now.from, now.to = state.Run, state.Start.Steps, state.RewoundTo
+		now.left = max(state.Unreplayed(), own.Left)
 	}
 	if now != c.rewinding {
 		c.rewinding = now
 		c.isRewinding.Store(now.left > 0)
 		c.rewindPanel.Publish(&c.rewinding)
 	}
+}
+
+// reportRewinds logs how each rewind ends, and counts one that went wrong against the verdict.
+func (c *Conductor) reportRewinds(env *feature.Env) {
+	const failed = "the rewind did not repeat the run: "
+	look := func() rewinding {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.rewinding
+	}
+	var toldRun int64
+	var toldFull bool
+	env.OnPoll(func() {
+		r := look()
+		full := r.obstacle.Kind == simtime.LogFull
+		if full && !toldFull {
+			env.Log.Warn().Msg(r.obstacle.Describe(r.rate) + ": a rewind can go to no later time")
+		}
+		toldFull = full
+		switch {
+		case r.run == 0, r.run == toldRun, r.left > 0:
+			return
+		case r.fault.Kind != 0:
+			env.Log.Error().Msg(failed + r.fault.Describe(r.rate))
+		default:
+			env.Log.Info().Int64("run", r.run).Float64("sim_sec", r.rate.Seconds(r.to)).Msg("rewound")
+		}
+		toldRun = r.run
+	})
+	env.OnVerdict(func(f *feature.Findings) {
+		r := look()
+		if r.fault.Kind != 0 {
+			f.Degraded(failed+"%s", r.fault.Describe(r.rate))
+		}
+		if r.left > 0 {
+			f.NotReady("the rewind")
+		}
+	})
 }

@@ -51,10 +51,11 @@ func (t Trouble) First(other Trouble) Trouble {
 
 // Describe says what the trouble is, or returns "".
 func (t Trouble) Describe(rate steadyclock.Rate) string {
+	if t.Kind == 0 {
+		return ""
+	}
 	differ := fmt.Sprintf("the results first differ at step %d (%.3f s): ", t.Step, rate.Seconds(t.Step))
 	switch t.Kind {
-	case 0:
-		return ""
 	case CannotRestart:
 		return "fgtime cannot restart " + t.Model + ", because it did not start it"
 	case Gone:

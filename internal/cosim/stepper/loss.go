@@ -81,7 +81,7 @@ func (s *Seat) lose(err error) {
 	case !st.setUp: // Its Start fails.
 	case s.role.Joiner && !st.gathered:
 		st.remove(s) // The start waits for another.
-	case st.hasEnd && (s.role.matters() || st.rules.fast), st.rules.fast && !s.role.Joiner:
+	case (st.hasEnd || st.table.Replaying() && !st.rewinding) && (s.role.matters() || st.rules.fast), st.rules.fast && !s.role.Joiner:
 		// Nobody is there to say how such a run goes on.
 		st.abort(s.lost)
 	case !s.role.matters() || s.late() == Go:
