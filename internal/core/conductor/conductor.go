@@ -152,6 +152,7 @@ func (c *Conductor) Start(_ context.Context, env *feature.Env) error {
 	env.TM.Every(steadyclock.Rate{}, c.afterFrame)
 	env.TM.Every(steadyclock.Rate{}, (&ender{Conductor: c}).afterFrame)
 	env.OnPoll((&poller{Conductor: c}).poll)
+	c.reportRewinds(env)
 	return feature.BadInput(c.listen(joiner))
 }
 
