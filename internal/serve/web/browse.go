@@ -30,6 +30,8 @@ type row struct {
 	Range    string   `json:"range,omitempty"`
 	Meaning  string   `json:"meaning,omitempty"`
 	Choices  []string `json:"choices,omitempty"`
+	// AliasOf is set for another name of a property, whose row then has no value.
+	AliasOf string `json:"aliasOf,omitempty"`
 }
 
 func (s *server) listProperties(w http.ResponseWriter, r *http.Request) error {
@@ -41,7 +43,7 @@ func (s *server) listProperties(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		at := n.Snapshot(1)
+		at := n.Target().Snapshot(1)
 		found = at.Children
 		if len(found) == 0 && at.Value.Type() != props.None {
 			found = []props.Snapshot{at}
@@ -59,20 +61,25 @@ func (s *server) listProperties(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// search finds the values that have every word in their path or meaning.
+// search finds the values that have every word in their path or meaning. An alias finds its property.
 func search(tree *props.Tree, words []string) (found []props.Snapshot) {
+	seen := map[*props.Node]bool{}
 	walk(tree.Root().Snapshot(props.MaxDepth), func(at props.Snapshot) {
 		spec, _ := at.Node.Spec()
 		text := strings.ToLower(at.Node.Path() + " " + spec.Meaning)
-		if at.Value.Type() != props.None &&
+		if at.Value.Type() != props.None && !seen[at.Node.Target()] &&
 			!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
-			found = append(found, at)
+			at.Node = at.Node.Target()
+			found, seen[at.Node] = append(found, at), true
 		}
 	})
 	return found
 }
 
 func rowOf(at props.Snapshot) row {
+	if target := at.Node.Target(); target != at.Node {
+		return row{Path: at.Node.Path(), Type: props.None.String(), AliasOf: target.Path()}
+	}
 	r := row{Path: at.Node.Path(), Children: at.NumChildren, Type: at.Value.Type().String(), Value: at.Value.String()}
 	_, refusal := at.Node.Check(at.Value)
 	r.Writable = refusal == nil && (at.Value.Type() != props.None || at.NumChildren == 0)

@@ -20,7 +20,7 @@ import (
 //go:embed dashboard
 var dashboard embed.FS
 
-func (s *server) addDashboard() {
+func (s *server) addDashboard(trends *trends) {
 	// Package mime is not used, because on Windows it reads types that other programs can misconfigure.
 	types := map[string]string{
 		".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml",
@@ -48,6 +48,7 @@ func (s *server) addDashboard() {
 		return s.sendState(w, r, id)
 	}}
 	s.routes["/dashboard/properties"] = route{get: s.inTurn(s.listProperties)}
+	s.routes["/dashboard/trends"] = route{get: s.inTurn(trends.send)}
 }
 
 // A state is one refresh of the dashboard. Both ends ship together, so it has no version.
@@ -87,7 +88,7 @@ func (s *server) sendState(w http.ResponseWriter, r *http.Request, id string) er
 	host, _ := os.Hostname() // Without one, the page still shows the address.
 	st := state{
 		Member:  cmp.Or(s.env.Standing().Member, host),
-		Verdict: s.monitor.Verdict(), Session: id, Writes: s.guard.policy(),
+		Verdict: s.monitor.Verdict().OfRig(s.members()), Session: id, Writes: s.guard.policy(),
 		Values: map[string]value{}, NowUS: s.monitor.Uptime().Microseconds(), Samples: []sample{},
 	}
 	for _, top := range []string{"/sim", "/ai/models"} {
@@ -113,6 +114,20 @@ func (s *server) sendState(w http.ResponseWriter, r *http.Request, id string) er
 	}
 	reply(w, http.StatusOK, st)
 	return nil
+}
+
+// members returns nothing for a lone session.
+func (s *server) members() (rows []health.Row) {
+	group, err := s.env.Tree.Find("/sim/time/group")
+	if err != nil {
+		return nil
+	}
+	for _, member := range group.Children() {
+		if member.Name() == "member" {
+			rows = append(rows, func(field string) props.Value { return s.env.Tree.Get(member.Path() + "/" + field) })
+		}
+	}
+	return rows
 }
 
 // walk visits all below s.

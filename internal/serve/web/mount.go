@@ -65,7 +65,7 @@ func (f *Service) mounted(loopback bool) (*server, error) {
 			return nil, fail(http.StatusInternalServerError, "the HTTP token cannot be read; the log says why")
 		}
 		g := &guard{loopback: loopback, token: token, hosts: f.hosts.Get(), origins: f.origins.Get()}
-		m.servers[loopback] = newServer(m.env, g, f.monitor, &outlet.Health{})
+		m.servers[loopback] = f.newServer(m.env, g, &outlet.Health{})
 	}
 	return m.servers[loopback], nil
 }

@@ -33,8 +33,8 @@ type server struct {
 	connections, requests, refused atomic.Int64
 }
 
-func newServer(env *feature.Env, g *guard, monitor *health.Monitor, health *outlet.Health) *server {
-	s := &server{env: env, guard: g, monitor: monitor, health: health, writer: env.Writer, ending: make(chan struct{})}
+func (f *Service) newServer(env *feature.Env, g *guard, health *outlet.Health) *server {
+	s := &server{env: env, guard: g, monitor: f.monitor, health: health, writer: env.Writer, ending: make(chan struct{})}
 	s.elapsed, _ = env.Tree.Find("/sim/time/elapsed-sec") // Every session has it.
 	scrape := metrics.Handler(env)
 	s.routes = map[string]route{
@@ -46,7 +46,7 @@ func newServer(env *feature.Env, g *guard, monitor *health.Monitor, health *outl
 		"/metrics": {get: s.inTurn(
 			func(w http.ResponseWriter, r *http.Request) error { scrape.ServeHTTP(w, r); return nil })},
 	}
-	s.addDashboard()
+	s.addDashboard(f.trends)
 	return s
 }
 

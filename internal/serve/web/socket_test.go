@@ -167,7 +167,7 @@ func FuzzCommand(f *testing.F) {
 	f.Add(
 		`{"command":"exec","fgcommand":"property-assign","children":[{"name":"property","value":"/a"},` +
 			`{"name":"value","value":1}]}`)
-	server := newServer(newSite(f).Env, &guard{loopback: true}, nil, &outlet.Health{})
+	server := new(Service).newServer(newSite(f).Env, &guard{loopback: true}, &outlet.Health{})
 	f.Fuzz(func(t *testing.T, text string) {
 		p := server.newPeer(nil, func(reply []byte) {
 			if !json.Valid(reply) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/core/health"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
 )
@@ -20,17 +21,19 @@ import (
 type Service struct {
 	mount              mount
 	monitor            *health.Monitor
+	samplers           []signals.Sampler
+	trends             *trends
 	address, tokenFile props.Handle[string]
 	hosts, origins     props.List
 	connections        props.Handle[int]
 	refused            props.Handle[int64]
 }
 
-// Declare declares the HTTP server, which shows the monitor's verdict.
-func Declare(tree *props.Tree, monitor *health.Monitor) *Service {
+// Declare declares the HTTP server, which shows the monitor's verdict, and plots signals as the samplers date them.
+func Declare(tree *props.Tree, monitor *health.Monitor, samplers ...signals.Sampler) *Service {
 	const at = "/sim/time/http/"
 	return &Service{
-		monitor: monitor,
+		monitor: monitor, samplers: samplers,
 		address: props.Declare[string](tree, props.Spec{
 			Path: at + "address", Access: props.Startup, Parse: feature.ParseAddress, Flag: "http", Metavar: "ADDR",
 			Meaning: "Serve the dashboard, metrics and FlightGear's HTTP protocols; a bare port is loopback",
@@ -82,6 +85,7 @@ func (f *Service) Start(ctx context.Context, env *feature.Env) error {
 
 // Mount is a Start that opens no port, and only lets [Service.ServeHTTP] answer.
 func (f *Service) Mount(_ context.Context, env *feature.Env) error {
+	f.trends = startTrends(env, f.samplers)
 	f.mount.open(env)
 	return nil
 }
@@ -102,7 +106,7 @@ func (f *Service) listen(env *feature.Env) error {
 		loopback: netio.IsLoopback(listener.Addr()), token: token,
 		hosts: append(f.hosts.Get(), hostName(f.address.Get())), origins: f.origins.Get(),
 	}
-	s := newServer(env, g, f.monitor, env.Link("http", listener.Addr().String()))
+	s := f.newServer(env, g, env.Link("http", listener.Addr().String()))
 	s.serve(listener)
 	env.OnPoll(func() {
 		f.connections.Publish(int(s.connections.Load()))

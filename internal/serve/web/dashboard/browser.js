@@ -3,6 +3,7 @@ import * as api from "./api.js";
 import { mayWrite } from "./controls.js";
 import { $, make, setText } from "./dom.js";
 import { editor } from "./editor.js";
+import { addTrend, isPlottable } from "./trends.js";
 
 let items = new Map();
 let newest = 0;
@@ -43,6 +44,7 @@ function controlFor(row) {
 }
 
 function describe(row) {
+  if (row.aliasOf) return `Another name for ${row.aliasOf}`;
   if (row.type === "none" && row.children > 0) return `${row.children} inside`;
   const notes = [row.writable && !row.choices && row.range, row.access === "startup" && "read at start"];
   return [row.meaning ?? row.type, ...notes].filter(Boolean).join(" · ");
@@ -53,14 +55,26 @@ function keepFocus(set, control) {
   if (set.matches(":focus-visible")) control.focus();
 }
 
+function makePlotButton(path) {
+  const button = make("button", { type: "button", className: "to-plot", ariaLabel: "Plot " + path }, "Plot");
+  button.addEventListener("click", () => {
+    addTrend(path);
+    $("#trends").lastElementChild.scrollIntoView({ block: "nearest" });
+  });
+  return button;
+}
+
 function makeItem(row, label, editable) {
-  const name = row.children > 0 ? make("a", { href: "#" + row.path }, label + "/") : make("span", {}, label);
+  const folder = row.children > 0;
+  const link = row.aliasOf ?? (folder && row.path);
+  const name = link ? make("a", { href: "#" + link }, label + (folder ? "/" : "")) : make("span", {}, label);
   name.className = "name";
   const control = editable ? controlFor(row) : make("span");
   const about = make("span", { className: "about" });
   const value = make("span", { className: "value" }, control, make("span", { className: "unit" }, row.unit ?? ""));
   const element = make("li", { className: row.type === "none" && !editable ? "folder" : "" }, name, value, about);
   element.dataset.path = row.path;
+  if (isPlottable(row)) value.append(makePlotButton(row.path));
   let show = (text) => setText(control, text);
   if (editable) {
     control.ariaLabel = row.path;
@@ -81,7 +95,7 @@ function showRows(rows, searching, askedAt) {
   for (const row of rows) {
     const label = searching ? row.path : row.path.split("/").at(-1);
     const editable = row.writable && mayWrite();
-    const key = [row.path, label, editable, row.type === "bool", row.children > 0].join();
+    const key = [row.path, label, editable, row.type === "bool", isPlottable(row), row.children > 0].join();
     const item = items.get(key) ?? makeItem(row, label, editable);
     item.show(row.value, askedAt);
     setText(item.about, describe(row));

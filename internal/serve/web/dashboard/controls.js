@@ -24,26 +24,39 @@ const settings = $$("[data-set]").map((form) => {
   return { path: form.dataset.set, show };
 });
 
-let frozen = false;
-
 // A command is the form's verb, then each field that is filled in, after its flag.
 function commandOf(form) {
-  const words = [form.dataset.command ?? (frozen ? "resume" : "pause")];
+  const words = [form.dataset.command];
   for (const input of $$("input", form)) {
     if (input.value.trim() !== "") words.push(input.dataset.flag ?? "", input.value.trim());
   }
   return words.filter(Boolean).join(" ");
 }
 
-for (const form of $$("#transport, [data-command]")) {
-  const message = makeOutcome();
-  form.append(message);
-  describe(form, message);
+// A command that must not count twice ignores the second half of a double click or a double tap.
+const doubleClick = 700; // ms
+for (const form of $$("[data-once]")) {
+  let last = -Infinity;
+  form.addEventListener("click", (event) => {
+    if (!event.target.matches("button")) return;
+    if (event.detail > 1 || (event.detail === 1 && event.timeStamp - last < doubleClick)) event.preventDefault();
+    last = event.timeStamp;
+  });
+}
+
+for (const form of $$("[data-command]")) {
+  // The bar has one line for all its refusals, above the buttons, so that they stay in their place.
+  let message = $("#transport-error");
+  if (!form.closest("#transport")) {
+    message = makeOutcome();
+    form.append(message);
+    describe(form, message);
+  }
   onSubmit(form, () => {
-    const text = commandOf(form);
+    if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
     // The refusal of one command is often cured by another, so none outlives the next.
-    $$(":is(#transport, [data-command]) .error").forEach(clearOutcome);
-    api.command(text).catch((error) => showFailure(message, error, `“${text}”`));
+    $$("#transport-error, [data-command] .error").forEach(clearOutcome);
+    api.command(commandOf(form)).catch((error) => showFailure(message, error, `“${form.querySelector("button").textContent}”`));
   });
 }
 
@@ -65,14 +78,14 @@ export const mayWrite = () => !$("#controls").disabled;
 
 // Disabling the controls would take the focus from them, so they only say that they are off.
 export function showControlsOffline(offline) {
-  for (const element of $$("#controls, #properties")) element.ariaDisabled = offline ? "true" : null;
+  for (const element of $$("#controls, #transport fieldset, #properties")) element.ariaDisabled = offline ? "true" : null;
 }
 
 function showAccess(writes) {
   const locked = writes === "token" && !api.hasToken();
-  const inUse = document.activeElement.matches("#controls *, #properties :is(input, select, button)");
+  const inUse = document.activeElement.matches("#controls *, #transport *, #properties :is(input, select, button)");
   $("#unlock").hidden = !locked;
-  $("#controls").disabled = locked || writes === "none";
+  for (const fieldset of $$("fieldset")) fieldset.disabled = locked || writes === "none";
   if (locked && inUse) $("#token").focus();
   const readOnly = "Read-only: the session listens beyond loopback and has no token (--http-token-file).";
   setText($("#access"), writes === "none" ? readOnly : locked ? "Changes need the session's token." : "");
@@ -80,9 +93,5 @@ function showAccess(writes) {
 
 export function showControls({ values, writes }, askedAt) {
   showAccess(writes);
-  frozen = values["/sim/freeze/clock"] || values["/sim/freeze/master"];
-  setText($("#pause"), frozen ? "Resume" : "Pause");
-  $("#without-name").value = values["/sim/time/control/lost"];
-  $("#without").hidden = !values["/sim/time/control/lost"];
   for (const { path, show } of settings) show(String(values[path]), askedAt);
 }

@@ -2,8 +2,8 @@ import * as api from "./api.js";
 import { make, setText } from "./dom.js";
 import { clearOutcome, makeOutcome, showFailure } from "./outcome.js";
 
-// Ties a control to a property, and adds its notes to holder. The control follows the session until the
-// user changes it. A checkbox then writes at once. Any other control waits for Enter or a call of write, since
+// Ties a control to a property, and adds its notes to holder. The control follows the session, except while it
+// has the focus or an edit. A checkbox writes at once. Any other control waits for Enter or a call of write, since
 // arrow keys change a menu at every choice that they pass; Escape goes back. check may throw to refuse a text.
 export function editor(control, holder, path, check = () => {}) {
   const key = control.type === "checkbox" ? "checked" : "value";
@@ -14,9 +14,12 @@ export function editor(control, holder, path, check = () => {}) {
   let writtenAt = 0;
 
   const isEdited = () => holder.hasAttribute("data-edited");
+  // New text would drop the selection in a field, and what is typed next would be added to it.
+  const isInUse = () => isEdited() || (key === "value" && document.activeElement === control);
+  const held = (text) => (key === "checked" ? text === "true" : text);
   function setEdited(on) {
     holder.toggleAttribute("data-edited", on);
-    pending.hidden = !on || key === "checked";
+    if (!on && control[key] !== held(current)) control[key] = held(current);
     show(current);
   }
   function clear() {
@@ -28,12 +31,13 @@ export function editor(control, holder, path, check = () => {}) {
   function show(text, askedAt = Infinity) {
     if (askedAt < writtenAt) return;
     current = text;
-    setText(pending, `Not applied. The session has ${text === "" ? "no text" : text}.`);
-    const value = key === "checked" ? text === "true" : text;
-    if (!isEdited() && control[key] !== value) control[key] = value;
+    if (!isInUse() && control[key] !== held(text)) control[key] = held(text);
+    pending.hidden = key === "checked" || (!isEdited() && control.value === text);
+    setText(pending, `${isEdited() ? "Not applied. " : ""}The session has ${text === "" ? "no text" : text}.`);
   }
 
   async function write() {
+    if (!isEdited()) return; // The field may show a value that the session has left behind.
     const value = control[key];
     clear();
     try {
@@ -52,6 +56,7 @@ export function editor(control, holder, path, check = () => {}) {
   }
 
   control.addEventListener("input", () => setEdited(true));
+  control.addEventListener("blur", () => show(current));
   if (key === "checked") {
     control.addEventListener("change", write);
     return { show, write, message };

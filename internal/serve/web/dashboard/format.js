@@ -44,6 +44,11 @@ export const words = {
   yesNo: (on) => (on ? "yes" : "no"),
 };
 
+// inWords takes the command line's syntax out of a message, since the page has a control for each command.
+export const inWords = (message) => message
+  .replace(/^refused "(pause|resume|step|rewind|reset|date|stop)\b(\\.|[^"\\])*": (\1: )?(--\w+: )?/, "")
+  .replace(/resume --without [^;]*/, "resume without it");
+
 export const tones = {
   up: "good", locked: "good", heard: "good", "in-step": "good", reference: "good", "on-grid": "good",
   waiting: "warn", acquiring: "warn", slewing: "warn", holdover: "warn", holding: "warn", behind: "warn", absent: "warn",

@@ -5,6 +5,8 @@ import { $, setText, stored } from "./dom.js";
 import { ageOutcomes } from "./outcome.js";
 import { drawPlots, newestSample, showPlots } from "./plots.js";
 import { showReadings, showVerdict } from "./readings.js";
+import { showTransport } from "./transport.js";
+import { drawTrends, forgetTrends, refreshTrends } from "./trends.js";
 
 const refreshEvery = 250;
 const retryEvery = 1000;
@@ -17,6 +19,7 @@ function startThemes() {
     document.documentElement.dataset.theme = index > 0 ? themes[index] : dark.matches ? "dark" : "light";
     setText($("#theme"), `Theme: ${themes[index]}`);
     drawPlots();
+    drawTrends();
   };
   $("#theme").addEventListener("click", () => {
     index = (index + 1) % themes.length;
@@ -52,10 +55,12 @@ async function follow() {
     setText($("#member"), state.member);
     showReadings(state);
     showControls(state, askedAt);
+    showTransport(state.values);
     showPlots(state, state.session !== session);
+    if (state.session !== session) forgetTrends();
     const first = session === "";
     session = state.session;
-    await Promise.all([document.hidden || refreshBrowser(), sleep(refreshEvery)]);
+    await Promise.all([document.hidden || refreshBrowser(), refreshTrends(), sleep(refreshEvery)]);
     if (first && location.hash.startsWith("#/")) $("#browser").scrollIntoView();
   }
 }

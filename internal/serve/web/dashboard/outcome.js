@@ -1,5 +1,6 @@
 // The line under a control that says what became of the last write.
 import { $$, make, setText } from "./dom.js";
+import { inWords } from "./format.js";
 
 // How long an unknown outcome stays on the page after the session answers again.
 const unknownKept = 10e3;
@@ -19,7 +20,7 @@ export function showFailure(message, error, what) {
   if (error.unanswered) {
     show(message, `The session did not answer, so it is unknown whether ${what} took effect.`, "unknown");
   } else {
-    show(message, error.message, error.unsent ? "unsent" : error.status === 401 ? "token" : "refused");
+    show(message, inWords(error.message), error.unsent ? "unsent" : error.status === 401 ? "token" : "refused");
   }
 }
 

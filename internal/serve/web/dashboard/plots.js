@@ -1,3 +1,5 @@
+// The plots of lateness and drift.
+import { axis, colour } from "./chart.js";
 import { $ } from "./dom.js";
 import { duration } from "./format.js";
 
@@ -9,18 +11,7 @@ let samples = [];
 let now = 0;
 
 const span = () => Number($("#span").value);
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 const ago = (s) => (s === 0 ? "now" : span() > 60 ? `−${-s / 60} min` : `−${-s} s`);
-
-function axis(options) {
-  return {
-    stroke: () => colour("--soft"),
-    font: `11px ${getComputedStyle(document.body).fontFamily}`,
-    grid: { stroke: () => colour("--line"), width: 1 },
-    ticks: { show: false },
-    ...options,
-  };
-}
 
 // lines are [field of a sample, label, colour]; place maps a value onto the scale.
 function plot(element, lines, scale, yAxis, place) {

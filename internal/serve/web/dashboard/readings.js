@@ -1,6 +1,6 @@
 // The verdict, and whatever the page asks for by data-show and data-rows.
 import { $, $$, fill, make, setText } from "./dom.js";
-import { numbers, tones, words } from "./format.js";
+import { inWords, numbers, tones, words } from "./format.js";
 
 const verdicts = {
   "on-grid": ["On the grid", "good"],
@@ -15,7 +15,7 @@ export function showVerdict(level, reasons) {
   const [text, tone] = verdicts[level];
   $("#verdict").dataset.tone = tone;
   setText($("#verdict-word"), text);
-  fill($("#reasons"), reasons.length, () => make("li")).forEach((item, i) => setText(item, reasons[i]));
+  fill($("#reasons"), reasons.length, () => make("li")).forEach((item, i) => setText(item, inWords(reasons[i])));
   document.title = `${text} · ${$("#member").textContent || "fgtime"} ${location.host}`;
 }
 
@@ -73,28 +73,13 @@ function gridSummary(values) {
   return `${pace} on a ${numbers.hertz(model)} grid` + (policy === "grid" ? "" : `, under the ${policy} policy`);
 }
 
-// showPlans says what holds sim time, and what is planned for it.
-function showPlans(values) {
-  const holder = values["/sim/time/stepped/waiting-for"];
-  const resumeAt = values["/sim/time/control/resume-at"];
-  const pauseAt = values["/sim/time/control/pause-at-sec"];
-  $("#paused").hidden = !values["/sim/time/grid/paused"] && !holder;
-  setText($("#paused"), holder && !values["/sim/freeze/clock"] ? "Held" : "Paused");
-  const plans = [
-    holder && `Waiting for ${holder}.`,
-    resumeAt && `Resumes at ${resumeAt.replace("T", " ").replace("Z", " UTC")}.`,
-    pauseAt > 0 && `Pauses at ${Number(pauseAt.toFixed(6))} s.`,
-  ];
-  setText($("#plans"), plans.filter(Boolean).join(" "));
-}
-
 for (const head of $$("th[data-as]")) head.classList.toggle("number", head.dataset.as in numbers);
 
 export function showReadings({ verdict, reasons, values }) {
   showVerdict(verdict, reasons.length > 0 ? reasons : [gridSummary(values)]);
   for (const element of $$("[data-show]")) show(element, element.dataset.as, values[element.dataset.show]);
   for (const region of $$("[data-rows]")) showTable(region, values);
-  showPlans(values);
+  $("#models").hidden = $$("#models [data-rows]").every((region) => region.hidden);
   const broken = values["/sim/time/reload/error"];
   setText($("#reload-error"), broken ? `The config file is not applied: ${broken}` : "");
 
