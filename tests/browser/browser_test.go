@@ -132,12 +132,42 @@ func (b *tab) press(keys string) {
 	}
 }
 
-// click clicks a button once it can be seen. It does not aim at a point, as chromedp.Click does,
-// because live readings can move the button between the aim and the click.
+// click aims the mouse at an element once it can be seen, and so misses one that moves or is covered.
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	b.await(fmt.Sprintf(`$(%q)?.checkVisibility()`, selector))
-	b.eval(fmt.Sprintf(`$(%q).click()`, selector))
+	b.clickTimes(selector, 1)
+}
+
+func (b *tab) clickTimes(selector string, times int64) {
+	b.t.Helper()
+	x, y := b.middle(selector)
+	for count := range times {
+		b.mouse("mousePressed", x, y, count+1)
+		b.mouse("mouseReleased", x, y, count+1)
+	}
+}
+
+// middle brings an element into view, and returns where it then is.
+func (b *tab) middle(selector string) (x, y float64) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`$(%q)?.checkVisibility() && !$(%[1]q).matches(":disabled")`, selector))
+	place := b.eval(fmt.Sprintf(`((e) => {
+		e.scrollIntoView({block: "center"});
+		const box = e.getBoundingClientRect();
+		return box.x + box.width / 2 + " " + (box.y + box.height / 2);
+	})($(%q))`, selector))
+	if _, err := fmt.Sscan(place, &x, &y); err != nil {
+		b.t.Fatal(err)
+	}
+	return x, y
+}
+
+func (b *tab) mouse(kind input.DispatchMouseEventType, x, y float64, count int64) {
+	b.t.Helper()
+	event := input.DispatchMouseEventParams{Type: kind, X: x, Y: y, Button: "left", ClickCount: count}
+	if _, err := chromedp.Call(b.ctx, input.DispatchMouseEvent, event); err != nil {
+		b.t.Fatal(err)
+	}
 }
 
 // holdRequests delays the page's requests of one HTTP method, and takes their time limit away. Each waits in the

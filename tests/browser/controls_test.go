@@ -25,7 +25,7 @@ func TestAnInstructorConductsTheRig(t *testing.T) {
 	const simTime = `[data-show="/sim/time/elapsed-sec"]`
 
 	b.enter("#steps", "3")
-	b.awaitText("#steps-error", "pause it first")
+	b.await(`$("#steps-error").innerText == "sim time is not paused: pause it first"`)
 	b.click("#pause")
 	b.awaitText("#paused", "Paused")
 	b.expect(`$("#steps-error").innerText`, "")
@@ -36,8 +36,8 @@ func TestAnInstructorConductsTheRig(t *testing.T) {
 	b.enter("#steps", "60")
 	b.awaitText(simTime, "00:00:10.500")
 	b.enter("#date", "June")
-	b.awaitText("#date-error", "not a time such as")
-	b.enter("#date", "2026-06-21 12:00:00")
+	b.await(`$("#date-error").innerText.startsWith('"June" is not a time such as')`)
+	b.enter("#date", "2026-06-21 12:00")
 	b.awaitText("#sim-date", "2026-06-21")
 	other.Await("/sim/time/gmt", `"2026-06-21T12:00:00"`)
 
@@ -47,11 +47,12 @@ func TestAnInstructorConductsTheRig(t *testing.T) {
 	b.awaitText("#plans", "Resumes at")
 	b.awaitText("#plans", "Pauses at 12.5 s")
 	b.photograph("planned")
-	b.enter("#resume-at", " ")
+	b.enter("#resume-at", "now")
 	other.Await("/sim/time/elapsed-sec", "12.5")
 	b.awaitText(simTime, "00:00:12.500")
 	b.awaitText("#sim-date", "12:00:02")
-	b.await(`$("#plans").innerText == "" && $("#pause").innerText == "Resume"`)
+	b.await(`$("#plans").innerText == "" && $("#play").matches(".primary")`)
+	b.expect(`$$("#links td").some((e) => e.innerText.endsWith(":0"))`, "false")
 }
 
 func TestMembersThatHaveGoneStayListed(t *testing.T) {
@@ -89,6 +90,7 @@ func TestAnUnansweredWriteHasAnUnknownOutcome(t *testing.T) {
 	b.eval(`release()`)
 
 	s.Await("/sim/speed-up", "5")
+	b.press(kb.Tab)
 	b.await(`$("#speed-up").value == "5"`)
 	s.Request(http.MethodPost, "/json/sim/speed-up", `{"value":3}`)
 	b.await(`$("#speed-up").value == "3"`)
@@ -113,6 +115,7 @@ func TestAFieldFollowsTheSessionAfterALateAnswer(t *testing.T) {
 			meanwhile(b)
 			b.expect(`$("#speed-up").value`, "1")
 			b.eval(`release()`)
+			b.press(kb.Tab)
 
 			b.await(`$("#speed-up").value == "5"`)
 			s.Request(http.MethodPost, "/json/sim/speed-up", `{"value":3}`)
@@ -191,8 +194,21 @@ func TestTheRigResumesWithoutALostModel(t *testing.T) {
 	plant := syncrig.JoinCounter(t, session.Address("participants"), "plant")
 	b.await(`$('[data-show="/sim/time/elapsed-sec"]').innerText > "00:00:00.100"`)
 	plant.Close()
-	b.await(`!$("#without").hidden && $("#without-name").value == "plant"`)
+	b.awaitText("#plans", "plant")
+	b.awaitText("#reasons", "reset, or resume without it")
 	b.click("#resume-without")
 	b.await(`$("#without").hidden`)
 	session.Await("/sim/time/stepped/waiting-for", `""`)
+}
+
+func TestAFieldWithTheFocusIsNeverRewritten(t *testing.T) {
+	s := webrig.Start(t, "0", "--prop", "/sim/speed-up=1000")
+	b := openTab(t, s.URL+"/#/sim/time/warp")
+	b.tabTo("#properties input")
+	b.selectAll()
+	selected := b.eval(`document.activeElement.value`)
+	b.await(`Number($("#properties .pending").innerText.match(/\d+/)) > ` + selected + ` + 1000`)
+	b.expect(`document.activeElement.value`, selected)
+	b.press("60")
+	b.expect(`document.activeElement.value`, "60")
 }

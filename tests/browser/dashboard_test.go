@@ -60,7 +60,7 @@ func TestControlsWorkByKeyboard(t *testing.T) {
 	b.press(kb.Escape)
 	b.expect(`$("#speed-up").value + $("#speed-up-error").innerText`, "3")
 
-	b.tabTo("#pause")
+	b.tabTo("#play")
 	b.press(kb.Enter)
 	s.Await("/sim/freeze/clock", "false")
 }
@@ -90,6 +90,10 @@ func TestPropertyBrowserEdits(t *testing.T) {
 	b.tabTo(row("/sim/freeze/clock", "input"))
 	b.press(" ")
 	s.Await("/sim/freeze/clock", "true")
+
+	b.enter("#find", "frame-rate")
+	b.await(`$$("#properties li").length > 1`)
+	b.expect(`new Set($$("#properties .about").map((e) => e.innerText)).size == $$("#properties li").length`, "true")
 
 	b.eval(`location.hash = "/sim/time/grid"`)
 	b.tabTo(row("/sim/time/grid/wait", "select"))
@@ -171,6 +175,9 @@ func TestAParticipantThatHoldsSimTimeIsShown(t *testing.T) {
 	b.awaitText("#participants", "holding")
 	b.awaitText("#plans", "Waiting for autopilot")
 	b.awaitText("#paused", "Held")
+	b.click("#pause")
+	b.awaitText("#paused", "Paused")
+	b.awaitText("#plans", "Waiting for autopilot")
 	b.expect(`$$("#participants td").filter((e) => /^$|–|NaN|undefined/.test(e.textContent)).map((e) => e.outerHTML)`, "")
 	b.photograph("participants")
 	conn.Close()

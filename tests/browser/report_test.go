@@ -4,12 +4,12 @@ package browser
 
 import (
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/fgtime/fgtime/tests/rig"
 )
@@ -35,32 +35,57 @@ func TestAReportShowsItsVerdictAndEveryPlot(t *testing.T) {
 	b.photograph("report")
 }
 
-func TestAReportZoomsByTouch(t *testing.T) {
+func TestEveryWayOfZoomingActsOnAllThePlotsOfATrace(t *testing.T) {
 	b := openReport(t)
 	b.do(chromedp.EmulateViewport(360, 760, chromedp.EmulateMobile, chromedp.EmulateTouch))
-	b.await(`$("canvas").clientWidth < 360`)
+	b.await(`$$("canvas").every((c) => c.clientWidth < 360)`)
 	b.expect(`document.documentElement.scrollWidth`, "360")
-	b.eval(`$("figure").scrollIntoView()`)
-	const picture = `$("canvas").toDataURL()`
-	b.eval(`window.whole = ` + picture)
+	const pictures = `$$("canvas").map((c) => c.toDataURL())`
+	const changed = pictures + `.map((picture, i) => +(picture != whole[i])).join("")`
+	b.eval(`new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))`)
+	b.eval(`(window.whole = ` + pictures + `).length`)
 
-	y, err := strconv.ParseFloat(b.eval(`$(".u-over").getBoundingClientRect().top + 50`), 64)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, touch := range []input.DispatchTouchEventParams{
-		{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: 150, Y: y}}},
-		{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: 180, Y: y}}},
-		{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: 200, Y: y}}},
-		{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
+	for name, zoom := range map[string]func(x, y float64){
+		"touch": func(x, y float64) {
+			for _, touch := range []input.DispatchTouchEventParams{
+				{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}},
+				{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: x + 30, Y: y}}},
+				{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: x + 50, Y: y}}},
+				{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
+			} {
+				if _, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, touch); err != nil {
+					t.Fatal(err)
+				}
+			}
+		},
+		"mouse": func(x, y float64) {
+			b.mouse("mousePressed", x, y, 1)
+			b.mouse("mouseMoved", x+50, y, 0)
+			b.mouse("mouseReleased", x+50, y, 1)
+		},
+		"keyboard": func(float64, float64) {
+			b.eval(`$("figure").focus()`)
+			b.press("+" + kb.ArrowRight)
+		},
 	} {
-		if _, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, touch); err != nil {
-			t.Fatal(err)
-		}
+		zoom(b.middle(".u-over"))
+		b.await(changed + ` == "1110000"`)
+		b.photograph("report-" + name)
+		b.click("figure button:not([hidden])")
+		b.await(changed + ` == "0000000" && $$("figure button").every((e) => e.hidden)`)
 	}
-	b.awaitText("figure", "Zoom out")
-	b.await(picture + ` != whole`)
-	b.photograph("report-phone")
-	b.do(chromedp.Click("figure button:not([hidden])"))
-	b.await(picture + ` == whole && $("figure button").hidden`)
+}
+
+func TestAReportPlotsStepRecordsRunOverRun(t *testing.T) {
+	steps := rig.File(t, "steps.csv", "run,step,sim_sec,/height\n0,0,0,1\n0,1,1,2\n0,2,2,4\n1,0,0,1\n1,1,1,7\n1,2,2,3\n")
+	page := filepath.Join(t.TempDir(), "report.html")
+	if p := rig.Run(t, "", "report", steps, "--html", page); p.Wait() != 0 {
+		t.Fatal(p.Stderr())
+	}
+	b := openTab(t, "file://"+page)
+	b.awaitText("figcaption", "/height")
+	x, y := b.middle(".u-over")
+	b.mouse("mouseMoved", x, y, 0)
+	b.await(`$$(".u-series").map((e) => e.textContent).join() == "sim time1 s,run 02,run 17"`)
+	b.photograph("report-steps")
 }

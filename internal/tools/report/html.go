@@ -33,6 +33,8 @@ type plot struct {
 	Min     []int64   `json:"min"`
 	Mean    []int64   `json:"mean"`
 	Max     []int64   `json:"max"`
+	// Runs stand in place of those four in a plot of step records.
+	Runs []line `json:"runs,omitempty"`
 }
 
 func newPlot(title string, s series, timed, log bool) *plot {

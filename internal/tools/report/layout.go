@@ -38,6 +38,9 @@ func (r *Report) sections() (sections []section) {
 		}
 		sections = append(sections, s)
 	}
+	for _, steps := range r.Steps {
+		sections = append(sections, steps.section())
+	}
 	for _, skew := range r.Skew {
 		s := section{Title: skew.title, Warnings: skew.Warnings}
 		if skew.Frames > 0 {

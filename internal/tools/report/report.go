@@ -1,4 +1,4 @@
-// Package report sums up traces of frame records, in memory that does not grow
+// Package report sums up traces of frame records and step records, in memory that does not grow
 // with their length. A figure that a trace cannot support is left out, with the reason.
 package report
 
@@ -25,6 +25,8 @@ type Report struct {
 	Traces  []*Trace `json:"traces"`
 	// Skew compares each later member with the first.
 	Skew []*Skew `json:"skew"`
+	// Steps has the files of step records.
+	Steps []*Steps `json:"steps,omitempty"`
 	// Verdict is set by [Check].
 	Verdict *Verdict `json:"check,omitempty"`
 }
@@ -88,16 +90,16 @@ func readAll(ctx context.Context, checker *checker, sources []Source) (*Report, 
 		return nil, fmt.Errorf("a report takes from 1 to %d traces, not %d", MaxTraces, len(sources))
 	}
 	rig := &rig{checker: checker, relations: map[[2]*cursor]*relation{}}
-	for i, source := range sources {
-		reader, err := trace.NewReader(source)
-		if err != nil {
+	r := &Report{Version: Version, Traces: []*Trace{}, Skew: []*Skew{}}
+	for _, source := range sources {
+		if err := r.open(ctx, source, rig); err != nil {
 			return nil, fmt.Errorf("%s: %w", words.Printable(source.Name), err)
 		}
-		rig.cursors = append(rig.cursors, &cursor{session: newSession(source.Name, reader), index: i})
+	}
+	if checker != nil && len(rig.cursors) == 0 {
+		return nil, errors.New("the check needs the frame records of --out, and these are step records")
 	}
 	rig.walk(ctx)
-
-	r := &Report{Version: Version, Skew: []*Skew{}}
 	for _, c := range rig.cursors {
 		if !errors.Is(c.err, io.EOF) {
 			return nil, fmt.Errorf("%s: %w", words.Printable(c.name), c.err)
@@ -114,4 +116,19 @@ func readAll(ctx context.Context, checker *checker, sources []Source) (*Report, 
 		r.Verdict = checker.result(rig.members)
 	}
 	return r, nil
+}
+
+// open reads step records at once, and adds frame records to those that are read side by side.
+func (r *Report) open(ctx context.Context, source Source, rig *rig) error {
+	frames, stepReader, err := trace.Open(source)
+	if err != nil {
+		return err
+	}
+	if frames != nil {
+		rig.cursors = append(rig.cursors, &cursor{session: newSession(source.Name, frames), index: len(rig.cursors)})
+		return nil
+	}
+	steps, err := readSteps(ctx, source.Name, stepReader)
+	r.Steps = append(r.Steps, steps)
+	return err
 }

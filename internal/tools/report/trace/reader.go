@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/fgtime/fgtime/internal/base/sheet"
@@ -55,13 +54,8 @@ func (p Precision) Resolution() int64 {
 	return p.Step
 }
 
-// NewReader reads the start of a trace in JSON Lines or CSV, gzipped or not. It
-// fails if there is no record.
-func NewReader(in io.Reader) (*Reader, error) {
-	rows, err := openRows(in)
-	if err != nil {
-		return nil, err
-	}
+// newReader fails if there is no record.
+func newReader(rows *rows) (*Reader, error) {
 	head := make([]row, 0, headRows)
 	for len(head) < headRows {
 		var next row
@@ -219,9 +213,6 @@ func (r *Reader) Precision(c Column) Precision { return r.columns[c].Precision }
 
 // Warnings says what has been left out so far, and why.
 func (r *Reader) Warnings() (warnings []string) {
-	if skipped := &r.rows.skipped; skipped.count > 0 {
-		warnings = append(warnings, skipped.describe("", "lines"))
-	}
 	for c := range numColumns {
 		seen := &r.columns[c]
 		if seen.bad.count > 0 {
@@ -231,8 +222,5 @@ func (r *Reader) Warnings() (warnings []string) {
 			warnings = append(warnings, seen.empty.describe("the "+c.String()+" of ", "values of "+c.String()))
 		}
 	}
-	if r.rows.lines.Truncated {
-		warnings = append(warnings, "the compressed data is cut short")
-	}
-	return slices.Concat(warnings, r.rows.notes)
+	return r.rows.warnings(warnings)
 }

@@ -14,6 +14,7 @@ import (
 type rows struct {
 	lines   *sheet.Lines
 	table   *table     // nil for JSON Lines
+	header  string     // the line that names its columns
 	held    sheet.Line // a first record, read while looking for a header
 	skipped tally
 	notes   []string
@@ -51,6 +52,7 @@ func (r *rows) start() error {
 		if err != nil {
 			return fmt.Errorf("line %d: %w", line.Number, err)
 		} else if r.table != nil {
+			r.header = line.Text
 			return nil
 		}
 		r.table = headless(line.Text)
@@ -69,6 +71,18 @@ var errNotATrace = fmt.Errorf(
 
 func (r *rows) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+// warnings puts those about the file around those about its cells.
+func (r *rows) warnings(ofCells []string) (warnings []string) {
+	if r.skipped.count > 0 {
+		warnings = append(warnings, r.skipped.describe("", "lines"))
+	}
+	warnings = append(warnings, ofCells...)
+	if r.lines.Truncated {
+		warnings = append(warnings, "the compressed data is cut short")
+	}
+	return append(warnings, r.notes...)
 }
 
 func (r *rows) nextLine() (sheet.Line, error) {
