@@ -72,6 +72,14 @@ func (e *Env) Link(kind, name string) *outlet.Health {
 	return r.health
 }
 
+// RenameLink gives a link a name that was not known at first, such as a port that the system has chosen.
+func (e *Env) RenameLink(health *outlet.Health, name string) {
+	index := e.LinkIndex(health)
+	e.links.mu.Lock()
+	defer e.links.mu.Unlock()
+	e.links.rows[index].name = name
+}
+
 // LinkIndex returns the index of a link's row.
 func (e *Env) LinkIndex(health *outlet.Health) int {
 	l := e.links

@@ -144,3 +144,18 @@ func TestAnyNumberIsPlottedRunOverRunAndTheAddressKeepsTheChoice(t *testing.T) {
 	again.press(" ")
 	again.expect(`location.search`, "?plot=/plant/count,/sim/time/elapsed-sec")
 }
+
+func TestTheScenariosEventsAndChecksAreShown(t *testing.T) {
+	scenario := rig.File(t, "drill.yaml", `
+- {at: 0.5, expect: 'getprop("/plant/count") < 10'}
+- {at: 900, set: {/plant/broken: true}}
+`)
+	s := withCounter(t, "--scenario", scenario, "--prop", "bool:/plant/broken=false")
+	b := openDashboard(t, s)
+	b.click("#play")
+	b.awaitText("#checks", "failed")
+	b.awaitText("#checks", "60")
+	b.awaitText("#events", "900 s")
+	b.expect(`$$("#models td").filter((e) => /–|NaN|undefined/.test(e.textContent)).map((e) => e.outerHTML)`, "")
+	b.photograph("scenario")
+}

@@ -156,10 +156,13 @@ func (cmd *Command) parseNumber(text string) error {
 	return err
 }
 
-// parseDate takes RFC 3339. A time with no zone is in UTC, as FlightGear writes it.
+// toTheMinute is RFC 3339 without seconds.
+const toTheMinute = "2006-01-02T15:04Z07:00"
+
+// parseDate takes RFC 3339, with or without seconds. A time with no zone is in UTC, as FlightGear writes it.
 func parseDate(text string) (time.Time, error) {
 	standard := strings.ToUpper(strings.Replace(strings.TrimSpace(text), " ", "T", 1))
-	for _, layout := range []string{time.RFC3339Nano, gmtLayout, time.DateOnly} {
+	for _, layout := range []string{time.RFC3339Nano, toTheMinute, gmtLayout, "2006-01-02T15:04", time.DateOnly} {
 		if date, err := time.Parse(layout, standard); err == nil {
 			return date, checkYear(date)
 		}
@@ -174,19 +177,23 @@ func checkYear(date time.Time) error {
 	return nil
 }
 
-// parseStart takes a time with its zone, or a delay such as +10s.
+// parseStart takes a time with its zone, a delay such as +10s, or "now", which is a delay of 0.
 func parseStart(text string) (time.Time, time.Duration, error) {
+	if strings.EqualFold(text, "now") {
+		return time.Time{}, 0, nil
+	}
 	if delay, err := time.ParseDuration(text); err == nil && strings.HasPrefix(text, "+") {
 		if delay > maxDelay {
 			return time.Time{}, 0, errors.New("the delay is over a year")
 		}
 		return time.Time{}, delay, nil
 	}
-	at, err := time.Parse(time.RFC3339Nano, strings.ToUpper(text))
-	if err != nil {
-		return at, 0, fmt.Errorf("%.40q is neither a time such as 2026-06-21T12:00:00Z nor a delay such as +10s", text)
+	for _, layout := range []string{time.RFC3339Nano, toTheMinute} {
+		if at, err := time.Parse(layout, strings.ToUpper(text)); err == nil {
+			return at, 0, checkYear(at)
+		}
 	}
-	return at, 0, checkYear(at)
+	return time.Time{}, 0, fmt.Errorf("%.40q is neither a time such as 2026-06-21T12:00:00Z nor a delay such as +10s", text)
 }
 
 // A Receipt says where a command took effect.

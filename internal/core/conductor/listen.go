@@ -142,6 +142,9 @@ func (c *Conductor) readResumeAt(v props.Value) (*order, error) {
 	if err != nil {
 		return nil, err
 	}
+	if at.IsZero() && delay == 0 {
+		return readFreeze(props.Of(false))
+	}
 	change, err := c.planResume(at, delay, state)
 	return orderOf(change), err
 }

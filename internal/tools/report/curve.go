@@ -56,15 +56,15 @@ func (c *curve) describe() string {
 	return fmt.Sprintf("from %.6g to %.6g, and %v at %.6g s", all.low.value, all.high.value, c.last.value, c.last.sim)
 }
 
-// A line is a curve as the page's script wants it.
-type line struct {
+// A runLine is a curve as the page's script wants it.
+type runLine struct {
 	Label string    `json:"label"`
 	X     []float64 `json:"x"`
 	Y     []float64 `json:"y"`
 }
 
-func (c *curve) line(label string) line {
-	l := line{Label: label}
+func (c *curve) line(label string) runLine {
+	l := runLine{Label: label}
 	add := func(r reading) {
 		if len(l.X) == 0 || r.sim > l.X[len(l.X)-1] {
 			l.X, l.Y = append(l.X, r.sim), append(l.Y, r.value)

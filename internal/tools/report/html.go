@@ -34,7 +34,7 @@ type plot struct {
 	Mean    []int64   `json:"mean"`
 	Max     []int64   `json:"max"`
 	// Runs stand in place of those four in a plot of step records.
-	Runs []line `json:"runs,omitempty"`
+	Runs []runLine `json:"runs,omitempty"`
 }
 
 func newPlot(title string, s series, timed, log bool) *plot {

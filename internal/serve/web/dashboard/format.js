@@ -31,6 +31,7 @@ export const numbers = {
   ms: (ms) => duration(ms * 1e3),
   signedMs: (ms) => signed(ms, duration(ms * 1e3)),
   signedSec: (sec) => signed(sec, sec ? duration(sec * 1e6) : "0 s"),
+  simSec: (sec) => (sec < 0 ? "" : `${Number(sec.toFixed(3))} s`),
   exactSec: (sec) => signed(sec, digits(sec, 15) + " s"),
   ppm: (ppm) => (Math.abs(ppm) < 0.005 ? "0" : signed(ppm, minus(ppm.toFixed(2)))) + " ppm",
   degrees: (x) => minus(x.toFixed(5)) + "°",
@@ -51,7 +52,8 @@ export const inWords = (message) => message
 
 export const tones = {
   up: "good", locked: "good", heard: "good", "in-step": "good", reference: "good", "on-grid": "good",
+  passing: "good", passed: "good",
   waiting: "warn", acquiring: "warn", slewing: "warn", holdover: "warn", holding: "warn", behind: "warn", absent: "warn",
   degraded: "warn",
-  down: "bad", "too-far": "bad", silent: "bad", lost: "bad", "off-grid": "bad", stalled: "bad",
+  down: "bad", "too-far": "bad", silent: "bad", lost: "bad", failed: "bad", "off-grid": "bad", stalled: "bad",
 };

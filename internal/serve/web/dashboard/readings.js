@@ -56,7 +56,7 @@ function showTable(region, values) {
   region.hidden = rows.length === 0;
   fill(region.querySelector("tbody"), rows.length, makeRow).forEach((row, i) => {
     // What a member last reported no longer holds once it has gone.
-    const gone = ["left", "failed", "lost"].includes(values[rows[i] + "state"]);
+    const gone = region.id === "members" && ["left", "failed", "lost"].includes(values[rows[i] + "state"]);
     heads.forEach(({ dataset }, column) => {
       let value = gone && !("kept" in dataset) ? "" : values[rows[i] + dataset.field];
       // A reference needs no source, so "free" would read as a fault.

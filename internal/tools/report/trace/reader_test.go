@@ -45,7 +45,7 @@ func wanted(frames int64) (records []Record) {
 }
 
 func readAll(text string) (records []Record, warnings string, err error) {
-	r, err := NewReader(strings.NewReader(text))
+	r, _, err := Open(strings.NewReader(text))
 	if err != nil {
 		return nil, "", err
 	}
@@ -191,7 +191,7 @@ func TestWhatIsNoTraceIsRefused(t *testing.T) {
 func TestAFailedReadIsNotTheEnd(t *testing.T) {
 	broken := errors.New("input/output error")
 	for _, tail := range []string{"", "3,2157", strings.Repeat("x", 2*sheet.MaxLine)} {
-		_, err := NewReader(io.MultiReader(strings.NewReader(written(record.CSV, 3)+tail), iotest.ErrReader(broken)))
+		_, _, err := Open(io.MultiReader(strings.NewReader(written(record.CSV, 3)+tail), iotest.ErrReader(broken)))
 		if !errors.Is(err, broken) {
 			t.Errorf("after %.10q: %v", tail, err)
 		}
