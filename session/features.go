@@ -38,7 +38,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	script := scenario.Declare(tree, s.conductor)
 	loadScript, bindScript := joinScenario(script, stepped, variables)
 	s.programs = launch.Declare(tree)
-	s.web = web.Declare(tree, s.monitor)
+	s.web = web.Declare(tree, s.monitor, stepped.Sample)
 	state := autosave.Declare(tree, s.conductor, func() bool { return s.company().Programs })
 	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
 	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)

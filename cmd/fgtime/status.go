@@ -113,23 +113,14 @@ func (s rigStatus) rows(folder, name string) []propclient.Node {
 
 // verdict returns the worst of the members' verdicts, and all their reasons.
 func (s rigStatus) verdict() health.Verdict {
-	rig := health.Verdict{Level: health.OnGrid, Reasons: []string{}}
-	add := func(who string, level health.Level, reasons string) {
-		rig.Level = rig.Level.Worse(level)
-		for reason := range strings.SplitSeq(reasons, "; ") {
-			if reason != "" {
-				rig.Reasons = append(rig.Reasons, who+reason)
-			}
-		}
-	}
-	add("", health.Level(statusText(s.time, "grid/verdict")), statusText(s.time, "grid/verdict-reason"))
+	var members []health.Row
 	for _, m := range s.rows("group", "member") {
-		who := statusText(m, "name") + ": "
-		if statusText(m, "state") == "silent" {
-			add(who, health.Degraded, "its reports do not reach the reference")
-		} else if !m.Find("self").Value.Bool() {
-			add(who, health.Level(statusText(m, "verdict")), statusText(m, "verdict-reason"))
-		}
+		members = append(members, func(field string) props.Value { return m.Find(field).Value })
+	}
+	rig := health.Shown(s.time.Find("grid/verdict").Value, s.time.Find("grid/verdict-reason").Value).OfRig(members)
+	rig.Level = health.Level(words.Printable(string(rig.Level)))
+	for i, reason := range rig.Reasons {
+		rig.Reasons[i] = words.Printable(reason)
 	}
 	return rig
 }

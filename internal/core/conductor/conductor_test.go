@@ -236,6 +236,25 @@ func TestTheDateMovesWithSimTime(t *testing.T) {
 	want(t, "gmt after a write", p.shown(conductor.DatePath), "2026-06-21T12:00:00")
 }
 
+func TestATimeNeedsNoSeconds(t *testing.T) {
+	p := start(t)
+	p.do("pause", "date 2026-06-21 05:30")
+	p.Frame()
+	want(t, "gmt", p.shown(conductor.DatePath), "2026-06-21T05:30:00")
+}
+
+func TestNowIsAStart(t *testing.T) {
+	p := start(t)
+	p.do("pause")
+	p.Frame()
+	p.do("resume --at now")
+	want(t, "paused after the command", p.frames(2).Paused, false)
+	p.do("pause")
+	p.Frame()
+	p.Set(conductor.Root+"resume-at", "now")
+	want(t, "paused after the write", p.frames(2).Paused, false)
+}
+
 func TestSettingsGiveCommandsAtTheStart(t *testing.T) {
 	p := start(t, conductor.DatePath+"=2026-06-21", conductor.Root+"pause-at-sec=2")
 	f := p.frames(200)

@@ -33,6 +33,7 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 		return false, err
 	}
 	env.Defer(func() error { return f.member.Close(env.Ending()) })
+	env.RenameLink(cfg.Health, f.member.Address().String())
 	env.Listens("group", net.UDPAddrFromAddrPort(f.member.Address()))
 	env.Log.Info().Stringer("address", f.member.Address()).Str("service", "group").Msg("listening")
 	if f.discover.Get() {
