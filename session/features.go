@@ -22,6 +22,7 @@ import (
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/serve/telnet"
 	"github.com/fgtime/fgtime/internal/serve/web"
+	"github.com/fgtime/fgtime/internal/sync/share"
 	"github.com/fgtime/fgtime/internal/sync/wiring"
 )
 
@@ -32,6 +33,8 @@ func (s *Session) declareFeatures() feature.Phases {
 	lock := phaselock.Declare(tree)
 	stepped := stepper.Declare(tree, s.conductor)
 	stepped.Record(s.records)
+	shared := share.Declare(tree)
+	startSharing := shared.Start(func(env *feature.Env) (share.Steps, error) { return stepped.Shared(env) })
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share, stepped)
 	multiplayRule, multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	loadFMUs, startFMUs, variables := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
@@ -41,9 +44,9 @@ func (s *Session) declareFeatures() feature.Phases {
 	s.web = web.Declare(tree, s.monitor, stepped.Sample)
 	state := autosave.Declare(tree, s.conductor, func() bool { return s.company().Programs })
 	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
-	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor)
+	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor, shared)
 	nativeRule, nativeIn, nativeOut := nativefdm.Declare(tree)
-	viewed := view.Declare(tree, s.conductor, stepped, nil)
+	viewed := view.Declare(tree, s.conductor, stepped, shared)
 	replays := replay.Declare(tree, stepped, s.conductor)
 	return feature.Phases{
 		Rules: []feature.Rule{
@@ -54,7 +57,7 @@ func (s *Session) declareFeatures() feature.Phases {
 			lock.Reset, stepped.Reset, s.programs.Prepare, wiring.Identify, genericCheck, s.records.Check, loadFMUs,
 			loadScript, replays,
 		},
-		Clock: []feature.Start{syncStart},
+		Clock: []feature.Start{syncStart, startSharing},
 		Input: []feature.Start{
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
 			genericIn, nativeIn, multiplayIn, state,

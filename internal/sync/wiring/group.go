@@ -67,6 +67,7 @@ func (f *service) enter(ctx context.Context, sources []ntp.Source) (founder bool
 	cfg.Health.Set(outlet.Up, "")
 	f.guardRate()
 	f.sim.Share(f.member)
+	f.shared.Join(f.member)
 	return founder, nil
 }
 
@@ -75,7 +76,7 @@ func (f *service) groupConfig(ctx context.Context, sources []ntp.Source) (cfg gr
 	cfg = group.Config{
 		Name: f.name.Get(), Preferred: f.preferred.Get(), Clock: env.Clock, Engine: f.engine, Sources: sources,
 		WaitMembers: f.waitMembers.Get(), Local: f.local, Polled: f.sim.Attend, Log: env.Log,
-		Roster: f.roster.Get(), RigFile: uint32(f.rigFile.Get()),
+		Roster: f.roster.Get(), RigFile: uint32(f.rigFile.Get()), Offers: f.shared.Offers(),
 	}
 	if f.rateGiven.Load() {
 		cfg.Rate = env.TM.Config().ModelRate

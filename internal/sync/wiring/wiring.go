@@ -17,6 +17,7 @@ import (
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/ntp"
 	"github.com/fgtime/fgtime/internal/sync/servo"
+	"github.com/fgtime/fgtime/internal/sync/share"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -27,6 +28,7 @@ type service struct {
 
 	sim     *conductor.Conductor
 	monitor *health.Monitor
+	shared  *share.Feature
 	summary atomic.Pointer[group.Summary]
 
 	env    *feature.Env
@@ -40,8 +42,10 @@ type service struct {
 }
 
 // Declare declares network time. The clocks must be declared already.
-func Declare(tree *props.Tree, sim *conductor.Conductor, monitor *health.Monitor) (feature.Rule, feature.Start) {
-	f := &service{sim: sim, monitor: monitor, settings: declareSettings(tree), outputs: declareOutputs(tree)}
+func Declare(
+	tree *props.Tree, sim *conductor.Conductor, monitor *health.Monitor, shared *share.Feature,
+) (feature.Rule, feature.Start) {
+	f := &service{sim: sim, monitor: monitor, shared: shared, settings: declareSettings(tree), outputs: declareOutputs(tree)}
 	tree.OnCommit(func() { f.rateGiven.Store(true) }, clockprops.Node(tree, clockprops.ModelHz))
 	return func() error { return f.checkSettings(tree) }, f.start
 }
@@ -55,6 +59,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	grouped := f.grouped()
 	f.member = nil
 	f.sim.Share(nil)
+	f.shared.Join(nil)
 	if grouped || len(sources) > 0 {
 		env.Go(f.engine.Run)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/share"
 	"github.com/fgtime/fgtime/internal/sync/wiring"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/internal/testkit/short"
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func declare(tree *props.Tree) feature.Start {
 	sim, monitor := conductor.Declare(tree), health.Declare(tree)
-	rule, wire := wiring.Declare(tree, sim, monitor)
+	rule, wire := wiring.Declare(tree, sim, monitor, share.Declare(tree))
 	return func(ctx context.Context, env *feature.Env) error {
 		if err := rule(); err != nil {
 			return feature.BadInput(err)
