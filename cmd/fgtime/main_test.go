@@ -207,9 +207,14 @@ func TestASetRunFailsWithoutItsJSBSim(t *testing.T) {
 		t.Fatal(err)
 	}
 	listener.Close()
-	run := func(end string) outcome { return fgtime(t, "", "run", "--jsbsim", listener.Addr().String(), end, "4") }
-	if set, open := run("--steps"), run("--frames"); set.status != exitFailure || !strings.Contains(set.stderr, "not there at the end") || open.status != 0 {
-		t.Errorf("%+v\n%+v", set, open)
+	// By default sim time waits for JSBSim, so something else has to end the run.
+	for ends, want := range map[string]int{
+		"--steps 4 --late go": exitFailure, "--steps 4 --frames 4": exitFailure, "--frames 4": 0,
+	} {
+		got := fgtime(t, "", strings.Fields("run --jsbsim "+listener.Addr().String()+" "+ends)...)
+		if got.status != want || !strings.Contains(got.stderr, "not there at the end") {
+			t.Errorf("%s: %+v", ends, got)
+		}
 	}
 }
 
