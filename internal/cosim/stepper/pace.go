@@ -103,6 +103,7 @@ func (st *Stepper) pace(o *conductor.Outlook, progress int64) simtime.Limit {
 			st.judge(o.Steps, false)
 		}
 		st.holder, st.waiting = nil, ""
+		st.findHung(o.Steps)
 	case o.To.Steps > o.From.Steps || held != "":
 		// A hold lasts until the steps that fell due before it acted are done.
 		trailing := st.rate.Seconds(st.reached - st.closed)
@@ -124,6 +125,19 @@ func (st *Stepper) findMissing() {
 	}
 	if st.hasEnd && st.closed >= st.limit && st.rowsDelayEnd() {
 		st.waiting = st.rowsName
+	}
+}
+
+// findHung names, in a pause, a model that still owes its answer. That time does not count towards a timeout.
+func (st *Stepper) findHung(ticks int64) {
+	for _, s := range st.seats {
+		if !s.blocks() || s.late() != Hold {
+			continue
+		}
+		s.stuckInPause += ticks
+		if s.stuck > 0 || st.rate.Seconds(s.stuckInPause) >= graceSec {
+			st.holdFor(s)
+		}
 	}
 }
 
@@ -238,6 +252,8 @@ func (st *Stepper) race(o *conductor.Outlook, progress int64) simtime.Limit {
 	}
 	if !o.Stopped && o.Frame > 0 {
 		st.findStuck(o.Steps, progress)
+	} else {
+		st.findHung(o.Steps)
 	}
 	st.findMissing()
 	run := st.newest()

@@ -77,6 +77,7 @@ type Seat struct {
 	steps, overruns, timeouts int64
 	judged                    int64 // grants before this step are in overruns, if they were late
 	held, stuck               int64 // ticks: in all, and on the grant that is out
+	stuckInPause              int64 // ticks on that grant while a user had paused
 }
 
 // Add makes a seat, from the next step that suits its period. Call [Seat.Serve] next.
@@ -215,7 +216,8 @@ func (s *Seat) answer(job job, g *Grant, outputs []props.Value) error {
 		return nil // The job was of a run that has ended.
 	}
 	s.results = append(s.results[:0], outputs...)
-	s.job, s.phase, s.stuck, s.current.Batched = job, answered, 0, g.Batched
+	s.job, s.phase, s.current.Batched = job, answered, g.Batched
+	s.stuck, s.stuckInPause = 0, 0
 	if job == stepJob {
 		s.steps++
 	}
@@ -305,7 +307,7 @@ func (s *Seat) catchUp() {
 func (s *Seat) restart(reset bool) {
 	s.epoch++
 	s.behind, s.lost, s.excused, s.tookPart = false, nil, false, false
-	s.judged, s.stuck = 0, 0
+	s.judged, s.stuck, s.stuckInPause = 0, 0, 0
 	s.current.Reset, s.current.Batched = reset, 0
 	clear(s.pinned)
 	s.skipTo(s.st.cursor)

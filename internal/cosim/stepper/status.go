@@ -78,7 +78,7 @@ func (st *Stepper) survey() (reports []report, step int64) {
 	for _, s := range st.seats {
 		r := report{
 			seat: s, state: "in-step", late: s.late(), lost: s.lost, holds: !s.behind,
-			held: st.rate.Seconds(s.held), stuck: st.rate.Seconds(s.stuck),
+			held: st.rate.Seconds(s.held), stuck: st.rate.Seconds(s.stuck + s.stuckInPause),
 			steps: s.steps, backlog: s.backlog(), overruns: s.overruns, timeouts: s.timeouts,
 		}
 		switch {

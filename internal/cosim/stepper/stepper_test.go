@@ -175,6 +175,27 @@ func TestHoldingStopsSimTimeButNotTheSteadyClock(t *testing.T) {
 		2)
 }
 
+func TestAPauseDoesNotHideAHungModel(t *testing.T) {
+	for _, pace := range []string{"late=hold", "fast=true"} {
+		// After 20 frames it holds sim time already, and after 3 it may only be a little late.
+		for _, frames := range []int{3, 20} {
+			b := newBench(t, Root+pace, Root+"hold-timeout-sec=0.5")
+			a := b.join(Role{Name: "a"})
+			b.frames(frames)
+			b.Set(clockprops.Freeze, "true")
+			b.frames(65)
+			want(t, "the state", b.shown("state"), "holding")
+			want(t, "waiting-for", b.Tree.Get(Root+"waiting-for").String(), "a")
+			wantAll(t, "the findings", b.findings(), "a has not answered for 1 s, and sim time waits")
+			want(t, "timeouts", b.shown("timeouts"), "0")
+			settle(a)
+			b.Frame()
+			wantAll(t, "the findings after its answer", b.findings())
+			want(t, "waiting-for after its answer", b.Tree.Get(Root+"waiting-for").String(), "")
+		}
+	}
+}
+
 func (b *bench) findings() []string {
 	b.Poll()
 	var f feature.Findings
