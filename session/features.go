@@ -57,7 +57,7 @@ func (s *Session) declareFeatures() feature.Phases {
 			lock.Reset, stepped.Reset, s.programs.Prepare, wiring.Identify, genericCheck, s.records.Check, loadFMUs,
 			loadScript, replays,
 		},
-		Clock: []feature.Start{syncStart, startSharing},
+		Clock: []feature.Start{syncStart},
 		Input: []feature.Start{
 			s.conductor.Start, s.monitor.Start, telnet.Declare(tree), s.reloader.Start, s.web.Start,
 			genericIn, nativeIn, multiplayIn, state,
@@ -67,6 +67,7 @@ func (s *Session) declareFeatures() feature.Phases {
 			clockpage.Declare(tree, s.conductor), follow.Declare(tree, s.conductor, s.programs.All, viewed.View),
 		},
 		Govern: []feature.Start{
+			startSharing,
 			bindScript, startFMUs, participants.Declare(tree, stepped), jsbsimStart, s.programs.Start, stepped.Start,
 		},
 
