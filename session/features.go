@@ -40,8 +40,8 @@ func (s *Session) declareFeatures() feature.Phases {
 	loadFMUs, startFMUs, variables := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
 	script := scenario.Declare(tree, s.conductor)
 	loadScript, bindScript := joinScenario(script, stepped, variables)
-	s.programs = launch.Declare(tree)
 	s.web = web.Declare(tree, s.monitor, stepped.Sample)
+	s.programs = launch.Declare(tree, stepped)
 	state := autosave.Declare(tree, s.conductor, func() bool { return s.company().Programs })
 	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
 	syncRule, syncStart := wiring.Declare(tree, s.conductor, s.monitor, shared)
@@ -85,7 +85,7 @@ func (s *Session) company() stepper.Company {
 	}
 	joiners := given(stepper.Root + "address")
 	return stepper.Company{
-		Programs: joiners || given("/sim/time/jsbsim/address", "/sim/time/fmu/file"),
+		Programs: joiners || s.programs.Stepped() || given("/sim/time/jsbsim/address", "/sim/time/fmu/file"),
 		Joiners:  joiners,
 		Group:    given(wiring.GroupAddress, wiring.GroupJoin) || s.tree.Get(wiring.GroupPath+"/discover").Bool(),
 	}

@@ -130,3 +130,38 @@ func TestAKilledSessionsFolderIsRemovedOnceNobodyReadsIt(t *testing.T) {
 		t.Error("the page stays after its last reader")
 	}
 }
+
+func TestACheckerThatFailsASecondAfterTheEndGivesItsStatus(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("the checker needs bash for its socket")
+	}
+	address := filepath.Join(t.TempDir(), "address")
+	const checker = `until [ -s "$0" ]; do sleep 0.05; done; exec 3<>"/dev/tcp/$(cat "$0")"
+		echo "join 1 name=checker" >&3
+		while read -r word step _ <&3; do
+			case $word in step) echo done "$step" >&3;; end) sleep 1; exit 1;; esac
+		done; exit 2`
+	p := rig.Start(t, "run", "--no-preload", "--participants", "127.0.0.1:0", "--wait-for", "1", "--steps", "3",
+		"--prop", endWait+"=60", "--", "bash", "-c", checker, address)
+	if err := os.WriteFile(address, []byte(strings.Replace(p.Address("participants"), ":", "/", 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if p.Wait() != 1 || !strings.Contains(p.Stderr(), "bash exited with status 1") ||
+		strings.Contains(p.Stderr(), "cut short") {
+		t.Errorf("status %d: %s", p.Wait(), p.Stderr())
+	}
+}
+
+func TestSimClockNeedsAProgramAndTheLibrary(t *testing.T) {
+	t.Parallel()
+	for want, args := range map[string][]string{
+		"--sim-clock needs a program after --": {"run", "--sim-clock"},
+		"--sim-clock or --no-preload":          launching(":", "--sim-clock"),
+		"cannot be on sim time":                {"run", "--sim-clock", "--", rig.Binary(t), "version"},
+	} {
+		if p := rig.Run(t, "", args...); p.Wait() != 2 || !strings.Contains(p.Stderr(), want) {
+			t.Errorf("%s: status %d: %s", args, p.Wait(), p.Stderr())
+		}
+	}
+}

@@ -8,6 +8,9 @@ import (
 const (
 	folderPrefix = "fgtime-"
 	pageName     = "clock"
+	// Each program's files are named by its number and one of these.
+	simPageSuffix  = ".sim"
+	execPipeSuffix = ".execs"
 )
 
 // A folder is private to one session, and holds the files that it shares with its programs.

@@ -68,4 +68,9 @@ func isAbandoned(path string) bool {
 	return held != nil && held.Close() == nil
 }
 
-func isForeign(file os.DirEntry) bool { return file.Name() != pageName }
+func isForeign(file os.DirEntry) bool {
+	suffix := filepath.Ext(file.Name())
+	return file.Name() != pageName && suffix != simPageSuffix && suffix != execPipeSuffix
+}
+
+func makePipe(path string) error { return syscall.Mkfifo(path, 0o600) }

@@ -1,5 +1,5 @@
 // Package launch runs programs beside a session: the one after "--", and any number of named ones. Each gets the
-// clock page in its environment and, on Linux, the rig's clocks in place of the machine's.
+// clock page in its environment and, on Linux, the rig's clocks or sim time in place of the machine's.
 package launch
 
 import (
@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/units"
@@ -24,13 +26,22 @@ type Programs struct {
 	Main *exec.Cmd
 
 	settings
-	all []*Program
+	stepped *stepper.Feature
+	all     []*Program
 	// ending is closed when the session has ended, and has told its participants and the clock page so.
 	ending chan struct{}
 }
 
 // Declare declares the settings.
-func Declare(tree *props.Tree) *Programs { return &Programs{settings: declareSettings(tree)} }
+func Declare(tree *props.Tree, stepped *stepper.Feature) *Programs {
+	return &Programs{settings: declareSettings(tree), stepped: stepped}
+}
+
+// Stepped reports whether the settings put a program on sim time.
+func (ps *Programs) Stepped() bool {
+	all, _ := ps.read(ps.Main) // Rule reports a mistake.
+	return ps.simClock.Get() || slices.ContainsFunc(all, func(p *Program) bool { return p.clock == simClock })
+}
 
 // Rule is a [feature.Rule]. It does not look for the commands, which may be another machine's.
 func (ps *Programs) Rule() error {
@@ -45,6 +56,9 @@ func (ps *Programs) All() []*Program { return ps.all }
 // Prepare finds each program and the library to preload, and names a clock page if the settings do not.
 // It comes before the Start of every feature whose end a program may wait for.
 func (ps *Programs) Prepare(_ context.Context, env *feature.Env) (err error) {
+	if ps.simClock.Get() && ps.Main == nil {
+		return feature.BadInput(errors.New("--sim-clock needs a program after --; a named program takes clock: sim"))
+	}
 	ps.all, err = ps.read(ps.Main)
 	if err != nil || len(ps.all) == 0 {
 		return feature.BadInput(err)
@@ -66,7 +80,8 @@ func (ps *Programs) Prepare(_ context.Context, env *feature.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, p := range ps.all {
+	for i, p := range ps.all {
+		p.files = filepath.Join(folder.path, strconv.Itoa(i))
 		if err := p.prepare(env, pagePath); err != nil {
 			return feature.BadInput(err)
 		}
@@ -86,6 +101,12 @@ func (ps *Programs) Start(ctx context.Context, env *feature.Env) error {
 	}
 	endWait := units.FromSeconds(env.Tree.Get(stepper.Root + "end-wait-sec").Float())
 	for _, p := range ps.all {
+		if p.clock == simClock {
+			if err := p.startOnSimTime(ps.stepped, endWait); err != nil {
+				return err
+			}
+			continue
+		}
 		p.result = make(chan error, 1)
 		env.Go(func(context.Context) {
 			if p.awaitPage() && p.awaitOthers() {
@@ -128,9 +149,7 @@ func (ps *Programs) end() error {
 		if p.result == nil {
 			continue // The session's start failed.
 		}
-		if err := <-p.result; !errors.Is(context.Cause(p.env.Stopped()), err) {
-			errs = append(errs, err)
-		}
+		errs = append(errs, p.unreported(<-p.result))
 	}
 	return errors.Join(errs...)
 }

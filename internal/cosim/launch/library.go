@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/sha256"
@@ -28,7 +29,7 @@ const libraryName = "libfgtime-preload.so"
 var preloadSource embed.FS
 
 // compilerFlags are also in packaging/release.
-var compilerFlags = []string{"-std=gnu11", "-fvisibility=hidden"}
+var compilerFlags = []string{"-std=gnu11", "-fvisibility=hidden", "-pthread"}
 
 // libraryFor returns the library to preload into a program, or why none can be.
 func libraryFor(program string) (string, error) {
@@ -54,11 +55,15 @@ func libraryFor(program string) (string, error) {
 	return library, nil
 }
 
-// checkProgram refuses a program that would not use the library. A script passes, since it may start any program.
+// checkProgram refuses a program that would not use the library. A script is judged by its interpreter.
 func checkProgram(program string) error {
 	file, err := elf.Open(program)
 	if err != nil {
-		return nil // It is a script, or starting it will fail.
+		program = interpreterOf(program)
+		file, err = elf.Open(program)
+	}
+	if err != nil {
+		return nil // A shell runs it, or starting it will fail.
 	}
 	defer file.Close()
 	native := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH]
@@ -77,6 +82,21 @@ func checkProgram(program string) error {
 		return errors.New("it is set-user-ID or set-group-ID")
 	}
 	return nil
+}
+
+// interpreterOf returns the program on a script's first line, or "".
+func interpreterOf(script string) string {
+	file, err := os.Open(script)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _, _ := bufio.NewReader(file).ReadLine()
+	command, isScript := strings.CutPrefix(string(line), "#!")
+	if words := strings.Fields(command); isScript && len(words) > 0 {
+		return words[0]
+	}
+	return ""
 }
 
 // checkLoads tries the library in a shell. The loader's complaint would otherwise be the program's.

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,6 +37,7 @@ type Program struct {
 	// Args starts with the command. Env holds NAME=VALUE, added to this process's environment.
 	Args, Env []string
 	// BeforeStart, if set, is called just before the launch. It may wait until its context ends, and add to Args.
+	// A program on sim time gets no such call: no model could step while it waited.
 	BeforeStart func(context.Context)
 
 	name, folder string
@@ -46,9 +48,11 @@ type Program struct {
 	log        zerolog.Logger
 	path, page string
 	library    string // empty if none is preloaded
+	files      string // how the paths of its files in the session's folder begin
 
 	child      atomic.Pointer[process.Child]
 	askedToEnd atomic.Bool // by a signal that was passed on
+	refused    atomic.Bool // for starting a program that cannot be on sim time
 	result     chan error
 }
 
@@ -71,10 +75,52 @@ func (p *Program) prepare(env *feature.Env, page string) (err error) {
 	if p.clock == machineClock {
 		return nil
 	}
-	if p.library, err = libraryFor(p.path); err != nil {
-		p.keepsMachineClocks(p.Args[0], err)
+	p.library, err = libraryFor(p.path)
+	switch {
+	case err == nil:
+		return p.watchChildren()
+	case p.clock == simClock:
+		return cannotHaveSimTime(p.Args[0], err)
 	}
+	p.keepsMachineClocks(p.Args[0], err)
 	return nil
+}
+
+// watchChildren acts on each program that this one starts, and that the library cannot reach.
+func (p *Program) watchChildren() error {
+	var refusal error
+	pipe := p.files + execPipeSuffix
+	stop, err := watchExecs(pipe, func(file string, why error) {
+		if p.clock != simClock {
+			p.keepsMachineClocks(file, why)
+		} else if refusal == nil {
+			refusal = cannotHaveSimTime(fmt.Sprintf("%s, which %s starts,", file, p.name), why)
+			p.refused.Store(true)
+			p.env.Stop(refusal)
+			if child := p.child.Load(); child != nil {
+				child.Kill()
+			}
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("no pipe to hear what %s starts: %w", p.name, err)
+	}
+	p.Env = append(p.Env, "FGTIME_EXEC_PIPE="+pipe)
+	p.env.Defer(func() error {
+		if err := stop(); err != nil {
+			return err
+		}
+		return p.unreported(refusal)
+	})
+	return nil
+}
+
+// unreported returns err, unless the session was stopped with it and so reports it already.
+func (p *Program) unreported(err error) error {
+	if errors.Is(context.Cause(p.env.Stopped()), err) {
+		return nil
+	}
+	return err
 }
 
 // find returns the program's file. A relative path starts in the program's folder.
@@ -115,7 +161,8 @@ func (p *Program) start(variables ...string) (*process.Child, error) {
 	var options process.Options
 	if p.main != nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = p.main.Stdin, p.main.Stdout, p.main.Stderr
-		options.Foreground, options.Outlives = true, true
+		// Sim time ends with this process, so a program on it would wait for ever.
+		options.Foreground, options.Outlives = true, p.clock != simClock
 	} else {
 		options.Lines = func(line []byte) { p.log.Info().Msg(string(line)) }
 	}
@@ -124,7 +171,8 @@ func (p *Program) start(variables ...string) (*process.Child, error) {
 		return nil, p.cannotLaunch(err)
 	}
 	p.child.Store(child)
-	p.log.Info().Int("pid", child.Pid).Bool("rig_clocks", p.OnRigClocks()).Msg("launched")
+	p.log.Info().Int("pid", child.Pid).Bool("rig_clocks", p.OnRigClocks()).Bool("sim_clock", p.clock == simClock).
+		Msg("launched")
 	return child, nil
 }
 
@@ -143,9 +191,13 @@ func (p *Program) run(ending <-chan struct{}, endWait time.Duration) error {
 	if child.ExitsWithin(endWait) {
 		return p.exited(child.Status())
 	}
-	p.log.Warn().Msgf("the program is cut short: it still runs %v after the session's end (end-wait-sec)", endWait)
+	p.sayCutShort(endWait)
 	child.Terminate()
 	return nil
+}
+
+func (p *Program) sayCutShort(endWait time.Duration) {
+	p.log.Warn().Msgf("the program is cut short: it still runs %v after the session's end (end-wait-sec)", endWait)
 }
 
 // exited acts on the program's own exit, and returns its failure.

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -20,11 +21,12 @@ type clock string
 const (
 	machineClock clock = "machine"
 	rigClock     clock = "rig"
+	simClock     clock = "sim"
 )
 
 type settings struct {
-	noPreload props.Handle[bool]
-	named     props.Named
+	noPreload, simClock props.Handle[bool]
+	named               props.Named
 }
 
 func declareSettings(tree *props.Tree) settings {
@@ -34,10 +36,15 @@ func declareSettings(tree *props.Tree) settings {
 			Path: mainRoot + "no-preload", Access: props.Startup, Flag: "no-preload",
 			Meaning: "Leave the program after -- on this machine's clocks",
 		}),
+		simClock: props.Declare[bool](tree, props.Spec{
+			Path: mainRoot + "sim-clock", Access: props.Startup, Flag: "sim-clock",
+			Meaning: "Run the program after -- on sim time, and step it like a model",
+		}),
 		named: props.DeclareNamed(tree, namedRoot,
 			props.Spec{Path: "command[N]", Parse: asTyped, Meaning: "A program to run, and its arguments"},
 			props.Spec{
-				Path: "clock", Default: string(rigClock), Choices: []string{string(machineClock), string(rigClock)},
+				Path: "clock", Default: string(rigClock),
+				Choices: []string{string(machineClock), string(rigClock), string(simClock)},
 				Meaning: "What that program's clocks show",
 			},
 			props.Spec{Path: "folder", Meaning: "Its working directory; empty is the session's"},
@@ -47,11 +54,16 @@ func declareSettings(tree *props.Tree) settings {
 
 // read returns the programs that the settings ask for, with main first if there is one.
 func (s *settings) read(main *exec.Cmd) ([]*Program, error) {
+	if s.noPreload.Get() && s.simClock.Get() {
+		return nil, errors.New("give --sim-clock or --no-preload, not both")
+	}
 	var all []*Program
 	if main != nil {
 		p := &Program{Args: slices.Clone(main.Args), name: filepath.Base(main.Args[0]), clock: rigClock, main: main}
 		if s.noPreload.Get() {
 			p.clock = machineClock
+		} else if s.simClock.Get() {
+			p.clock = simClock
 		}
 		all = append(all, p)
 	}

@@ -42,7 +42,8 @@ func (p *Program) pass(sig os.Signal) {
 	child := p.child.Load()
 	if sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGHUP || sig == syscall.SIGQUIT {
 		p.askedToEnd.Store(true)
-		if child == nil {
+		// In a pause, a program on sim time might never get to its exit. The session's end lets its clocks run.
+		if child == nil || p.clock == simClock {
 			p.env.Stop(nil)
 		}
 	}

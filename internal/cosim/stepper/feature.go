@@ -39,7 +39,7 @@ type Feature struct {
 	sim                     *conductor.Conductor
 
 	stepper           *Stepper
-	onSetUp           []func(*Stepper) error
+	onSetUp, onOpen   []func(*Stepper) error
 	programs, joiners atomic.Bool // whether anything can be stepped, and whether it can join
 	unmarked          atomic.Bool // whether step records are written that cannot show an inexact row
 }
@@ -97,10 +97,20 @@ const MaxJoiners = 64
 
 // Reset is a [feature.Start] that forgets an earlier start, which failed. It comes before any Open.
 func (f *Feature) Reset(context.Context, *feature.Env) error {
-	f.stepper, f.onSetUp = nil, nil
+	f.stepper, f.onSetUp, f.onOpen = nil, nil, nil
 	f.programs.Store(false)
 	f.joiners.Store(false)
 	f.unmarked.Store(false)
+	return nil
+}
+
+// Need makes the session step, and has fn called before any model has a seat. A model then gives every
+// signal that fn asks for after each step. Call Need from a Start, before the phase in which models start.
+func (f *Feature) Need(fn func(*Stepper) error) error {
+	if f.stepper != nil {
+		return fn(f.stepper)
+	}
+	f.onOpen = append(f.onOpen, fn)
 	return nil
 }
 
@@ -172,6 +182,11 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 		return err
 	})
 	f.stepper = st
+	for _, fn := range f.onOpen {
+		if err := fn(st); err != nil {
+			return nil, err
+		}
+	}
 	return st, nil
 }
 
@@ -222,7 +237,8 @@ func (f *Feature) company() Company {
 // needed reports whether the session needs a Stepper.
 func (f *Feature) needed(with Company) bool {
 	hasEnd := f.steps.Get() > 0 || f.simSec.Get() > 0
-	return hasEnd || with.Programs || with.Group || f.recordsSteps() || len(f.connections.Get()) > 0
+	return hasEnd || with.Programs || with.Group || f.recordsSteps() || len(f.connections.Get()) > 0 ||
+		len(f.onOpen) > 0
 }
 
 // Start comes after that of every feature that calls Open.
@@ -269,7 +285,7 @@ func (f *Feature) checkPace(p props.Pending, with Company) error {
 	case f.steps.Get() > 0 && f.simSec.Get() > 0:
 		return errors.New("give --steps or --sim-sec, not both")
 	case p.Value(f.fast.Node).Bool() && !with.Programs && !with.Group:
-		return errors.New("--fast needs --fmu, --jsbsim or --participants, whose answers set the pace")
+		return errors.New("--fast needs --fmu, --jsbsim or --participants, or a program on --sim-clock, to set the pace")
 	}
 	return nil
 }

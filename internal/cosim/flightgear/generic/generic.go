@@ -19,11 +19,11 @@ import (
 type Tap func(addr string) func(steadyclock.Instant)
 
 type service struct {
-	options  props.List
-	fgRoot   props.Handle[string]
-	tap      Tap
-	stepped  *stepper.Feature
-	channels []link
+	options, simOptions props.List
+	fgRoot              props.Handle[string]
+	tap                 Tap
+	stepped             *stepper.Feature
+	channels            []link
 }
 
 // A link is one channel: an option with its definition.
@@ -41,6 +41,11 @@ func Declare(tree *props.Tree, tap Tap, stepped *stepper.Feature) (check, in, ou
 			Path: "/sim/time/generic/channel[N]", Flag: "generic",
 			Metavar: "CHANNEL", Parse: channel.Checker(parseOption),
 			Meaning: "A generic protocol channel, such as socket,out,60,HOST,PORT,udp,timestamp",
+		}),
+		simOptions: props.DeclareList(tree, props.Spec{
+			Path: "/sim/time/generic/sim-channel[N]", Flag: "sim-generic",
+			Metavar: "CHANNEL", Parse: channel.Checker(parseSimOption),
+			Meaning: "A generic channel whose rate counts sim time, and whose records belong to steps",
 		}),
 		fgRoot: props.Declare[string](tree, props.Spec{
 			Path: "/sim/fg-root", Access: props.Startup, Flag: "fg-root", Metavar: "DIR",
@@ -80,10 +85,18 @@ func (g *service) startOut(_ context.Context, env *feature.Env) error {
 	// UDP outputs start first, so that each frame sends them first: their delay matters most.
 	for _, datagrams := range []bool{true, false} {
 		for _, c := range g.channels {
-			if c.out && (c.medium == udp) == datagrams {
+			if c.out && !c.onSimTime && (c.medium == udp) == datagrams {
 				if err := startOutput(env, c); err != nil {
 					return feature.BadInput(err)
 				}
+			}
+		}
+	}
+	for _, c := range g.channels {
+		if c.out && c.onSimTime {
+			err := g.stepped.Need(func(st *stepper.Stepper) error { return feature.BadInput(sendOnSteps(env, st, c)) })
+			if err != nil {
+				return err
 			}
 		}
 	}
@@ -93,11 +106,18 @@ func (g *service) startOut(_ context.Context, env *feature.Env) error {
 // load reads every definition before anything is opened, so that a mistake leaves all files untouched.
 func (g *service) load(env *feature.Env) error {
 	g.channels = nil
-	for _, text := range g.options.Get() {
-		o, _ := parseOption(text) // The tree has checked it.
+	if err := g.loadList(env, "--generic", g.options, parseOption); err != nil {
+		return err
+	}
+	return g.loadList(env, "--sim-generic", g.simOptions, parseSimOption)
+}
+
+func (g *service) loadList(env *feature.Env, flag string, list props.List, parse func(string) (option, error)) error {
+	for _, text := range list.Get() {
+		o, _ := parse(text) // The tree has checked it.
 		def, err := Load(o.definition, g.fgRoot.Get(), append([]string{env.Sources.File}, env.Sources.Files...)...)
 		if err != nil {
-			return fmt.Errorf("--generic %s: %w", text, err)
+			return fmt.Errorf("%s %s: %w", flag, text, err)
 		}
 		l, err := def.layout(o.out)
 		if err != nil {

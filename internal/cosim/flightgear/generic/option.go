@@ -29,6 +29,8 @@ type option struct {
 	target     string
 	definition string
 	passes     int
+	// onSimTime marks a --sim-generic, whose rate counts sim time.
+	onSimTime bool
 }
 
 func (o option) name() string {
@@ -67,6 +69,14 @@ func parseOption(text string) (o option, err error) {
 		err = errors.New("the protocol is not udp or tcp")
 	default:
 		o.target, err = channel.Address(f[3], f[4], o.out)
+	}
+	return o, err
+}
+
+func parseSimOption(text string) (option, error) {
+	o, err := parseOption(text)
+	if o.onSimTime = true; err == nil && o.medium == tcp {
+		err = errors.New("TCP cannot tie a record to a step: use udp or a file")
 	}
 	return o, err
 }

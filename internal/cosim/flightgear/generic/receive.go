@@ -10,7 +10,6 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
-	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/cosim/channel"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -34,11 +33,22 @@ func (g *service) startInput(ctx context.Context, env *feature.Env, c link) erro
 	}
 	if c.medium == file {
 		p, err := openPlayback(ctx, env, c, in)
+		if err == nil && c.onSimTime {
+			return g.stepped.Need(func(st *stepper.Stepper) error { return feature.BadInput(p.playOnSteps(env, st)) })
+		}
 		g.stepped.OnSetUp(func(st *stepper.Stepper) error { return p.play(ctx, env, st) })
 		return feature.BadInput(err)
 	}
-	g.stepped.OnSetUp(in.announce)
-	r := &receiver{env: env, in: in, timeout: max(2*time.Second, units.FromSeconds(c.rate.Seconds(3)))}
+	if c.onSimTime {
+		return g.stepped.Need(func(st *stepper.Stepper) error { return receiveOnSteps(env, st, c, in) })
+	}
+	g.stepped.OnSetUp(func(st *stepper.Stepper) error {
+		if st != nil {
+			in.warnOfRealTime(env, st, c)
+		}
+		return in.announce(st)
+	})
+	r := &receiver{env: env, in: in, timeout: silenceLimit(c.rate)}
 	if c.medium == udp {
 		err = r.listenUDP(c.target, g.tap(c.target))
 	} else {

@@ -1,23 +1,13 @@
-/* Replaces the functions that take an absolute time. The program computes that time on the rig's clocks, and the
- * kernel waits on the host's, so each deadline is translated back. */
-#include "rig.h"
+/* Replaces the sleeps, and the functions that take an absolute time. The program computes that time on the rig's
+ * clocks, and the kernel waits on the host's. So each deadline is translated back, or on sim time left to fgtime. */
+#include "sim.h"
 
 #include <mqueue.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
-#include <sys/timerfd.h>
 #include <threads.h>
-
-/* A deadline this late, in seconds, means "never", and would overflow in nanoseconds. */
-#define NEVER INT64_C(7000000000)
-
-/* Reports whether a time is valid, and is not "never". */
-static int is_finite(const struct timespec *t)
-{
-	return t && fgtime_within_(t->tv_sec, 0, NEVER) && fgtime_within_(t->tv_nsec, 0, FGTIME_BILLION_ - 1);
-}
 
 /* A wait for a deadline of the rig's. */
 struct wait {
@@ -25,20 +15,20 @@ struct wait {
 	const struct timespec *deadline;
 	int64_t left; /* when the wait began; 0 if the deadline is passed on as it is, or has passed */
 	struct timespec on_host;
+	struct sim_wait sim;
 };
 
 /* Returns the deadline to give to the kernel. An invalid one is left for the C library to refuse. */
 static const struct timespec *begin(struct wait *w, clockid_t clock, const struct timespec *deadline)
 {
-	w->clock = clock;
-	w->deadline = deadline;
-	w->left = 0;
+	*w = (struct wait){.clock = clock, .deadline = deadline};
+	if (on_sim_time() && is_valid(deadline) && is_rig_clock(clock))
+		return sim_begin(&w->sim, sim_deadline(clock, deadline));
 	if (!is_finite(deadline) || !is_rig_clock(clock))
 		return deadline;
 	int64_t left = to_ns(deadline) - rig_now(clock);
 	w->left = fgtime_max_(0, left);
-	/* A timer takes 0 as an order to stop. */
-	w->on_host = to_timespec(fgtime_max_(1, host_now(clock) + (left > 0 ? host_span(left) : left)));
+	w->on_host = to_timespec(host_deadline(clock, left));
 	return &w->on_host;
 }
 
@@ -52,25 +42,39 @@ static int ended_early(const struct wait *w)
 	return left > 0 && left <= w->left / 2 + 1000;
 }
 
-/* Condition variables and timers do not tell their clock. The wall and monotonic clocks are decades apart,
- * so the deadline shows which one it was computed on. */
-static clockid_t clock_of(const struct timespec *deadline)
+/* Ends a wait on a condition variable, and reports whether it timed out too early. Waiting again could miss a
+ * signal, so the caller reports that as a spurious wake-up. */
+static int end_condition(struct wait *w, int timed_out)
 {
-	if (!is_rig_clock(CLOCK_REALTIME))
-		return CLOCK_REALTIME;
-	int64_t halfway = (rig_now(CLOCK_REALTIME) / 2 + rig_now(CLOCK_MONOTONIC) / 2) / FGTIME_BILLION_;
-	return deadline->tv_sec >= halfway ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+	if (sim_end(&w->sim))
+		return timed_out && sim_now(CLOCK_MONOTONIC) < w->sim.deadline;
+	return timed_out && ended_early(w);
 }
 
-/* The body of a function that can be called again after a timeout. `call` takes the deadline as `at`. */
+/* The body of a function that can be called again after a timeout. `call` takes the deadline as `at`. When
+ * fgtime's signal has cut the call short, the next call has a deadline that has passed, and times out at once. */
 #define WAIT(clock, call, timed_out) \
 	for (;;) { \
 		struct wait w; \
 		const struct timespec *at = begin(&w, clock, deadline); \
 		__typeof__(call) result = call; \
-		if (!(timed_out) || !ended_early(&w)) \
+		int was_cut = result < 0 && (errno == EINTR || errno == EINVAL); \
+		int again = sim_end(&w.sim) ? (timed_out) || was_cut : (timed_out) && ended_early(&w); \
+		if (!again) \
 			return result; \
 	}
+
+static int is_over(const struct wait *w, const struct timespec *at)
+{
+	return on_sim_time() && at != w->deadline && at->tv_sec == SIM_OVER;
+}
+
+/* Returns the timeout for a call that does not sleep at all when it is 0. */
+static const struct timespec *for_kernel(const struct wait *w, const struct timespec *at)
+{
+	static const struct timespec zero;
+	return is_over(w, at) ? &zero : at;
+}
 
 #define RETURNS_ERROR (result == ETIMEDOUT)
 #define SETS_ERRNO (result < 0 && errno == ETIMEDOUT)
@@ -117,17 +121,16 @@ EXPORT int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, 
 {
 	struct wait w;
 	int result = REAL(pthread_cond_clockwait)(cond, mutex, clock, begin(&w, clock, deadline));
-	return result == ETIMEDOUT && ended_early(&w) ? 0 : result;
+	return end_condition(&w, result == ETIMEDOUT) ? 0 : result;
 }
 #endif
 
-/* Waiting again could miss a signal, so a condition variable reports an early timeout as a spurious wake-up. */
 FIND(pthread_cond_timedwait)
 EXPORT int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex, const struct timespec *deadline)
 {
 	struct wait w;
 	int result = REAL(pthread_cond_timedwait)(cond, mutex, begin(&w, clock_of(deadline), deadline));
-	return result == ETIMEDOUT && ended_early(&w) ? 0 : result;
+	return end_condition(&w, result == ETIMEDOUT) ? 0 : result;
 }
 
 FIND(cnd_timedwait)
@@ -135,7 +138,7 @@ EXPORT int cnd_timedwait(cnd_t *cond, mtx_t *mutex, const struct timespec *deadl
 {
 	struct wait w;
 	int result = REAL(cnd_timedwait)(cond, mutex, begin(&w, CLOCK_REALTIME, deadline));
-	return result == thrd_timedout && ended_early(&w) ? thrd_success : result;
+	return end_condition(&w, result == thrd_timedout) ? thrd_success : result;
 }
 
 FIND(pthread_timedjoin_np)
@@ -148,26 +151,39 @@ FIND(mq_timedsend)
 EXPORT int mq_timedsend(mqd_t queue, const char *message, size_t size, unsigned priority,
                         const struct timespec *deadline)
 {
-	WAIT(CLOCK_REALTIME, REAL(mq_timedsend)(queue, message, size, priority, at), SETS_ERRNO)
+	WAIT(CLOCK_REALTIME, REAL(mq_timedsend)(queue, message, size, priority, for_kernel(&w, at)), SETS_ERRNO)
 }
 
 FIND(mq_timedreceive)
 EXPORT ssize_t mq_timedreceive(mqd_t queue, char *message, size_t size, unsigned *priority,
                                const struct timespec *deadline)
 {
-	WAIT(CLOCK_REALTIME, REAL(mq_timedreceive)(queue, message, size, priority, at), SETS_ERRNO)
+	WAIT(CLOCK_REALTIME, REAL(mq_timedreceive)(queue, message, size, priority, for_kernel(&w, at)), SETS_ERRNO)
 }
 
 FIND(clock_nanosleep)
+static int sleep_until_sim(int64_t deadline)
+{
+	while (sim_now(CLOCK_MONOTONIC) < deadline) {
+		struct sim_wait w;
+		int result = REAL(clock_nanosleep)(CLOCK_MONOTONIC, TIMER_ABSTIME, sim_begin_turn(&w, deadline), NULL);
+		if (!sim_end(&w))
+			return result;
+	}
+	return 0;
+}
+
 static int sleep_until(clockid_t clock, const struct timespec *deadline)
 {
+	if (on_sim_time())
+		return sleep_until_sim(sim_deadline(clock, deadline));
 	WAIT(clock, REAL(clock_nanosleep)(clock, TIMER_ABSTIME, at, NULL), result == 0)
 }
 
 /* A relative sleep lasts its length on the rig's clock too, because C++'s sleep_until is made of one. */
 static int sleep_for(const struct timespec *length, struct timespec *rest)
 {
-	int64_t end = rig_now(CLOCK_MONOTONIC) + to_ns(length);
+	int64_t end = on_sim_time() ? sim_after(length) : rig_now(CLOCK_MONOTONIC) + to_ns(length);
 	struct timespec deadline = to_timespec(end);
 	int result = sleep_until(CLOCK_MONOTONIC, &deadline);
 	if (result == EINTR && rest)
@@ -177,11 +193,13 @@ static int sleep_for(const struct timespec *length, struct timespec *rest)
 
 EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *when, struct timespec *rest)
 {
-	if ((clock != CLOCK_MONOTONIC && clock != CLOCK_REALTIME) || !is_rig_clock(clock) || !is_finite(when))
+	int can_sleep = clock != CLOCK_MONOTONIC_COARSE && clock != CLOCK_REALTIME_COARSE && clock != CLOCK_MONOTONIC_RAW;
+	int is_sim_time = flags & TIMER_ABSTIME ? on_sim_time() && is_valid(when) : is_sim_span(when);
+	if (!can_sleep || !is_rig_clock(clock) || !(is_finite(when) || is_sim_time))
 		return REAL(clock_nanosleep)(clock, flags, when, rest);
 	if (!(flags & TIMER_ABSTIME))
 		return sleep_for(when, rest);
-	if (clock == CLOCK_MONOTONIC && sleep_to_frame(to_ns(when)))
+	if (clock == CLOCK_MONOTONIC && !on_sim_time() && sleep_to_frame(to_ns(when)))
 		return 0;
 	return sleep_until(clock, when);
 }
@@ -195,37 +213,62 @@ EXPORT int nanosleep(const struct timespec *length, struct timespec *rest)
 	return -1;
 }
 
-/* Returns a timer's setting on the host's clock. A timer on a clock that is not replaced, such as CLOCK_BOOTTIME,
- * is taken for a monotonic one, and is then off by what the rig's clock has gained on the host's. */
-static const struct itimerspec *on_host(int absolute, const struct itimerspec *setting, struct itimerspec *copy)
+/* The C library's own sleeps do not call nanosleep by its public name. */
+EXPORT int usleep(useconds_t microseconds)
 {
-	struct wait w;
-	if (!absolute || !setting || (setting->it_value.tv_sec == 0 && setting->it_value.tv_nsec == 0))
-		return setting;
-	copy->it_interval = setting->it_interval;
-	copy->it_value = *begin(&w, clock_of(&setting->it_value), &setting->it_value);
-	return copy;
+	struct timespec length = to_timespec(microseconds * INT64_C(1000));
+	return nanosleep(&length, NULL);
 }
 
-FIND(timerfd_settime)
-EXPORT int timerfd_settime(int timer, int flags, const struct itimerspec *setting, struct itimerspec *old)
+EXPORT unsigned sleep(unsigned seconds)
 {
-	struct itimerspec copy;
-	return REAL(timerfd_settime)(timer, flags, on_host(flags & TFD_TIMER_ABSTIME, setting, &copy), old);
+	struct timespec rest = {.tv_sec = seconds};
+	return nanosleep(&rest, &rest) == 0 ? 0 : (unsigned)rest.tv_sec;
 }
 
-FIND(timer_settime)
-EXPORT int timer_settime(timer_t timer, int flags, const struct itimerspec *setting, struct itimerspec *old)
+EXPORT int thrd_sleep(const struct timespec *length, struct timespec *rest)
 {
-	struct itimerspec copy;
-	return REAL(timer_settime)(timer, flags, on_host(flags & TIMER_ABSTIME, setting, &copy), old);
+	int error = clock_nanosleep(CLOCK_MONOTONIC, 0, length, rest);
+	return error == 0 ? 0 : error == EINTR ? -1 : -2;
+}
+
+/* These two take a relative timeout. The one that sim_begin gives is "never" until it is over, which suits them too. */
+FIND(sigtimedwait)
+EXPORT int sigtimedwait(const sigset_t *signals, siginfo_t *info, const struct timespec *length)
+{
+	if (!is_sim_span(length))
+		return REAL(sigtimedwait)(signals, info, length);
+	sigset_t theirs = *signals;
+	sigdelset(&theirs, SIM_WAKE);
+	struct timespec end = to_timespec(sim_after(length)), *deadline = &end;
+	WAIT(CLOCK_MONOTONIC, REAL(sigtimedwait)(&theirs, info, for_kernel(&w, at)), result < 0 && errno == EAGAIN)
+}
+
+REPLACE(int, semtimedop, (int set, void *operations, size_t count, const struct timespec *length))
+{
+	if (!is_sim_span(length))
+		return NEXT(semtimedop)(set, operations, count, length);
+	struct sim_wait w;
+	const struct timespec *at = sim_begin(&w, sim_after(length));
+	int result = NEXT(semtimedop)(set, operations, count, w.slot ? at : length);
+	if (sim_end(&w) && result < 0)
+		errno = EAGAIN;
+	return result;
 }
 
 /* From linux/futex.h, which a minimal C installation lacks. */
-enum { FUTEX_WAIT_BITSET = 9, FUTEX_COMMAND = 127, FUTEX_CLOCK_REALTIME = 256 };
+enum { FUTEX_WAIT = 0, FUTEX_WAIT_BITSET = 9, FUTEX_COMMAND = 127, FUTEX_CLOCK_REALTIME = 256 };
+
+FIND(syscall)
+static long wait_on_futex(const struct wait *w, const long a[6], const struct timespec *at)
+{
+	if (!is_over(w, at))
+		return REAL(syscall)(SYS_futex, a[0], a[1], a[2], at, a[4], a[5]);
+	errno = __atomic_load_n((const uint32_t *)a[0], __ATOMIC_ACQUIRE) == (uint32_t)a[2] ? ETIMEDOUT : EAGAIN;
+	return -1;
+}
 
 /* The C++ and Rust libraries wait on futexes, and some read the clock, through syscall. */
-FIND(syscall)
 EXPORT long syscall(long number, ...)
 {
 	long a[6];
@@ -237,10 +280,16 @@ EXPORT long syscall(long number, ...)
 
 	if (number == SYS_clock_gettime && is_rig_clock((clockid_t)a[0]))
 		return clock_gettime((clockid_t)a[0], (struct timespec *)a[1]);
+	if (number == SYS_nanosleep && on_sim_time())
+		return nanosleep((const struct timespec *)a[0], (struct timespec *)a[1]);
+	if (number == SYS_futex && (a[1] & FUTEX_COMMAND) == FUTEX_WAIT && is_sim_span((void *)a[3])) {
+		struct timespec end = to_timespec(sim_after((const struct timespec *)a[3])), *deadline = &end;
+		WAIT(CLOCK_MONOTONIC, wait_on_futex(&w, a, at), SETS_ERRNO)
+	}
 	if (number == SYS_futex && (a[1] & FUTEX_COMMAND) == FUTEX_WAIT_BITSET) {
 		const struct timespec *deadline = (const struct timespec *)a[3];
 		clockid_t clock = a[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-		WAIT(clock, REAL(syscall)(number, a[0], a[1], a[2], at, a[4], a[5]), SETS_ERRNO)
+		WAIT(clock, wait_on_futex(&w, a, at), SETS_ERRNO)
 	}
 	return REAL(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
