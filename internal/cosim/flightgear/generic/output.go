@@ -69,15 +69,7 @@ func startOutput(env *feature.Env, c link) (err error) {
 	if c.medium != tcp {
 		o.preamble = []byte(c.preamble)
 	}
-	env.Defer(func() error {
-		if c.postamble != "" && o.beat.sequence > 0 {
-			o.outlet.Send([]byte(c.postamble))
-		}
-		if err := o.outlet.Close(); err != nil {
-			return fmt.Errorf("generic output %s: %w", c.name(), err)
-		}
-		return nil
-	})
+	env.Defer(func() error { return closeOutlet(o.outlet, c, o.beat.sequence > 0) })
 	if caveat := channel.Caveat(c.rate, env.TM.Config()); caveat != "" {
 		env.Log.Warn().Str("link", c.name()).Msg(caveat)
 	}
@@ -98,6 +90,17 @@ func sourceOf(env *feature.Env, c *chunk) (source, error) {
 	}
 	bound, err := bind(env, c.path)
 	return func(b *beat) props.Value { return env.Outgoing(bound.node.Load(), b.Instant) }, err
+}
+
+// closeOutlet ends an output, with its postamble if it has sent anything.
+func closeOutlet(o outlet.Outlet, c link, begun bool) error {
+	if c.postamble != "" && begun {
+		o.Send([]byte(c.postamble))
+	}
+	if err := o.Close(); err != nil {
+		return fmt.Errorf("generic output %s: %w", c.name(), err)
+	}
+	return nil
 }
 
 func openOutlet(env *feature.Env, c link) (outlet.Outlet, error) {

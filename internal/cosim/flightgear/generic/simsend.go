@@ -82,21 +82,15 @@ func (o *stepOutput) sourceOf(
 	n := b.node.Load()
 	if n == nil {
 		// It is in one of the session's own tables, whose rows appear later.
-		return func(stepper.Moment) props.Value { return b.value() }, nil
+		return func(stepper.Moment) (v props.Value) {
+			if n := b.node.Load(); n != nil {
+				v = n.Value()
+			}
+			return v
+		}, nil
 	}
 	signal, err := st.Signal(n)
 	return func(stepper.Moment) props.Value { return signal.Value() }, err
-}
-
-// closeOutlet ends an output, with its postamble if it has sent anything.
-func closeOutlet(o outlet.Outlet, c link, begun bool) error {
-	if c.postamble != "" && begun {
-		o.Send([]byte(c.postamble))
-	}
-	if err := o.Close(); err != nil {
-		return fmt.Errorf("generic output %s: %w", c.name(), err)
-	}
-	return nil
 }
 
 // send makes the step wait for a file that cannot keep up.
