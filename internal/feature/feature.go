@@ -59,8 +59,8 @@ type Env struct {
 	TM *timemanager.TimeManager
 	// Frames has each frame before any hook of TM runs.
 	Frames *props.Stream[timemanager.Frame]
-	// Viewed gives what the session's view shows of a property on a tick, or the zero Value. It is nil without a view.
-	Viewed func(*props.Node, steadyclock.Instant) props.Value
+	// View is nil without --view.
+	View View
 	// WarmUp is whether to warm the path of outgoing datagrams.
 	WarmUp props.Handle[bool]
 	// Stdout is where an output named "-" goes.

@@ -131,9 +131,10 @@ func (s *service) start(ctx context.Context, env *feature.Env) error {
 	if err != nil {
 		return feature.BadInput(err)
 	}
+	watched := func(n *props.Node) bool { return st.Watches(n) || env.Viewed(n) }
 	for _, m := range s.models {
 		d := &driver{
-			instance: newInstance(m, program, st.Watches, env.Log.With().Str("fmu", m.name).Logger()),
+			instance: newInstance(m, program, watched, env.Log.With().Str("fmu", m.name).Logger()),
 			model:    m, stepper: st, health: env.Link("fmu", m.name), batch: 1,
 		}
 		if err := d.launch(ctx); ctx.Err() != nil {

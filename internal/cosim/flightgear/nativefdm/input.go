@@ -52,8 +52,8 @@ func startInput(env *feature.Env, o option) error {
 		fresh := in.playout.play(f.Instant, values)
 		in.mu.Unlock()
 		for i, n := range *nodes.Load() {
-			if fresh && n != nil && values[i].Type() != props.None && values[i] != n.Value() {
-				_ = n.Set(values[i]) // A signal of another type keeps its value.
+			if fresh && n != nil && values[i].Type() != props.None {
+				n.Publish(values[i]) // Set would cut a latitude to a whole number, if its start value was one.
 			}
 		}
 	})

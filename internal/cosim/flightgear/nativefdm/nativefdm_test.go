@@ -195,14 +195,15 @@ func TestOneSessionFeedsAnother(t *testing.T) {
 	for _, protocol := range []string{"udp", "tcp"} {
 		receiver, err := start(t, channelIs+"socket,in,60,,0,"+protocol)
 		check(t, err)
+		check(t, receiver.Tree.Set("/position/altitude-ft", props.Of(0)))
 		_, port, _ := net.SplitHostPort(receiver.Addr(serviceName).String())
 		sender, err := start(t, channelIs+"Socket, OUT, 60, 127.0.0.1, "+port+", "+protocol,
-			"/position/altitude-ft=1000", "/gear/gear[1]/wow=true")
+			"/position/altitude-ft=1000.5", "/gear/gear[1]/wow=true")
 		check(t, err)
 		rig.Eventually(t, "a packet over "+protocol, func() bool {
 			sender.Frame()
 			receiver.Frame()
-			return math.Abs(receiver.Tree.Get("/position/altitude-ft").Float()-1000) < 1e-9
+			return math.Abs(receiver.Tree.Get("/position/altitude-ft").Float()-1000.5) < 1e-9
 		})
 		if tree := receiver.Tree; !tree.Get("/gear/gear[1]/wow").Bool() || tree.Get("/gear/gear[2]/wow").Type() != props.None {
 			t.Errorf("over %s the wheels are wrong", protocol)

@@ -126,7 +126,7 @@ func (l *link) poll() {
 	case len(missing) == len(v.paths):
 		l.health.Set(outlet.Waiting, "no values have come yet")
 	case quality == Starved && 2*fresh.starved > fresh.frames:
-		l.health.Set(outlet.Down, "its values are late or have stopped coming, so it stands still")
+		l.health.Set(outlet.Down, "its values are late or have stopped coming")
 	default:
 		l.health.Set(outlet.Up, "")
 	}

@@ -117,8 +117,7 @@ func (f *Feature) Start(_ context.Context, env *feature.Env) error {
 		f.remote.Follow(v.paths, v.takeShared)
 	}
 	env.TM.Every(steadyclock.Rate{}, v.frame)
-	env.Viewed = v.value
-	f.view = v
+	f.view, env.View = v, v
 	return nil
 }
 
@@ -192,8 +191,9 @@ func (v *View) sampleOutgoing(at steadyclock.Instant) {
 	v.outgoingAt = at
 }
 
-// value is the session's [feature.Env.Viewed]. All values of one tick come from one sample.
-func (v *View) value(n *props.Node, tick steadyclock.Instant) props.Value {
+// Value returns what the view shows of a property on a tick, or the zero Value.
+// All values of one tick come from one sample.
+func (v *View) Value(n *props.Node, tick steadyclock.Instant) props.Value {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if tick > v.outgoingAt {

@@ -1,0 +1,138 @@
+//go:build peers && linux
+
+package view_test
+
+import (
+	"math"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fgtime/fgtime/tests/rig"
+	"github.com/fgtime/fgtime/tests/syncrig"
+)
+
+// The shares of rough frames are the benchmark's to measure. A busy machine holds the model up now and then,
+// so this test waits for stretches without a fault, which a feed that races FlightGear's tick would not give.
+func TestTwoFlightGearsShowOneFlight(t *testing.T) {
+	c := newCockpit(t, "--native-fdm=socket,in,120,127.0.0.1,5510,udp", "--native-fdm=socket,out,30,127.0.0.1,5511,udp")
+	for _, v := range []*view{c.own, c.remote} {
+		f := v.await("the start", func(f frame) bool { return math.Abs(f.altitude-10000) < 0.1 })
+		if math.Abs(f.startLongitude+30) > 1e-6 {
+			t.Errorf("FlightGear started at the longitude %v", f.startLongitude)
+		}
+	}
+
+	c.own.Do("resume")
+	c.flies(t, "at first")
+	c.faults.Store(&faults{loss: 0.02, jitter: 15 * time.Millisecond})
+	c.setDelay("150")
+	for _, speed := range []string{"0.3", "4"} {
+		c.own.Do("speed", speed)
+		c.flies(t, "with loss and jitter at speed "+speed)
+	}
+	c.faults.Store(&faults{})
+
+	c.own.Do("set", "/test/text", "it's 1, 2; 3")
+	c.remote.await("a text", func(f frame) bool { return f.heard == 1 })
+	c.own.Do("pause")
+	c.settles(t)
+	c.exchangesNativeFDM(t)
+
+	from := len(c.remote.read())
+	c.own.Do("reset")
+	c.remote.await("the reset", func(f frame) bool { return f.sim == 0 && math.Abs(f.altitude-10000) < 0.1 })
+	for _, f := range c.remote.frames[from:] {
+		if f.altitude > 10000.1 && f.altitude < c.remote.frames[from-1].altitude-0.1 {
+			t.Errorf("a frame was shown between the two runs: %+v", f)
+		}
+	}
+
+	c.own.Do("set", "/test/text", "exit")
+	c.own.Do("step")
+	for _, v := range []*view{c.remote, c.own} {
+		v.Wait() // FlightGear often crashes at the very end.
+		if saved, err := os.ReadFile(v.settings); err != nil || string(saved) != savedSettings {
+			t.Errorf("FlightGear's saved settings have become %.300s (%v)", saved, err)
+		}
+	}
+}
+
+func (c *cockpit) flies(t *testing.T, when string) {
+	t.Helper()
+	rig.Eventually(t, "smooth views that agree "+when, func() bool {
+		remote := c.remote.next(150)
+		judged, rough := roughness(remote)
+		shared, different := disagreement(c.own.read(), remote)
+		sent, otherwise := disagreement(c.output.read(), remote)
+		t.Logf("%s: %d of %d frames are rough; %d of %d differ from the other view, and %d of %d from the output",
+			when, rough, judged, different, shared, otherwise, sent)
+		return judged >= 50 && shared >= 30 && sent >= 30 && rough+different+otherwise == 0
+	})
+}
+
+// settles waits until the views and the output show the paused step.
+func (c *cockpit) settles(t *testing.T) {
+	t.Helper()
+	paused := c.own.Await("the pause", func(f syncrig.Frame) bool { return f.Paused })
+	for _, l := range []*log{c.own.log, c.remote.log, c.output} {
+		l.await("the paused step", func(f frame) bool {
+			altitude := number(t, c.own.Do("get", "/position/altitude-ft"))
+			return math.Abs(f.altitude-altitude) < 1e-4 && math.Abs(f.sim-c.own.Next().Sim) < 1.0/120 && f.sim >= paused.Sim-1.0/120
+		})
+	}
+}
+
+func (c *cockpit) exchangesNativeFDM(t *testing.T) {
+	t.Helper()
+	shown := c.remote.next(1)[0]
+	reader := c.machines[1].Start(t, "--native-fdm", "socket,in,30,,5511,udp")
+	defer reader.Kill()
+	rig.Eventually(t, "FlightGear's packets", func() bool {
+		return linkOf(reader, "native-fdm-in", "state") == "up"
+	})
+	for path, want := range map[string]float64{
+		"/position/altitude-ft": shown.altitude, "/position/longitude-deg": shown.longitude,
+		"/orientation/heading-deg": number(t, c.own.Do("get", "/orientation/heading-deg")),
+	} {
+		if got := number(t, reader.Do("get", path)); math.Abs(got-want) > 1e-3 {
+			t.Errorf("FlightGear's packets give %s as %v, not %v", path, got, want)
+		}
+	}
+	writer := c.machines[1].Start(t, "--native-fdm", "socket,out,30,,5510,udp", "--prop", "/engines/engine[1]/rpm=2400",
+		"--prop", "/position/longitude-deg=-30", "--prop", "/position/latitude-deg=10")
+	defer writer.Kill()
+	c.remote.await("FlightGear to take our packets", func(f frame) bool { return f.rpm == 2400 })
+}
+
+// JSBSim sends 25 packets a second by its own clock, and nothing steps it.
+func TestJSBSimsOwnPacketsFeedAViewOnAnotherMember(t *testing.T) {
+	port, output := rig.FreePort(t, "udp"), newLog(t)
+	key := rig.File(t, "rig.key", rig.Run(t, "", "keygen").Stdout())
+	owner := syncrig.Start(t, "--group", "127.0.0.1:7946", "--key-file", key,
+		"--native-fdm", "socket,in,25,,"+port+",udp", "--share", "/position")
+	owner.Next()
+	syncrig.Start(t, "--group", "127.0.0.1:7947", "--join", "127.0.0.1:7946", "--key-file", key,
+		"--view", "/position", output.flag()).Next()
+	command := append(jsbsim(t, strings.NewReplacer(`<input port="15137" action="BLOCKING_INPUT"/>`,
+		`<output type="FLIGHTGEAR" name="127.0.0.1" port="`+port+`" protocol="UDP" rate="25"/>`)), "--realtime", "--nice")
+	rig.StartCommand(t, exec.Command(command[0], command[1:]...))
+
+	if f := output.await("the climb", func(f frame) bool { return f.altitude > 10200 }); math.Abs(f.longitude+30) > 0.01 {
+		t.Errorf("the longitude is %v", f.longitude)
+	}
+	rig.Eventually(t, "an even climb", func() bool {
+		judged, rough := roughness(output.next(150))
+		t.Logf("%d of %d frames are rough", rough, judged)
+		return judged >= 50 && rough == 0
+	})
+	climb := number(t, owner.Do("get", "/velocities/vertical-speed-fps"))
+	if down := number(t, owner.Do("get", "/velocities/speed-down-fps")); climb < 150 || math.Abs(climb+down) > 20 {
+		t.Errorf("it climbs at %v ft/s, and goes down at %v", climb, down)
+	}
+	if malformed := linkOf(owner, "native-fdm-in", "malformed"); malformed != "0" {
+		t.Errorf("%s packets were malformed", malformed)
+	}
+}
