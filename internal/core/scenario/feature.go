@@ -103,7 +103,7 @@ func (f *Feature) Load(env *feature.Env, variables Variables) (err error) {
 	f.playing.Store(false)
 	f.stepless.Store(false)
 	env.Tree.Guard(f.takeSetAt, f.setAt.Node)
-	env.Tree.OnCommit(func() { f.setAt.Publish("") }, f.setAt.Node)
+	env.Tree.OnCommit(func() { f.setAt.Node.Publish(props.Of("")) }, f.setAt.Node)
 	if name := f.file.Get(); name != "" {
 		if p.events, err = readScenario(name); err != nil {
 			return feature.BadInput(err)
