@@ -5,8 +5,8 @@ import (
 	"encoding/hex"
 	"net/netip"
 	"reflect"
-	"strings"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
@@ -37,8 +37,8 @@ func TestOnlyTheSameKeyAcceptsAnAnnouncement(t *testing.T) {
 }
 
 func TestAnAnnouncementDoesNotNameItsRig(t *testing.T) {
-	key := secretOf(sharedkey.Generate(), "")
-	one, two := announce(key, "one", 7946, here), announce(key, "two", 7946, here)
+	key := sharedkey.Generate()
+	one, two := announce(secretOf(key, ""), "one", 7946, here), announce(secretOf(key, ""), "two", 7946, here)
 	if one.proof == two.proof || bytes.Contains(one.pack(), []byte(key.String())) ||
 		strings.Contains(one.proof, hex.EncodeToString(key.Derive("discovery")[:4])) {
 		t.Errorf("two sessions say %s and %s", one.proof, two.proof)
