@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/configs"
 	"github.com/fgtime/fgtime/internal/games/ticplay"
+	"github.com/fgtime/fgtime/internal/tools/rigfile"
 	"github.com/fgtime/fgtime/props/load"
 	"github.com/fgtime/fgtime/session"
 )
@@ -17,12 +19,12 @@ import (
 func configCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "config [NAME | --check FILE...]",
-		Short: "List the built-in set-ups, print one, or check config files",
-		Example: "  fgtime config default > my.yaml\n  fgtime config --check rig.yaml view.yaml\n" +
+		Short: "List the built-in set-ups, print one, or check config files or a rig file",
+		Example: "  fgtime config default > my.yaml\n  fgtime config --check rig.yaml\n" +
 			"  fgtime run --config darkmod-capped",
 		ValidArgsFunction: cobra.FixedCompletions(configs.Names(), cobra.ShellCompDirectiveDefault),
 	}
-	check := cmd.Flags().Bool("check", false, "check files, layered as repeated --config would, and run nothing")
+	check := cmd.Flags().Bool("check", false, "check a rig file, or configs layered as repeated --config would, and run nothing")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if *check {
 			return cobra.MinimumNArgs(1)(cmd, args)
@@ -54,14 +56,7 @@ func checkConfig(ctx context.Context, out io.Writer, files []string) error {
 			return usagef("a file's name is empty")
 		}
 	}
-	s := session.New()
-	// The files may be meant for lockstep or demo.
-	ticplay.DeclareGame(s.Tree())
-	ticplay.DeclarePlayback(s.Tree())
-	if err := untilSignal(ctx, func() error { return s.Load(load.Sources{Files: files}) }); err != nil {
-		return err
-	}
-	warnings, err := s.Check()
+	warnings, err := checkFiles(ctx, files)
 	for _, warning := range warnings {
 		fmt.Fprintln(out, "warning:", warning)
 	}
@@ -74,4 +69,21 @@ func checkConfig(ctx context.Context, out io.Writer, files []string) error {
 	}
 	_, err = fmt.Fprintf(out, "%s: %s\n", strings.Join(files, ", "), verdict)
 	return err
+}
+
+func checkFiles(ctx context.Context, files []string) (warnings []string, err error) {
+	if i := slices.IndexFunc(files, rigfile.Is); i >= 0 {
+		if len(files) > 1 {
+			return nil, usagef("%s is a rig file: check it alone", files[i])
+		}
+		return checkRig(files[0])
+	}
+	s := session.New()
+	// The files may be meant for lockstep or demo.
+	ticplay.DeclareGame(s.Tree())
+	ticplay.DeclarePlayback(s.Tree())
+	if err := untilSignal(ctx, func() error { return s.Load(load.Sources{Files: files}) }); err != nil {
+		return nil, err
+	}
+	return s.Check()
 }

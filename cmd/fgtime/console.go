@@ -33,15 +33,23 @@ type console struct {
 
 const eraseLine = "\r\x1b[K"
 
-// openConsole returns a command's console. Close it before returning.
-func openConsole(cmd *cobra.Command) (*console, error) {
+func logLevel(cmd *cobra.Command) (zerolog.Level, error) {
 	name, _ := cmd.Flags().GetString("log-level")
 	level, known := map[string]zerolog.Level{
 		"debug": zerolog.DebugLevel, "info": zerolog.InfoLevel, "warn": zerolog.WarnLevel,
 		"error": zerolog.ErrorLevel, "off": zerolog.Disabled,
 	}[strings.ToLower(name)]
 	if !known {
-		return nil, usagef("--log-level: %.40q is not debug, info, warn, error or off", name)
+		return level, usagef("--log-level: %.40q is not debug, info, warn, error or off", name)
+	}
+	return level, nil
+}
+
+// openConsole returns a command's console. Close it before returning.
+func openConsole(cmd *cobra.Command) (*console, error) {
+	level, err := logLevel(cmd)
+	if err != nil {
+		return nil, err
 	}
 	c := &console{out: outlet.Stream(files.Unclosed(cmd.ErrOrStderr()), &outlet.Health{})}
 	var w io.Writer = c

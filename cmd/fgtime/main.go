@@ -36,10 +36,12 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root := &cobra.Command{
 		Use:   "fgtime",
 		Short: "fgtime runs a rig of simulators on one clock and one sim time",
-		Example: `  fgtime keygen rig.key                                         # once; copy it to every machine
-  fgtime run --discover --key-file rig.key --http 8080 -- fgfs  # on each machine
-  fgtime status 8080
-  fgtime resume --http 8080 --at +10s --until 60`,
+		Example: `  fgtime init myrig          # once; edit myrig/rig.yaml, and copy the folder to every machine
+  fgtime up myrig/rig.yaml   # on each machine
+  fgtime status
+  fgtime pause
+  fgtime resume --at +10s --until 60
+  fgtime stop`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -49,7 +51,7 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addLogFlags(root)
-	addCommands(root, "Running a rig:", runCommand(), statusCommand(), keygenCommand())
+	addCommands(root, "Running a rig:", initCommand(), upCommand(), runCommand(), statusCommand(), keygenCommand())
 	addCommands(root, "Conducting it:", conductCommands()...)
 	addCommands(root, "Inspecting:",
 		getCommand(), setCommand(), lsCommand(), watchCommand(), reportCommand())
@@ -70,7 +72,10 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		fmt.Fprintf(stderr, "fgtime: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
 		return exitUsage
 	}
-	fmt.Fprintln(stderr, "fgtime:", err)
+	fmt.Fprintf(stderr, "%s%v\n", errorPrefix, err)
+	if failed, ok := errors.AsType[rigError](err); ok {
+		return failed.code
+	}
 	if failed, ok := errors.AsType[launch.ExitError](err); ok {
 		return failed.Code
 	}

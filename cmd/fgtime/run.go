@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/fgtime/fgtime/internal/base/usersocket"
 	"github.com/fgtime/fgtime/internal/core/record"
 	"github.com/fgtime/fgtime/session"
 	"github.com/fgtime/fgtime/throttle"
@@ -30,40 +31,75 @@ func runCommand() *cobra.Command {
 			"  fgtime run --model-hz 240 --throttle-hz 80 --out trace.jsonl",
 		Args: commandAfterDash,
 	}
-	s := session.New()
-	frames := cmd.Flags().Int64("frames", 0, "stop after `N` frames")
-	duration := cmd.Flags().Duration("duration", 0, "stop after this long, such as 10s")
-	settings := addSettingFlags(cmd, s.Tree())
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("frames") && *frames < 1 {
-			return usagef("--frames is %d, but must be at least 1", *frames)
-		}
-		if cmd.Flags().Changed("duration") && *duration <= 0 {
-			return usagef("--duration is %v, but must be above 0", *duration)
-		}
-		if err := settings.load(s); errors.Is(err, context.Canceled) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		summary := newSummary(s.Tree())
-		return onSession(cmd, s, func(ctx context.Context, console *console, _ io.WriteCloser) error {
-			if len(args) > 0 {
-				// Signals are now the program's business, and its exit ends the frames.
-				run(context.WithoutCancel(ctx), s, console.log, summary, *frames, *duration)
-				return nil
-			}
-			// Records that reach the terminal, through a pipe too, would tear a status line.
-			targets := append(recordTargets(s.Tree()), s.Tree().Get(record.StepsPath).String())
-			if isFile(cmd.OutOrStdout()) || !slices.Contains(targets, "-") {
-				defer pollStatus(console, func() string { return statusLine(s.Tree()) })()
-			}
-			run(ctx, s, console.log, summary, *frames, *duration)
-			return nil
-		}, summary.log)
-	}
-	cmd.SetUsageFunc(usageBySection)
+	f := addRunFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
 	return cmd
+}
+
+// runFlags are what run and up have in common: a session, and the flags that set it up.
+type runFlags struct {
+	session  *session.Session
+	settings *settingFlags
+	frames   int64
+	duration time.Duration
+	// identity is the session's place in a rig file, if it has one.
+	identity usersocket.Session
+	// started is called before frame 0.
+	started func()
+}
+
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	f := &runFlags{session: session.New(), started: func() {}}
+	cmd.Flags().Int64Var(&f.frames, "frames", 0, "stop after `N` frames")
+	cmd.Flags().DurationVar(&f.duration, "duration", 0, "stop after this long, such as 10s")
+	f.settings = addSettingFlags(cmd, f.session.Tree())
+	cmd.SetUsageFunc(usageBySection)
+	return f
+}
+
+func (f *runFlags) check(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("frames") && f.frames < 1 {
+		return usagef("--frames is %d, but must be at least 1", f.frames)
+	}
+	if cmd.Flags().Changed("duration") && f.duration <= 0 {
+		return usagef("--duration is %v, but must be above 0", f.duration)
+	}
+	return nil
+}
+
+func (f *runFlags) run(cmd *cobra.Command) error {
+	s := f.session
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	if err := f.settings.load(s); errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	stopServing, unreachable := serveUser(s, f.identity)
+	if unreachable == nil {
+		defer stopServing()
+	}
+	summary := newSummary(s.Tree())
+	return onSession(cmd, s, func(ctx context.Context, console *console, _ io.WriteCloser) error {
+		if unreachable != nil {
+			console.log.Info().Str("reason", unreachable.Error()).Msg("commands need an address to reach this session")
+		}
+		f.started()
+		if programAfterDash(cmd) != nil {
+			// Signals are now the program's business, and its exit ends the frames.
+			run(context.WithoutCancel(ctx), s, console.log, summary, f.frames, f.duration)
+			return nil
+		}
+		// Records that reach the terminal, through a pipe too, would tear a status line.
+		targets := append(recordTargets(s.Tree()), s.Tree().Get(record.StepsPath).String())
+		if isFile(cmd.OutOrStdout()) || !slices.Contains(targets, "-") {
+			defer pollStatus(console, func() string { return statusLine(s.Tree()) })()
+		}
+		run(ctx, s, console.log, summary, f.frames, f.duration)
+		return nil
+	}, summary.log)
 }
 
 func isFile(w io.Writer) bool {

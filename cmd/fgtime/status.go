@@ -25,8 +25,9 @@ func statusCommand() *cobra.Command {
 		Use:   "status [ADDR]",
 		Short: "Show how a running session and its rig are doing",
 		Long: "Show a rig's verdict, sim time and members, as any one member sees them.\n\n" +
-			"ADDR is its --http or --telnet address; http:// or telnet:// says which, or else both are tried.",
-		Example: "  fgtime status 8080\n  fgtime status --telnet 10.0.0.2:5401 --check",
+			"ADDR is its --http or --telnet address; http:// or telnet:// says which, or else both are tried.\n" +
+			"Without one, it asks your own session on this machine.",
+		Example: "  fgtime status\n  fgtime status 8080\n  fgtime status --telnet 10.0.0.2:5401 --check",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	target := addTargetFlags(cmd)
@@ -35,7 +36,7 @@ func statusCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		tries := []targetFlags{*target}
 		if len(args) > 0 {
-			if target.telnet != "" || target.http != "" {
+			if target.telnet != "" || target.http != "" || target.session != "" {
 				return usagef("give the address once")
 			}
 			tries = []targetFlags{{telnet: args[0], timeout: target.timeout}, {http: args[0], timeout: target.timeout}}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/usersocket"
 	"github.com/fgtime/fgtime/internal/core/conductor"
 )
 
@@ -39,8 +41,11 @@ func stopCommand() *cobra.Command {
 	return cmd
 }
 
-// gone reports whether the session has ended.
+// gone reports whether the session has ended. A local one closes its socket last, after its files and programs.
 func (f *targetFlags) gone(ctx context.Context, c propclient.Client) bool {
+	if len(f.local) > 0 {
+		return !slices.ContainsFunc(f.local, func(s usersocket.Session) bool { return usersocket.Listening(s.Socket) })
+	}
 	_, err := c.Get(ctx, conductor.ReceiptsPath, 0)
 	return err != nil && ctx.Err() == nil
 }

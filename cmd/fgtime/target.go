@@ -13,6 +13,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/propclient"
+	"github.com/fgtime/fgtime/internal/base/usersocket"
 	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/props/load"
@@ -23,7 +24,10 @@ import (
 // differ from run's, which would make a second session listen on the same port.
 type targetFlags struct {
 	telnet, http string
-	timeout      time.Duration
+	// session chooses among the user's own sessions. local is the one found, and then the rest of its rig.
+	session string
+	local   []usersocket.Session
+	timeout time.Duration
 }
 
 func addTargetFlags(cmd *cobra.Command) *targetFlags {
@@ -32,6 +36,8 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 		"the session's telnet `ADDR`, PORT or HOST:PORT (or FGTIME_REMOTE_TELNET)")
 	cmd.Flags().StringVar(&f.http, "http", "",
 		"its HTTP `ADDR` or URL (or FGTIME_REMOTE_HTTP); a token comes from FGTIME_HTTP_TOKEN")
+	cmd.Flags().StringVar(&f.session, "session", "",
+		"with no address, which of your sessions on this machine: a member's `NAME`, a rig file or a process ID")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", propclient.DefaultTimeout, "how long to wait for each reply")
 	return f
 }
@@ -68,7 +74,7 @@ func (f *targetFlags) use(cmd *cobra.Command, fn func(context.Context, propclien
 
 func (f *targetFlags) target() (target propclient.Target, err error) {
 	telnet, http := f.telnet, f.http
-	if cmp.Or(telnet, http) == "" {
+	if cmp.Or(telnet, http, f.session) == "" {
 		telnet, http = os.Getenv("FGTIME_REMOTE_TELNET"), os.Getenv("FGTIME_REMOTE_HTTP")
 	}
 	target.Timeout = f.timeout
@@ -77,12 +83,17 @@ func (f *targetFlags) target() (target propclient.Target, err error) {
 		return target, usagef("--timeout is %v, but must be above 0", f.timeout)
 	case f.telnet != "" && f.http != "":
 		return target, usagef("give --telnet or --http, not both")
+	case f.session != "" && cmp.Or(telnet, http) != "":
+		return target, usagef("give --session or an address, not both")
 	case http != "":
 		target.Token = strings.TrimSpace(os.Getenv("FGTIME_HTTP_TOKEN"))
 		target.HTTP, err = baseURL(http)
 		return target, err
 	case telnet == "":
-		return target, usagef("say where the session listens: --telnet ADDR or --http ADDR")
+		if f.local, err = findLocal(f.session); err == nil {
+			target.HTTP, target.Socket = usersocket.URL, f.local[0].Socket
+		}
+		return target, err
 	}
 	if target.Telnet, err = netio.Address(strings.TrimPrefix(telnet, "telnet://")); err != nil {
 		return target, usagef("--telnet: %w", err)

@@ -95,6 +95,9 @@ func waitCommand() *cobra.Command {
 // notReady returns what the rig is waiting for. A session that does not answer yet is one such thing.
 func (f *targetFlags) notReady(ctx context.Context) (string, error) {
 	target, err := f.target()
+	if errors.Is(err, errNoSession) {
+		return "a session", nil
+	}
 	if errors.Is(err, feature.ErrInput) {
 		return "", err
 	}

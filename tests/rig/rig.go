@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/fgtime/fgtime/internal/base/usersocket"
 )
 
 // Patience is how long a test waits for something that must happen.
@@ -25,7 +27,18 @@ func Main(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
-	os.Exit(m.Run())
+	os.Exit(WithOwnSockets(m))
+}
+
+// WithOwnSockets runs the tests apart from the user's real sessions, which a command with no address would reach.
+func WithOwnSockets(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "sockets-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	os.Setenv(usersocket.Variable, dir)
+	return m.Run()
 }
 
 // Eventually polls until done returns true, and fails after [Patience].

@@ -31,6 +31,8 @@ const (
 type Target struct {
 	// Telnet is HOST:PORT, and HTTP a URL without a slash at its end.
 	Telnet, HTTP string
+	// Socket, if set, is the Unix socket that takes the HTTP requests.
+	Socket string
 	// Token goes to an HTTP server as a bearer token.
 	Token   string
 	Timeout time.Duration
@@ -38,6 +40,9 @@ type Target struct {
 
 // String names the server, without the token.
 func (t Target) String() string {
+	if t.Socket != "" {
+		return "the local session"
+	}
 	if t.Telnet != "" {
 		return "telnet://" + t.Telnet
 	}

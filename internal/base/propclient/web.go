@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/usersocket"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -22,9 +23,13 @@ type web struct {
 }
 
 func newWeb(target Target) *web {
+	transport := &http.Transport{}
+	if target.Socket != "" {
+		transport = usersocket.Transport(target.Socket)
+	}
 	// No proxy and no redirect: the token goes only where the user said.
 	return &web{target: target, http: &http.Client{
-		Transport:     &http.Transport{},
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
@@ -68,6 +73,9 @@ func (w *web) exchange(ctx context.Context, method, path, query string, body []b
 		return reply, nil
 	case response.StatusCode == http.StatusNotFound && json.Valid(reply):
 		return nil, notFound(path)
+	}
+	if response.StatusCode == http.StatusServiceUnavailable && w.target.Socket != "" {
+		return nil, fmt.Errorf("%s is still starting, or is ending", w.target)
 	}
 	var said struct{ Error string }
 	if json.Unmarshal(reply, &said) == nil && said.Error != "" && response.StatusCode < 500 {

@@ -15,14 +15,14 @@ import (
 type mount struct {
 	mu  sync.Mutex
 	env *feature.Env // nil unless the session is running
-	// servers are made at their first request: one for loopback, and one for beyond it.
-	servers map[bool]*server
+	// servers are made at their first request.
+	servers map[audience]*server
 }
 
 func (m *mount) open(env *feature.Env) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.env, m.servers = env, map[bool]*server{}
+	m.env, m.servers = env, map[audience]*server{}
 	env.Defer(m.close)
 }
 
@@ -38,7 +38,7 @@ func (m *mount) close() error {
 
 // ServeHTTP answers a request to a program's own server.
 func (f *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	s, err := f.mounted(onLoopback(r))
+	s, err := f.mounted(audienceOf(r))
 	if err != nil {
 		failure := failureOf(err)
 		reply(w, failure.Status, failure)
@@ -51,23 +51,26 @@ func (f *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.ServeHTTP(w, r)
 }
 
-func (f *Service) mounted(loopback bool) (*server, error) {
+func (f *Service) mounted(who audience) (*server, error) {
 	m := &f.mount
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.env == nil {
 		return nil, fail(http.StatusServiceUnavailable, "the session is not running")
 	}
-	if m.servers[loopback] == nil {
+	if m.servers[who] == nil {
 		token, err := readToken(f.tokenFile.Get(), m.env.Sources.Env)
-		if err != nil {
+		if err != nil && who != owner {
 			m.env.Log.Error().Err(err).Msg("the HTTP token")
 			return nil, fail(http.StatusInternalServerError, "the HTTP token cannot be read; the log says why")
 		}
-		g := &guard{loopback: loopback, token: token, hosts: f.hosts.Get(), origins: f.origins.Get()}
-		m.servers[loopback] = f.newServer(m.env, g, &outlet.Health{})
+		g := &guard{loopback: who != anyone, token: token, hosts: f.hosts.Get(), origins: f.origins.Get()}
+		if who == owner {
+			g.token = nil
+		}
+		m.servers[who] = f.newServer(m.env, g, &outlet.Health{})
 	}
-	return m.servers[loopback], nil
+	return m.servers[who], nil
 }
 
 // onLoopback reports whether a request came to a loopback address, of a server that names no wider one.

@@ -1,0 +1,19 @@
+package rigfile
+
+import (
+	_ "embed"
+	"strconv"
+	"strings"
+)
+
+//go:embed starter.yaml
+var starter string
+
+// Starter returns a rig file to begin with, whose one member is named after a host.
+func Starter(host string) []byte {
+	name, _, _ := strings.Cut(host, ".")
+	if !memberName.MatchString(name) || len(name) > 64 {
+		name = "desk"
+	}
+	return []byte(strings.ReplaceAll(starter, "HOST", strconv.Quote(name)))
+}
