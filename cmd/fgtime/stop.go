@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -28,11 +29,8 @@ func stopCommand() *cobra.Command {
 		return target.use(cmd, func(ctx context.Context, c propclient.Client) error {
 			ctx, cancel := target.limit(ctx, cmd)
 			defer cancel()
-			err := conduct(ctx, c, conductor.Stop, cmd.OutOrStdout())
-			if err == nil {
-				err = pollUntil(ctx, func() (bool, error) { return target.gone(ctx, c), nil })
-			}
-			if errors.Is(err, errTimeout) {
+			err := target.stop(ctx, c, cmd.OutOrStdout())
+			if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
 				return fmt.Errorf("the rig has not ended after %v", target.timeout)
 			}
 			return err
@@ -41,11 +39,26 @@ func stopCommand() *cobra.Command {
 	return cmd
 }
 
+func (f *targetFlags) stop(ctx context.Context, c propclient.Client, out io.Writer) error {
+	if _, err := c.Get(ctx, "/sim", 0); err != nil {
+		return err
+	}
+	// A session that has stopped answering may have ended before its receipt was read.
+	if err := conduct(ctx, c, conductor.Stop, out); err != nil && !hasClosed(ctx, c) {
+		return err
+	}
+	return pollUntil(ctx, func() (bool, error) { return f.gone(ctx, c), nil })
+}
+
+func hasClosed(ctx context.Context, c propclient.Client) bool {
+	_, err := c.Get(ctx, "/sim", 0)
+	return err != nil && ctx.Err() == nil && !errors.Is(err, propclient.ErrNoAnswer)
+}
+
 // gone reports whether the session has ended. A local one closes its socket last, after its files and programs.
 func (f *targetFlags) gone(ctx context.Context, c propclient.Client) bool {
 	if len(f.local) > 0 {
 		return !slices.ContainsFunc(f.local, func(s usersocket.Session) bool { return usersocket.Listening(s.Socket) })
 	}
-	_, err := c.Get(ctx, conductor.ReceiptsPath, 0)
-	return err != nil && ctx.Err() == nil
+	return hasClosed(ctx, c)
 }

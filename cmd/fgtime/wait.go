@@ -33,7 +33,7 @@ var errTimeout = errors.New("the time is up")
 
 // limit ends a context with errTimeout after --timeout, if the user has given that.
 func (f *targetFlags) limit(ctx context.Context, cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	if !cmd.Flags().Changed("timeout") {
+	if !cmd.Flags().Changed("timeout") || f.timeout <= 0 {
 		return context.WithCancel(ctx)
 	}
 	return context.WithTimeoutCause(ctx, f.timeout, errTimeout)
@@ -155,7 +155,7 @@ func addWaitFlag(cmd *cobra.Command, target *targetFlags) {
 			until := props.Untyped(strings.TrimSpace(cmd.Flag("until").Value.String())).Float()
 			err = target.use(cmd, func(ctx context.Context, c propclient.Client) error { return awaitPause(ctx, c, until) })
 		}
-		if errors.Is(err, errTimeout) {
+		if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
 			return fmt.Errorf("sim time has not reached %s s after %v", cmd.Flag("until").Value, target.timeout)
 		}
 		return err

@@ -68,6 +68,9 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
+// ErrNoAnswer is in the chain of the error for a server that is there, but has not answered in time.
+var ErrNoAnswer = errors.New("no answer")
+
 // Dial returns a Client of target.
 func Dial(ctx context.Context, target Target) (Client, error) {
 	if target.Timeout <= 0 {
@@ -85,7 +88,7 @@ func (t Target) failure(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%s: no answer in %v", t, t.Timeout)
+		return fmt.Errorf("%s: %w in %v", t, ErrNoAnswer, t.Timeout)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), oserr.Reset(err),
 		websocket.CloseStatus(err) == websocket.StatusGoingAway:
 		return fmt.Errorf("%s: the server closed the connection", t)

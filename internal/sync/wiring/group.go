@@ -105,7 +105,7 @@ func (f *service) local() group.Local {
 	c := f.env.TM.Config()
 	local := group.Local{FrameOffset: c.Offset, Stride: throttle.Snap(c.ModelRate, c.FrameRate)}
 	_, local.Running = f.env.Frames.Newest()
-	local.Ready = f.monitor.Ready()
+	local.Ready = f.ready.Load()
 	local.LateP50, local.LateP99 = f.monitor.Lateness()
 	if summary := f.summary.Load(); summary != nil {
 		local.Summary = *summary

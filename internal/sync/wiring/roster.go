@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/sync/group"
 )
 
@@ -26,7 +27,7 @@ func notReady(s group.Status, roster []string, wanted int) string {
 		texts = append(texts, fmt.Sprintf("%d of %d members", wanted-len(present), wanted))
 	}
 	for _, m := range present {
-		if !m.Ready && !m.Self {
+		if !m.Self && (!m.Ready || m.Verdict == string(health.Starting)) {
 			texts = append(texts, "the models or views of "+m.Name)
 		}
 	}

@@ -30,6 +30,8 @@ type service struct {
 	monitor *health.Monitor
 	shared  *share.Feature
 	summary atomic.Pointer[group.Summary]
+	// ready is set after summary, so that a member which is ready no longer reports that it is starting.
+	ready atomic.Bool
 
 	env    *feature.Env
 	engine *ntp.Engine
@@ -130,6 +132,7 @@ func (f *service) publish(r *reporter) {
 	f.summary.Store(&group.Summary{
 		Verdict: string(verdict.Level), Reason: strings.Join(verdict.Reasons, "; "), Links: f.env.LinkSummary(),
 	})
+	f.ready.Store(f.monitor.Ready())
 	g := f.member.Status()
 	// A founder lists no members before frame 0.
 	if len(g.Members) > 0 {
