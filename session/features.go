@@ -40,7 +40,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	loadFMUs, startFMUs, variables := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
 	script := scenario.Declare(tree, s.conductor)
 	loadScript, bindScript := joinScenario(script, stepped, variables)
-	s.web = web.Declare(tree, s.monitor, stepped.Sample)
+	s.web = web.Declare(tree, s.monitor, stepped.Sample, shared.Sample)
 	s.programs = launch.Declare(tree, stepped)
 	state := autosave.Declare(tree, s.conductor, func() bool { return s.company().Programs })
 	jsbsimRule, jsbsimStart := jsbsim.Declare(tree, stepped)
@@ -50,7 +50,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	replays := replay.Declare(tree, stepped, s.conductor)
 	return feature.Phases{
 		Rules: []feature.Rule{
-			syncRule, multiplayRule, jsbsimRule, s.programs.Rule, nativeRule, viewed.Rule, script.Rule,
+			syncRule, shared.Rule, multiplayRule, jsbsimRule, s.programs.Rule, nativeRule, viewed.Rule, script.Rule,
 			func() error { return stepped.Rule(tree, s.company()) },
 		},
 		Check: []feature.Start{

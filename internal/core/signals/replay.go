@@ -53,6 +53,9 @@ func (s *Signal) keepTuned() {
 // are then dropped, and no setting is read or written.
 func (t *Table) Shut(shut bool) { t.shut = shut }
 
+// Rewinding reports whether the tree still shows the run before a rewind.
+func (t *Table) Rewinding() bool { return t.rewinding }
+
 // Replaying reports whether the inputs come from a log.
 func (t *Table) Replaying() bool { return t.rewinding || t.shut }
 

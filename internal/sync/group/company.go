@@ -56,9 +56,13 @@ func (m *Member) Company() Company {
 	n := m.node
 	n.sort()
 	c := Company{Gathered: true}
+	absent := slices.Clone(n.options.roster)
+	for _, i := range n.members {
+		absent = slices.DeleteFunc(absent, func(name string) bool { return name == i.Name })
+	}
 	for _, i := range n.members {
 		c.Counted = c.Counted || i.Quorum > 0
-		c.Gathered = c.Gathered && int(i.Quorum) <= max(int(i.Gathered), len(n.members))
+		c.Gathered = c.Gathered && (i.Quorum <= i.Gathered || int(i.Quorum) <= len(n.members) && len(absent) == 0)
 		if peer := (Peer{i.ID, i.Name, i.Address, i.Offers, i.Joined}); i.ID == n.info.ID {
 			c.Self = peer
 		} else {

@@ -117,10 +117,10 @@ func Listen(cfg Config) (*Member, error) {
 		ID: rand.Uint64() | 1, Name: cmp.Or(cfg.Name, DefaultName(t.self.Port())),
 		Address: t.self, Steered: len(cfg.Sources) > 0, RigFile: cfg.RigFile,
 	}
-	info.Quorum, info.Offers = uint16(cfg.WaitMembers), cfg.Offers
+	info.Quorum, info.Offers = uint16(max(cfg.WaitMembers, len(cfg.Roster))), cfg.Offers
 	control := &engineControl{Engine: cfg.Engine, own: cfg.Sources, key: cfg.Key}
 	opts := options{
-		preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: max(cfg.WaitMembers, len(cfg.Roster)), roster: cfg.Roster,
+		preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: int(info.Quorum), roster: cfg.Roster,
 	}
 	n := newNode(info, opts, cfg.Clock, control)
 	m := &Member{

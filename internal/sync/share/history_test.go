@@ -132,7 +132,8 @@ func TestAStepSendsItsRowWithoutAllocating(t *testing.T) {
 
 func TestABatchThatIsSentAgainCountsOnce(t *testing.T) {
 	tree := props.New()
-	s := &service{env: &feature.Env{Writer: feature.NewWriter(tree)}}
+	s := &service{env: &feature.Env{Tree: tree, Writer: feature.NewWriter(tree)}}
+	s.roots = []string{"/a"}
 	s.history = &history{health: &outlet.Health{}}
 	if err := tree.Apply(props.Write{Path: "/a/locked", Value: props.Of(1), Lock: true}); err != nil {
 		t.Fatal(err)
@@ -151,5 +152,20 @@ func TestABatchThatIsSentAgainCountsOnce(t *testing.T) {
 	o.settle(&answer)
 	if refusal, answered := o.await("/a/locked", 0); tree.Get("/a/x").Int() != 5 || !answered || refusal != "write-protected" {
 		t.Errorf("/a/x is %v, and the refusal %q", tree.Get("/a/x"), refusal)
+	}
+}
+
+func TestAGuestCanWriteOnlyWhatIsShared(t *testing.T) {
+	tree := props.New()
+	setting := props.Declare[int](tree, props.Spec{Path: "/a/setting", Access: props.Live, Meaning: "A setting"})
+	s := &service{env: &feature.Env{Tree: tree, Writer: feature.NewWriter(tree)}}
+	s.roots = []string{"/a"}
+	for path, taken := range map[string]bool{"/a/x": true, "/b": false, "/a/../b": false, "/a/setting": false} {
+		if err := s.applyOne(write{Path: path, Value: value{props.Of(1)}}); (err == nil) != taken {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+	if tree.Get("/a/x").Int() != 1 || tree.Get("/b").Type() != props.None || setting.Get() != 0 {
+		t.Errorf("/a/x is %v, /b %v and the setting %v", tree.Get("/a/x"), tree.Get("/b"), setting.Get())
 	}
 }

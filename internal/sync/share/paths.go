@@ -11,6 +11,8 @@ import (
 // ownRoot holds each session's clocks and settings.
 const ownRoot = "/sim/time"
 
+const shareACopy = "--connect the value to another path, and share that"
+
 func parseRoot(v props.Value) (props.Value, error) {
 	text := strings.TrimSpace(v.String())
 	if text == "" {
@@ -18,7 +20,7 @@ func parseRoot(v props.Value) (props.Value, error) {
 	}
 	path, err := props.Resolve("/", text)
 	if err == nil && within(ownRoot, path) {
-		err = errors.New("every member has its own " + ownRoot + ": --connect the value to another path, and share that")
+		err = errors.New("every member has its own " + ownRoot + ": " + shareACopy)
 	}
 	return props.Of(path), err
 }

@@ -36,6 +36,10 @@ type peer struct {
 	// connected says that the first call is open, and left that the member has said goodbye in it.
 	connected, left atomic.Bool
 	health          atomic.Pointer[outlet.Health]
+
+	// showing is held while the tree takes a glance, and glanced is that glance's date.
+	showing sync.Mutex
+	glanced date
 }
 
 // roots returns what the member shares, if that is known.
@@ -105,7 +109,7 @@ func (p *peer) converse(ctx context.Context, out io.Writer, frames *frameReader)
 			if err := glance.decode(frame[frameHeader:], len(nodes)); err != nil {
 				return err
 			}
-			p.show(nodes, glance.changes)
+			p.show(nodes, &glance)
 			continue
 		}
 		m, err := decode(frame[frameHeader:])
@@ -125,13 +129,26 @@ func (p *peer) converse(ctx context.Context, out io.Writer, frames *frameReader)
 	}
 }
 
-func (p *peer) show(nodes []*props.Node, changes []change) {
+func (p *peer) show(nodes []*props.Node, glance *row) {
 	p.health.Load().Received.Add(1)
-	for _, c := range changes {
+	p.showing.Lock()
+	defer p.showing.Unlock()
+	p.glanced = date{glance.Run, glance.Step, glance.flags&undatedRow == 0}
+	for _, c := range glance.changes {
 		if n := nodes[c.index]; n != nil && n.Value() != c.value {
 			n.Show(c.value)
 		}
 	}
+}
+
+// sample returns a value of the newest glance. It has no value if that has no date.
+func (p *peer) sample(n *props.Node) signals.Sample {
+	p.showing.Lock()
+	defer p.showing.Unlock()
+	if !p.glanced.known {
+		return signals.Sample{}
+	}
+	return signals.Sample{Run: p.glanced.run, Step: p.glanced.step, Value: n.Value()}
 }
 
 // awaitLastRow keeps the member from going while its rows are still on their way.

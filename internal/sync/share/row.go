@@ -42,6 +42,8 @@ const (
 	quietRow
 	// firstRow has no row before it.
 	firstRow
+	// undatedRow is a glance whose values belong to no step.
+	undatedRow
 )
 
 var errMalformed = errors.New("malformed message")

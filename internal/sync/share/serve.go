@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -16,12 +15,8 @@ import (
 
 // This file answers other members' calls.
 
-const (
-	// glancePeriod is how often a member sends the values that its tree shows.
-	glancePeriod = 20 * time.Millisecond
-	// greetingWait bounds a handshake.
-	greetingWait = 10 * time.Second
-)
+// greetingWait bounds a handshake.
+const greetingWait = 10 * time.Second
 
 // A guest is a member that has called this one.
 type guest struct {
@@ -116,7 +111,7 @@ func (s *service) serveRows(ctx context.Context, hangUp func(), f *feed, hello *
 
 // serveGlances sends the catalog and the values that the tree shows, and takes the caller's writes.
 func (s *service) serveGlances(ctx context.Context, hangUp func(), g *guest, out io.Writer, frames *frameReader) error {
-	gl := &glancer{history: s.history, out: out}
+	gl := &glancer{service: s, out: out}
 	var ticking sync.WaitGroup
 	defer ticking.Wait()
 	defer hangUp()
@@ -150,7 +145,7 @@ func (s *service) apply(g *guest, b *batch) receipt {
 	}
 	g.last = receipt{Number: b.Number, Refusals: map[string]string{}}
 	for _, w := range b.Writes {
-		err := s.env.Writer.Apply(props.Write{Path: w.Path, Value: w.Value.Value})
+		err := s.applyOne(w)
 		if refusal, ok := errors.AsType[*props.Error](err); ok {
 			err = refusal.Err
 		}
@@ -162,48 +157,15 @@ func (s *service) apply(g *guest, b *batch) receipt {
 	return g.last
 }
 
-// A glancer tells one caller what the tree shows. A glance is a row for no point, which steps never use.
-type glancer struct {
-	history *history
-	out     io.Writer
-
-	mu      sync.Mutex
-	catalog *catalog
-	sent    []props.Value
-	glance  row
-	frames  []byte
-}
-
-// send writes what has changed, and then a message if there is one.
-// The caller's tree shows its own writes, so it gets those values in any case.
-func (g *glancer) send(written []write, then *message) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.frames, g.glance.changes = g.frames[:0], g.glance.changes[:0]
-	known := len(g.sent)
-	if c := g.history.currentCatalog(); c != g.catalog {
-		g.catalog, g.frames = c, append(g.frames, encode(message{Catalog: c})...)
-		g.sent = append(g.sent, make([]props.Value, len(c.Entries)-known)...)
+// applyOne lets a guest write only what this member shares, and so none of its settings.
+func (s *service) applyOne(w write) error {
+	shared := validPath(w.Path) && covers(s.roots, w.Path)
+	if n, err := s.env.Tree.Find(w.Path); err == nil {
+		_, declared := n.Spec()
+		shared = shared && !declared
 	}
-	for i, n := range g.catalog.nodes {
-		if n == nil {
-			continue
-		}
-		v := n.Value()
-		isWritten := func(w write) bool { return w.Path == g.catalog.Entries[i].Path }
-		if v != g.sent[i] || i >= known || slices.ContainsFunc(written, isWritten) {
-			g.sent[i], g.glance.changes = v, append(g.glance.changes, change{i, v})
-		}
+	if !shared {
+		return errors.New("it is not shared")
 	}
-	if len(g.glance.changes) > 0 {
-		g.frames = appendRow(g.frames, &g.glance)
-	}
-	if then != nil {
-		g.frames = append(g.frames, encode(*then)...)
-	}
-	if len(g.frames) == 0 {
-		return nil
-	}
-	_, err := g.out.Write(g.frames)
-	return err
+	return s.env.Writer.Apply(props.Write{Path: w.Path, Value: w.Value.Value})
 }

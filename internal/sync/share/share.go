@@ -12,7 +12,7 @@ package share
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"sync"
@@ -47,6 +47,7 @@ type Steps interface {
 
 // A Feature is a session's sharing. It is a [signals.Remote].
 type Feature struct {
+	tree    *props.Tree
 	roots   props.List
 	group   Group
 	service atomic.Pointer[service]
@@ -62,10 +63,24 @@ type view struct {
 
 // Declare declares the setting.
 func Declare(tree *props.Tree) *Feature {
-	return &Feature{roots: props.DeclareList(tree, props.Spec{
+	return &Feature{tree: tree, roots: props.DeclareList(tree, props.Spec{
 		Path: "/sim/time/group/share[N]", Flag: "share", Metavar: "PATH", Parse: parseRoot,
 		Meaning: "A property or a folder that this member offers to the others, at the same path",
 	})}
+}
+
+// Rule is a [feature.Rule]. It refuses a path at which nothing could ever be shared.
+func (f *Feature) Rule() error {
+	for _, root := range f.roots.Get() {
+		n, err := f.tree.Find(root)
+		if err != nil {
+			continue
+		}
+		if _, declared := n.Spec(); declared {
+			return fmt.Errorf("--share: every member has its own %s: %s", root, shareACopy)
+		}
+	}
+	return nil
 }
 
 // Offers reports whether the session shares anything.
@@ -79,7 +94,7 @@ func (f *Feature) Join(g Group) {
 	f.service.Store(nil)
 }
 
-// Start returns the feature's Start, which must come before any other feature opens the stepper.
+// Start returns the feature's Start, which opens the stepper. It comes first among the Govern features.
 // Without a group it does nothing, so one config serves a lone run too.
 func (f *Feature) Start(open func(*feature.Env) (Steps, error)) feature.Start {
 	return func(ctx context.Context, env *feature.Env) (err error) {
@@ -138,16 +153,11 @@ func (f *Feature) Owner(path string) string {
 	return ""
 }
 
-// ApplyAt makes a write on the other member that shares the path owned, and waits for its answer.
-// It reports false if there is no such member.
-func (f *Feature) ApplyAt(owned string, w props.Write) (handled bool, err error) {
-	p := f.ownerOf(owned)
-	if p == nil {
-		return false, nil
+// Sample is a [signals.Sampler] for other members' signals. It dates a value by its owner's steps.
+func (f *Feature) Sample(n *props.Node) (signals.Sample, bool) {
+	p := f.ownerOf(n.Path())
+	if _, declared := n.Spec(); p == nil || declared {
+		return signals.Sample{}, false
 	}
-	if w.Value.Type() == props.None {
-		return true, errors.New("only a value can be written on another member")
-	}
-	p.outbox.add(w.Path, w.Value)
-	return true, p.awaitReceipt(w.Path)
+	return p.sample(n), true
 }

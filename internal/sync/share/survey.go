@@ -120,6 +120,21 @@ func (p *peer) showHealth() {
 	}
 }
 
+// showOwnHealth names a shared path that has no signal, since that may be misspelt.
+func (s *service) showOwnHealth() {
+	c := s.history.currentCatalog()
+	if !c.Complete {
+		return
+	}
+	detail := fmt.Sprintf("%d signals", len(c.Entries))
+	for _, root := range s.roots {
+		if !slices.ContainsFunc(c.Entries, func(e entry) bool { return within(root, e.Path) }) {
+			detail += ", none at " + root
+		}
+	}
+	s.history.health.Set(outlet.Up, detail)
+}
+
 // checkGuests hangs up on a reader that the group has lost.
 func (s *service) checkGuests(company group.Company) {
 	s.mu.Lock()
@@ -146,6 +161,7 @@ func (s *service) scanTree(peers []*peer) {
 		}
 	})
 	s.offer(own...)
+	s.showOwnHealth()
 	for _, p := range peers {
 		walk(s.env.Tree, p.roots(), func(n *props.Node) { s.forwardNew(p, n) })
 	}
