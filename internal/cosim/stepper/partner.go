@@ -116,7 +116,7 @@ func (st *Stepper) turn(step int64) signals.Turn {
 		t.Phase, t.Round, t.Busy, t.Size = signals.Round, st.rounds, !st.calmRound, st.size()
 	default:
 		// A write that comes from now on can wait for one more step, if that is due already.
-		t.Quiet = step < st.due && len(st.hooks[feeding]) == 0 && st.table.Quiet()
+		t.Quiet = step < st.quietUntil() && len(st.hooks[feeding]) == 0 && st.table.Quiet()
 	}
 	return t
 }
