@@ -30,10 +30,11 @@ type part struct {
 	add     func(*member)
 }
 
-// An act is some writes from outside, and then a reset or some steps.
+// An act is some writes from outside, and then a reset, a rewind or some steps.
 type act struct {
 	writes []outside
 	reset  bool
+	rewind bool
 	steps  int64
 	cut    bool
 }
@@ -70,7 +71,7 @@ func randomSystem(r *rand.Rand) *system {
 		}
 	}
 	for range 10 {
-		a := act{reset: r.IntN(5) == 0, steps: 1 + r.Int64N(12), cut: r.IntN(10) == 0}
+		a := act{reset: r.IntN(5) == 0, rewind: r.IntN(4) == 0, steps: 1 + r.Int64N(12), cut: r.IntN(10) == 0}
 		for range r.IntN(3) {
 			w := props.Write{Path: s.paths[r.IntN(len(s.paths))], Value: props.Of(r.Float64())}
 			a.writes = append(a.writes, outside{r.IntN(s.members), w})
@@ -139,19 +140,28 @@ func (s *system) run(t *testing.T, split bool, recorded func(member int, path st
 	for _, a := range s.acts {
 		for _, m := range b.members {
 			m.await(run, step)
+			m.Frame() // Sim time is held until a frame has seen a rewind's end.
 		}
 		for _, w := range a.writes {
 			if err := b.members[w.member%count].Writer.Apply(w.Write); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if step += a.steps; a.reset {
+		switch {
+		case a.reset:
 			run, step = run+1, 0
+		case a.rewind:
+			run, step = run+1, max(0, step-a.steps/3)
+		default:
+			step += a.steps
 		}
 		for _, m := range b.members {
-			if m.Frame(); a.reset {
+			switch m.Frame(); {
+			case a.reset:
 				m.reset()
-			} else {
+			case a.rewind:
+				m.rewind(step)
+			default:
 				m.step(a.steps)
 			}
 			if a.cut {

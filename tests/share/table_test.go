@@ -205,6 +205,10 @@ func (m *member) do(cmd conductor.Command) {
 func (m *member) step(n int64) { m.do(conductor.Command{Verb: conductor.Step, Number: float64(n)}) }
 func (m *member) reset()       { m.do(conductor.Command{Verb: conductor.Reset}) }
 
+func (m *member) rewind(to int64) {
+	m.do(conductor.Command{Verb: conductor.Rewind, Number: float64(to) / 120, To: true})
+}
+
 func (m *member) await(run, step int64) {
 	m.table.t.Helper()
 	for end := time.Now().Add(rig.Patience); ; time.Sleep(200 * time.Microsecond) {
