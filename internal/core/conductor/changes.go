@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/core/simtime"
@@ -60,12 +62,14 @@ func speedOrder(speedUp float64) *order {
 
 func (c *Conductor) resume(cmd Command, state simtime.State) (*order, error) {
 	var changes []simtime.Change
-	if cmd.Without != "" {
-		change, err := c.giveUp(cmd.Without)
-		if err != nil {
-			return nil, err
-		}
-		changes = append(changes, change)
+	switch lost := c.group.View().Lost; {
+	case cmd.Without == "":
+	case slices.Contains(lost, cmd.Without):
+		changes = append(changes, simtime.Change{Kind: simtime.Without, Name: cmd.Without})
+	case len(lost) == 0:
+		return nil, errors.New("no member or model is lost")
+	default:
+		return nil, fmt.Errorf("sim time holds for %q, and not for %.64q", strings.Join(lost, ", "), cmd.Without)
 	}
 	if cmd.Number > 0 || state.PauseAt != 0 {
 		change, err := c.planPause(cmd.Number, state)
@@ -79,23 +83,6 @@ func (c *Conductor) resume(cmd Command, state simtime.State) (*order, error) {
 	}
 	change, err := c.planResume(cmd.Instant, cmd.Delay, state)
 	return orderOf(append(changes, change)...), err
-}
-
-// lostName returns the name that --without takes next, or "".
-func (c *Conductor) lostName() string {
-	view := c.group.View()
-	return cmp.Or(view.LostMember, view.Lost)
-}
-
-func (c *Conductor) giveUp(name string) (simtime.Change, error) {
-	change, lost := simtime.Change{Kind: simtime.Without, Name: name}, c.lostName()
-	switch {
-	case lost == "":
-		return change, errors.New("no member or model is lost")
-	case lost != name:
-		return change, fmt.Errorf("sim time holds for %q, and not for %.64q", lost, name)
-	}
-	return change, nil
 }
 
 // planPause plans a pause at a sim time. 0 cancels the plan.

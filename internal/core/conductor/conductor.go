@@ -12,9 +12,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -84,11 +82,13 @@ type Conductor struct {
 	outlook   Outlook
 	ceiling   simtime.Limit
 	rewinding rewinding
+	// entered is the last run that this session saw begin.
+	entered int64
 	// speedUp is the last one that was commanded. The timeline has it times the timescale.
 	speedUp     float64
 	shownPaused bool
 	orders      []*order
-	receipts    []Receipt
+	receipts    []string
 	// started is set once every feature of the session has started.
 	started bool
 	// begin is the step at which a plain reset starts a run.
@@ -176,7 +176,11 @@ func (c *Conductor) Restore(saved statefile.Run) error {
 func (c *Conductor) govern(a *timemanager.Advance) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	run := a.Run
 	c.group.Govern(a, c.askLimiters)
+	if a.Run != run && a.Frame > 0 && !a.Jump {
+		c.entered = a.Run
+	}
 	for _, o := range c.orders {
 		o.governed = true
 	}
@@ -242,13 +246,6 @@ func (c *Conductor) Attend(joinersWait bool) {
 		c.found(simtime.Limit{Ceiling: simtime.Hold, Waiting: "the first frame"})
 	}
 	c.show()
-}
-
-// Notice returns how long a command takes to act, which is 0 in a lone session.
-func (c *Conductor) Notice() time.Duration {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return units.FromSeconds(c.grid().Rate.Seconds(int64(c.group.View().Delay)))
 }
 
 // Jumps counts the times that sim time has jumped to that of a rig which this member rejoined.

@@ -167,24 +167,43 @@ func TestAGamesControlsActThroughTheTimeline(t *testing.T) {
 	want(t, "the speed-up", p.shown(clockprops.SpeedUp), "0.5")
 }
 
-func TestWithoutGivesUpOnlyTheModelThatIsLost(t *testing.T) {
-	p := start(t)
-	lost := []string{"left engine"}
+// lose has sim time hold for the models, until each is given up.
+func (p *podium) lose(lost ...string) {
 	p.sim.Limit(func(*conductor.Outlook) simtime.Limit {
 		if len(lost) == 0 {
 			return simtime.Limit{}
 		}
-		return simtime.Limit{Ceiling: simtime.Hold, Lost: lost}
+		return simtime.Limit{Ceiling: simtime.Hold, Waiting: lost[0], Lost: lost}
 	})
 	p.sim.OnWithout(func(name string) {
 		lost = slices.DeleteFunc(slices.Clone(lost), func(l string) bool { return l == name })
 	})
+}
+
+func TestWithoutGivesUpOnlyTheModelsThatAreLost(t *testing.T) {
+	p := start(t)
+	p.lose("left engine", "gear")
 	want(t, "the steps", p.frames(10).GameTick, 2)
 	want(t, "the name", p.shown(conductor.Root+"lost"), "left engine")
 	err := p.Tree.Set(conductor.CommandPath, props.Of("resume --without right"))
-	want(t, "the refusal names it", strings.Contains(fmt.Sprint(err), `holds for "left engine"`), true)
+	want(t, "the refusal names them", strings.Contains(fmt.Sprint(err), `holds for "left engine, gear"`), true)
+	p.do("resume --without gear")
+	want(t, "the steps while one is still lost", p.frames(10).GameTick, 2)
 	p.do("resume --until 1 --without left engine")
 	want(t, "sim time", p.frames(100).Sim, 1)
+}
+
+func TestSingleStepsDoNotPassALostModel(t *testing.T) {
+	p := start(t, clockprops.Freeze+"=true")
+	p.lose("engine")
+	p.Frame()
+	for path, value := range map[string]string{conductor.CommandPath: "step 5", clockprops.SingleStep: "5"} {
+		err := p.Tree.Set(path, props.Untyped(value))
+		want(t, "the refusal names it", strings.Contains(fmt.Sprint(err), "holds for engine"), true)
+	}
+	want(t, "the steps", p.frames(3).GameTick, 0)
+	p.do("reset", "step 3")
+	want(t, "the steps of the new run", p.Frame().GameTick, 3)
 }
 
 func TestASavedRunReplacesTheStartAndTheDateOfTheSettings(t *testing.T) {

@@ -154,7 +154,7 @@ func (c *Conductor) keepGrid(p props.Pending) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	same := p.Value(c.modelHz) == c.modelHz.Value() && p.Value(c.policy) == c.policy.Value()
-	if state := c.expected(); !same && (state.Planned() || state.Run != c.state.Run) {
+	if state := c.expected(); !same && (state.ResumeAt != 0 || state.PauseAt != 0 || state.Run != c.state.Run) {
 		return errors.New("cannot change while a pause, a resume or a reset is planned; pause cancels a plan")
 	}
 	return nil

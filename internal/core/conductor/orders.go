@@ -68,15 +68,22 @@ func (c *Conductor) accept(read func() (*order, error)) (*order, error) {
 	if len(c.orders) >= MaxOrders {
 		return nil, fmt.Errorf("%d commands are waiting already", MaxOrders)
 	}
-	lost, kind := c.group.View().LostMember, o.Changes[0].Kind
-	if kind == simtime.End {
-		return o, nil
+	return o, c.checkLosses(o.Changes[0])
+}
+
+// checkLosses refuses a change that would take the run on without a member or model that it needs.
+func (c *Conductor) checkLosses(change simtime.Change) error {
+	view, kind := c.group.View(), change.Kind
+	switch {
+	case !view.Missing, kind == simtime.End, kind == simtime.Reset, kind == simtime.Without:
+	case len(view.Lost) > 0 && c.expected().Run != c.state.Run: // A new run is on its way.
+	case view.LostMember != "":
+		return fmt.Errorf("this member cannot reach the models of %s: wait for them, reset, or resume --without %[1]s",
+			view.LostMember)
+	case kind == simtime.Step && change.Steps > 0:
+		return errors.New("sim time holds for " + view.Waiting + ", which would miss the steps")
 	}
-	if lost != "" && kind != simtime.Reset && kind != simtime.Without {
-		return nil, errors.New("this member cannot reach the models of " + lost +
-			": wait for them, reset, or resume --without " + lost)
-	}
-	return o, nil
+	return nil
 }
 
 // submit carries out an order that was accepted.

@@ -16,8 +16,10 @@ const RewindPath = Root + "rewind"
 // A rewinding is how the rig's rewind stands. In a run that began otherwise it has only an obstacle.
 type rewinding struct {
 	run, from, to, left int64
-	obstacle, fault simtime.Trouble
+	obstacle, fault     simtime.Trouble
 	rate                steadyclock.Rate
+	// witnessed is false in a session that came to the run after it had begun.
+	witnessed bool
 }
 
 func (r *rewinding) progress() float64 {
@@ -83,7 +85,7 @@ func (c *Conductor) showRewind() {
 	now := rewinding{obstacle: obstacle, fault: fault.First(own.Fault), rate: c.outlook.Grid.Rate}
 	if state.Rewinds > 0 {
 		now.run, now.from, now.to = state.Run, state.Start.Steps, state.RewoundTo
-		now.left = max(state.Unreplayed(), own.Left)
+		now.left, now.witnessed = max(state.Unreplayed(), own.Left), c.entered == state.Run
 	}
 	if now != c.rewinding {
 		c.rewinding = now
@@ -110,7 +112,7 @@ func (c *Conductor) reportRewinds(env *feature.Env) {
 		}
 		toldFull = full
 		switch {
-		case r.run == 0, r.run == toldRun, r.left > 0:
+		case !r.witnessed, r.run == toldRun, r.left > 0:
 			return
 		case r.fault.Kind != 0:
 			env.Log.Error().Msg(failed + r.fault.Describe(r.rate))

@@ -38,12 +38,8 @@ func (c *Conductor) showReceipt(receipt Receipt) {
 	if receipt.Label == "" {
 		return
 	}
-	c.receipts = append(c.receipts[max(0, len(c.receipts)+1-keptReceipts):], receipt)
-	texts := make([]string, len(c.receipts))
-	for i, receipt := range c.receipts {
-		texts[i] = receipt.String()
-	}
-	c.shownReceipts.Publish(strings.Join(texts, ";"))
+	c.receipts = append(c.receipts[max(0, len(c.receipts)+1-keptReceipts):], receipt.String())
+	c.shownReceipts.Publish(strings.Join(c.receipts, ";"))
 }
 
 // showPlans publishes the date of a frame, and what is planned after it.
@@ -74,7 +70,7 @@ func (p *poller) poll() {
 	p.mu.Lock()
 	p.started = true
 	view := p.group.View()
-	holder, lost, step, fast := view.Waiting, p.lostName(), p.state.At.Steps, p.outlook.Fast
+	holder, lost, step, fast := view.Waiting, cmp.Or(view.Lost...), p.state.At.Steps, p.outlook.Fast
 	// What a user has just written stays until it has taken effect.
 	pending := p.commanded || view.Timeline.Last().Commanded > p.state.Tick ||
 		slices.ContainsFunc(p.orders, func(o *order) bool { return o.tick() == 0 })

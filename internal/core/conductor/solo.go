@@ -94,10 +94,7 @@ func (s *solo) Govern(a *timemanager.Advance, limit func(*timemanager.Advance) s
 	state.Show(a)
 
 	l := limit(a)
-	s.view.Waiting, s.view.Lost = l.Waiting, ""
-	if len(l.Lost) > 0 {
-		s.view.Lost = l.Lost[0]
-	}
+	s.view.Waiting, s.view.Lost, s.view.Missing = l.Waiting, l.Lost, len(l.Lost) > 0
 	if l.Ceiling != s.lease[0].Ceiling || l.Recall != s.lease[0].Recall {
 		s.lease[0] = simtime.Lease{Ceiling: l.Ceiling, Expires: simtime.Never, Recall: l.Recall}
 		state.Leases = s.lease[:]

@@ -26,8 +26,11 @@ type View struct {
 	Rejoins int64
 	// Waiting says who holds sim time, and on which member.
 	Waiting string
-	// LostMember names a member that has gone with its models, and Lost a model that a member has lost.
-	LostMember, Lost string
+	// Lost names the lost members and models that sim time holds for. LostMember is the first such member.
+	Lost       []string
+	LostMember string
+	// Missing says that sim time holds for a member or model that is not there, and would miss single steps.
+	Missing bool
 }
 
 // Progress is how a member's frames stand with the timeline.
@@ -38,7 +41,9 @@ type Progress struct {
 	Behind int64
 	// Converging is set while sim time is not the timeline's, and Ahead while it is past that.
 	Converging, Ahead bool
-	// Convergences counts the times that it came back.
+	// Rejoining says that it is about to jump to the timeline.
+	Rejoining bool
+	// Convergences counts the times that it came back after a stall or late news.
 	Convergences int64
 	// Rejoins is that of the last view whose jump has been made.
 	Rejoins int64
@@ -54,6 +59,8 @@ type Follower struct {
 	tick       steadyclock.Tick
 	wasJumping bool
 	rejoins    int64
+	// strayed says that sim time has left the timeline, and not merely been given another.
+	strayed bool
 
 	mu       sync.Mutex
 	progress Progress
@@ -81,10 +88,11 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 	target.Show(a)
 	// Around a resync the frame's tick and the view may be on different clocks.
 	jumping := now.Jumped != f.jumped || now.Jumped != v.Jumped
+	rejoining := f.rejoins != v.Rejoins
 	switch {
 	case a.Frame == 0:
 		f.rejoins = v.Rejoins
-	case f.rejoins != v.Rejoins && now.Mono <= v.Fresh && now.Jumped == v.Jumped && (a.Resync || !jumping):
+	case rejoining && now.Mono <= v.Fresh && now.Jumped == v.Jumped && (a.Resync || !jumping):
 		f.rejoins = v.Rejoins
 		a.Jump = a.Run != before.Run || a.To != before.From || a.Epoch != before.Epoch
 		a.From = a.To
@@ -104,11 +112,12 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	p, matched := &f.progress, a.To == target.At && a.Run == target.Run
-	if matched && (p.Converging || heardLate) {
+	if matched && (f.strayed || heardLate && !rejoining) {
 		p.Convergences++
 	}
-	p.Rejoins = f.rejoins
+	p.Rejoins, p.Rejoining = f.rejoins, f.rejoins != v.Rejoins
 	p.Converging = !matched && !jumping
+	f.strayed = p.Converging && (f.strayed || !rejoining)
 	p.Ahead = p.Converging && a.Run == target.Run && a.To.Compare(target.At) > 0
 	p.Run, p.Reached, p.Behind = a.Run, a.To.Steps+min(1, a.To.Billionths), target.At.Steps-a.To.Steps
 }

@@ -138,9 +138,6 @@ type State struct {
 // Stopped reports whether a user has stopped sim time, so that single steps count.
 func (s *State) Stopped() bool { return s.Paused || s.Speed == 0 }
 
-// Planned reports whether a pause or its end is planned.
-func (s *State) Planned() bool { return s.ResumeAt != 0 || s.PauseAt != 0 }
-
 // Ceiling returns the ceilings in force as one: the lowest bound, and any request.
 func (s *State) Ceiling() Ceiling {
 	var all Ceiling

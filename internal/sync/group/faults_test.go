@@ -126,11 +126,14 @@ func TestAGoodbyeCountsAfterTheNewsThatItsSenderHasGone(t *testing.T) {
 func TestTheStartWaitsForMembers(t *testing.T) {
 	w := newWorld(t, 1, lan)
 	w.exact = true
-	a := w.add(0, 0, founder, func(s *session) { s.options.waitMembers, s.holdsStart = 3, true })
+	a := w.add(0, 0, founder, func(s *session) { s.info.Quorum, s.holdsStart = 3, true })
 	w.add(250*ms, 0)
 	w.Run(10 * time.Second)
 	if waiting := a.follower.View().Waiting; a.sim.Steps != 0 || waiting != "1 more member on 0" {
 		t.Errorf("it is at %v, waiting for %q", a.sim, waiting)
+	}
+	if !w.sessions[1].View().Missing {
+		t.Error("single steps could pass the hold")
 	}
 	last := w.add(-250*ms, 0)
 	w.Run(2 * time.Second)
@@ -144,7 +147,7 @@ func TestTheStartWaitsForMembers(t *testing.T) {
 	}
 
 	w.sessions[1].stopped = true
-	w.add(0, 0, func(s *session) { s.options.waitMembers, s.holdsStart = 3, true })
+	w.add(0, 0, func(s *session) { s.info.Quorum, s.holdsStart = 3, true })
 	before := a.sim.Steps
 	w.Run(10 * time.Second)
 	if ran := a.sim.Steps - before; ran < 1198 {

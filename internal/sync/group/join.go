@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/fgtime/fgtime/steadyclock"
@@ -54,10 +53,10 @@ func (m *Member) Enter(ctx context.Context, wait time.Duration) (steadyclock.Rat
 	return rate, nil
 }
 
-// attempts holds the outcome of the last try at each seed.
-type attempts struct {
-	mu      sync.Mutex
-	results map[netip.AddrPort]error
+// An attempt is the outcome of one try at a seed.
+type attempt struct {
+	seed netip.AddrPort
+	err  error
 }
 
 // find tries the seeds until the node has a group, or has decided to found one.
@@ -69,7 +68,7 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 	}
 	trying, stop := context.WithCancel(m.transport.ctx)
 	defer stop()
-	tried := &attempts{results: map[netip.AddrPort]error{}}
+	attempts, outcomes := make(chan attempt), map[netip.AddrPort]error{}
 	// With its own address among the seeds, or with discovery, a session may be the first one up.
 	mayBeFirst := len(given) < len(m.cfg.Seeds) || m.cfg.Discovery > 0
 	start := time.Now()
@@ -79,13 +78,18 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 		for _, seed := range slices.Concat(given, m.recentlyDiscovered()) {
 			if !slices.Contains(seeds, seed) {
 				seeds = append(seeds, seed)
-				m.running.Go(func() { m.trySeed(trying, seed, tried) })
+				m.running.Go(func() { m.trySeed(trying, seed, attempts) })
 			}
 		}
-		answered, failures := tried.sum()
-		failure := errors.Join(failures...)
+		var failures []error
+		for _, seed := range seeds {
+			if err := outcomes[seed]; err != nil {
+				failures = append(failures, fmt.Errorf("%v: %w", seed, err))
+			}
+		}
+		answered, failure := len(outcomes)-len(failures), errors.Join(failures...)
 		wrongKey := errors.Is(failure, ErrKey)
-		allTried := answered == len(seeds) || mayBeFirst && answered+len(failures) == len(seeds)
+		allTried := answered == len(seeds) || mayBeFirst && len(outcomes) == len(seeds)
 		done, running, refusal := m.elect(!wrongKey && allTried && time.Since(start) >= m.cfg.Discovery)
 		if done && m.cfg.Discovery > 0 && answered == 0 && failure != nil {
 			m.cfg.Log.Warn().Err(failure).
@@ -104,6 +108,8 @@ func (m *Member) find(ctx context.Context, wait time.Duration) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
+		case a := <-attempts:
+			outcomes[a.seed] = a.err
 		case <-ticks:
 		}
 	}
@@ -159,29 +165,13 @@ func noGroup(seeds []netip.AddrPort, wait time.Duration, answered int, failure e
 	return fmt.Errorf("found no group to join in %v (--sync-wait-sec): %w", wait, failure)
 }
 
-func (a *attempts) sum() (answered int, failures []error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, seed := range slices.SortedFunc(maps.Keys(a.results), netip.AddrPort.Compare) {
-		if err := a.results[seed]; err != nil {
-			failures = append(failures, fmt.Errorf("%v: %w", seed, err))
-		} else {
-			answered++
-		}
-	}
-	return answered, failures
-}
-
 // trySeed tries a seed until ctx ends.
-func (m *Member) trySeed(ctx context.Context, seed netip.AddrPort, tried *attempts) {
+func (m *Member) trySeed(ctx context.Context, seed netip.AddrPort, attempts chan<- attempt) {
 	for ctx.Err() == nil {
-		err := m.join(seed)
-		tried.mu.Lock()
-		tried.results[seed] = m.explain(err)
-		tried.mu.Unlock()
 		select {
 		case <-ctx.Done():
-		case <-time.After(retryJoinAfter):
+		case attempts <- attempt{seed, m.explain(m.join(seed))}:
+			time.Sleep(retryJoinAfter)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func leaseFor(limit simtime.Limit, name string, t simtime.Timeline, from steadyc
 // awaitMembers adds a hold to the session's limit until enough members have been running at once.
 // The others remember that, so a member that restarts does not hold the rig again.
 func (n *node) awaitMembers(limit simtime.Limit) simtime.Limit {
-	wanted := n.options.waitMembers
+	wanted := int(n.info.Quorum)
 	if wanted <= int(n.info.Gathered) {
 		return limit
 	}
@@ -49,7 +49,7 @@ func (n *node) awaitMembers(limit simtime.Limit) simtime.Limit {
 		}
 	}
 	if missing <= 0 && len(absent) == 0 {
-		n.setInfo(func(i *Info) { i.Gathered = uint16(wanted) })
+		n.setInfo(func(i *Info) { i.Gathered = i.Quorum })
 		return limit
 	}
 	limit.Ceiling = simtime.Hold
@@ -78,10 +78,7 @@ func Awaiting(names []string) string {
 // tellLimit puts in the node's info what others need to know of its limit.
 func (n *node) tellLimit(limit simtime.Limit) {
 	n.setInfo(func(i *Info) {
-		i.Models, i.Lost = limit.Models, ""
-		if len(limit.Lost) > 0 {
-			i.Lost = tame(limit.Lost[0], MaxName)
-		}
+		i.Models, i.Lost = limit.Models, tame(cmp.Or(limit.Lost...), MaxName)
 		if limit.Holding {
 			i.Holder = tame(limit.Waiting, MaxName)
 		}
@@ -119,13 +116,19 @@ func (n *node) endLease(needed bool) {
 
 func (n *node) holds(lease simtime.Lease) bool { return lease.Holder == n.info.ID }
 
+// unleased reports whether this member has models, and the timeline has no room to say so.
+func (n *node) unleased() bool {
+	leases := n.timeline.Last().Leases
+	return n.info.Models && len(leases) == simtime.MaxLeases && !slices.ContainsFunc(leases, n.holds)
+}
+
 // showHolders says in a view who holds sim time now, and who is lost.
 func (n *node) showHolders(view *simtime.View) {
 	now := n.tickAfter(0)
 	if len(n.timeline.Last().Leases) == 0 && len(n.timeline.Anchors[n.timeline.Index(now)].Leases) == 0 {
 		return
 	}
-	var texts []string
+	var texts, lostModels []string
 	state := n.timeline.At(now)
 	for _, lease := range state.Leases {
 		holder, known := n.peers[lease.Holder]
@@ -134,18 +137,21 @@ func (n *node) showHolders(view *simtime.View) {
 		}
 		switch {
 		case lease.Lapsed(now) && known && n.onSide(holder) && !holder.Leaving:
-			texts = append(texts, "the models of "+lease.ModelMember+", which is silent")
+			texts, view.Missing = append(texts, "the models of "+lease.ModelMember+", which is silent"), true
 		case lease.Lapsed(now):
-			texts = append(texts, "the models of "+lease.ModelMember+", which is lost")
-			view.LostMember = cmp.Or(view.LostMember, lease.ModelMember)
-		case known && lease.Holding && lease.Expires > now && strings.HasPrefix(holder.Holder, awaitedPrefix):
-			texts = append(texts, holder.Holder)
-			view.Lost = cmp.Or(view.Lost, holder.Lost)
+			texts, view.Missing = append(texts, "the models of "+lease.ModelMember+", which is lost"), true
+			view.Lost = append(view.Lost, lease.ModelMember)
 		case known && lease.Holding && lease.Expires > now:
-			texts = append(texts, holder.Holder+" on "+holder.Name)
-			view.Lost = cmp.Or(view.Lost, holder.Lost)
+			text := holder.Holder
+			if !strings.HasPrefix(text, awaitedPrefix) {
+				text += " on " + holder.Name
+			}
+			texts, lostModels = append(texts, text), append(lostModels, holder.Lost)
+			view.Missing = view.Missing || holder.Lost != "" || holder.Quorum > holder.Gathered
 		}
 	}
+	view.LostMember = cmp.Or(view.Lost...)
+	view.Lost = append(view.Lost, slices.DeleteFunc(lostModels, func(name string) bool { return name == "" })...)
 	if ceiling := state.Ceiling(); ceiling.Fast && !ceiling.Bounded {
 		texts = append(texts, "a participant to join")
 	}

@@ -67,6 +67,8 @@ type Status struct {
 	Members []Row
 	// LostMember names a member that has gone with its models.
 	LostMember string
+	// Unleased says that the rig would not hold for this member's models, as too many others have some.
+	Unleased bool
 	// ChangeTick is when the newest command takes effect.
 	ChangeTick steadyclock.Tick
 }
@@ -119,10 +121,7 @@ func Listen(cfg Config) (*Member, error) {
 	}
 	info.Quorum, info.Offers = uint16(max(cfg.WaitMembers, len(cfg.Roster))), cfg.Offers
 	control := &engineControl{Engine: cfg.Engine, own: cfg.Sources, key: cfg.Key}
-	opts := options{
-		preferred: cfg.Preferred, rate: cfg.Rate, waitMembers: int(info.Quorum), roster: cfg.Roster,
-	}
-	n := newNode(info, opts, cfg.Clock, control)
+	n := newNode(info, options{preferred: cfg.Preferred, rate: cfg.Rate, roster: cfg.Roster}, cfg.Clock, control)
 	m := &Member{
 		inbox: &n.inbox, node: n, cfg: cfg, transport: t,
 		lost: map[netip.AddrPort]time.Time{}, discovered: map[netip.AddrPort]time.Time{},
@@ -187,11 +186,7 @@ func (m *Member) Address() netip.AddrPort {
 }
 
 // Name returns the name by which the others know this member.
-func (m *Member) Name() string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.node.info.Name
-}
+func (m *Member) Name() string { return m.name }
 
 // Status returns the present state.
 func (m *Member) Status() Status {
@@ -202,7 +197,7 @@ func (m *Member) Status() Status {
 		return Status{}
 	}
 	return Status{
-		Progress: n.follower.Progress(), Members: n.rows(), LostMember: n.View().LostMember,
+		Progress: n.follower.Progress(), Members: n.rows(), LostMember: n.View().LostMember, Unleased: n.unleased(),
 		ChangeTick: n.timeline.Last().Commanded + n.timeline.Ticks(n.info.Jumped),
 	}
 }

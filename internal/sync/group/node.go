@@ -96,9 +96,7 @@ type options struct {
 	preferred bool
 	// rate, if not zero, is the only model rate that it will join.
 	rate steadyclock.Rate
-	// waitMembers is how many members must run before sim time starts.
-	waitMembers int
-	// roster, if not empty, names those members.
+	// roster names members that must run before sim time starts.
 	roster []string
 }
 
@@ -114,7 +112,7 @@ type readings struct {
 func newNode(info Info, opts options, clock *steadyclock.Clock, control clockControl) *node {
 	return &node{
 		inbox: inbox{
-			clock: clock, author: info.ID, name: info.Name, holdsStart: opts.waitMembers > 1, wake: make(chan struct{}, 1),
+			clock: clock, author: info.ID, name: info.Name, holdsStart: info.Quorum > 1, wake: make(chan struct{}, 1),
 		},
 		info: info, options: opts, control: control,
 		roster:     roster{peers: map[uint64]Info{}, unsorted: true},

@@ -10,7 +10,7 @@ import (
 func TestTheStartWaitsForEachListedName(t *testing.T) {
 	w := newWorld(t, 1, lan)
 	listed := func(s *session) {
-		s.options.waitMembers, s.options.roster, s.holdsStart = 3, []string{"0", "1", "3"}, true
+		s.info.Quorum, s.options.roster, s.holdsStart = 3, []string{"0", "1", "3"}, true
 	}
 	a := w.add(0, 0, founder, listed)
 	w.add(0, 0, listed)

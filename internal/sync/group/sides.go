@@ -117,6 +117,8 @@ func (n *node) meetStranger(m *message) {
 		}
 		met.warned = true
 	case m.State == nil || m.Digest == nil:
+	case m.timeline().Last().Ended, n.inGroup() && n.timeline.Last().Ended:
+		// A rig that is stopping must not end the next one, nor be revived by it.
 	case n.phase == searching:
 		n.adopt(m, entering)
 	case n.givesWay(m):
@@ -134,7 +136,7 @@ func (n *node) giveWay(m *message) {
 	n.warn("this session was apart from %s, whose side decides: it takes that side's run, sim time, date and clock",
 		m.From.Name)
 	// A model's state cannot jump. Within its own run it makes up the steps, or waits for the others.
-	if !n.info.Models || !sameGroup || own.Run != other.Run {
+	if !n.info.Models || !sameGroup || own.Run != other.Run || own.Start != other.Start {
 		n.rejoins++
 	}
 	n.adopt(m, merging)

@@ -2,6 +2,7 @@ package group
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -162,16 +163,91 @@ func TestTheRigHoldsForLostModels(t *testing.T) {
 }
 
 func TestAPlannedEndIsNoLoss(t *testing.T) {
+	for name, end := range map[string]func(*session){
+		"as usual": func(s *session) { s.leave(true, nil) },
+		"after a stall": func(s *session) {
+			s.stopped = true
+			s.w.Run(600 * ms)
+			s.stopped = false
+			s.leave(true, nil)
+		},
+		"with only its second goodbye heard": func(s *session) {
+			s.leave(true, nil)
+			s.outbox = nil
+			s.sayGoodbye()
+		},
+	} {
+		w := newWorld(t, 1, lan)
+		m := w.rig(2, 1)
+		end(m[1])
+		before := m[0].sim
+		m[1].flushOutbox()
+		w.Run(ms)
+		m[1].stopped = true
+		w.Run(10 * time.Second)
+		if ran := m[0].sim.Steps - before.Steps; ran < 1198 {
+			t.Errorf("%s: the rig ran %d steps in 10 s", name, ran)
+		}
+	}
+}
+
+func TestEveryLostMemberAndModelIsNamed(t *testing.T) {
 	w := newWorld(t, 1, lan)
-	m := w.rig(2, 1)
-	before := m[0].sim
-	m[1].leave(true, nil)
-	m[1].flushOutbox()
-	w.Run(ms)
-	m[1].stopped = true
+	m := w.rig(4, 1, 2, 3)
+	m[1].limit.Ceiling, m[1].limit.Lost = simtime.Hold, []string{"engine"}
+	w.Run(time.Second)
+	if view := m[0].View(); !view.Missing || view.LostMember != "" || !slices.Equal(view.Lost, []string{"engine"}) {
+		t.Errorf("with a lost model, missing is %v and the lost are %q", view.Missing, view.Lost)
+	}
+	m[2].stopped, m[3].stopped = true, true
 	w.Run(10 * time.Second)
-	if ran := m[0].sim.Steps - before.Steps; ran < 1198 {
-		t.Errorf("the rig ran %d steps in 10 s", ran)
+	if lost := slices.Sorted(slices.Values(m[0].View().Lost)); !slices.Equal(lost, []string{"2", "3", "engine"}) {
+		t.Errorf("the lost are %q", lost)
+	}
+}
+
+func TestModelsStartAfreshInARunThatOnlyHasTheSameNumber(t *testing.T) {
+	w := newWorld(t, 1, lan)
+	m := w.rig(3, 0, 2)
+	cutOff(m[2])
+	w.Run(5 * time.Second)
+	m[0].command(pause(true), reset(0))
+	m[2].command(pause(true), reset(12_000))
+	w.Run(time.Second)
+	w.heal()
+	w.Run(10 * time.Second)
+	w.expectUnity(m[0])
+	if m[2].sim != m[0].sim || m[2].rejoined != 1 {
+		t.Errorf("it is at %v after %d jumps, and the rig at %v", m[2].sim, m[2].rejoined, m[0].sim)
+	}
+}
+
+func TestARigThatIsStoppingStaysApartFromTheNext(t *testing.T) {
+	for _, oldModels := range [][]int{nil, {0}} {
+		w := newWorld(t, 1, lan)
+		old := w.rig(2, oldModels...)[0]
+		old.command(simtime.Change{Kind: simtime.End})
+		next, joiner := w.add(0, 0, founder, model), w.add(0, 0)
+		w.Run(5 * time.Second)
+		if !old.timeline.Last().Ended || next.timeline.Last().Ended || joiner.info.Group != next.info.Group {
+			t.Errorf("models %v: the groups are %x, %x and %x", oldModels, old.info.Group, next.info.Group, joiner.info.Group)
+		}
+	}
+}
+
+func TestAMemberWithNoRoomForItsLeaseKnowsIt(t *testing.T) {
+	w := newWorld(t, 1, lan)
+	m := w.group(2)
+	for holder := range uint64(simtime.MaxLeases) {
+		id := simtime.ID{Tick: m[0].horizon(), Author: 2 * (holder + 1)}
+		lease := simtime.Change{Kind: simtime.SetLease, Name: "other", Tick: id.Tick + 10_000}
+		m[0].timeline, _ = m[0].timeline.With(simtime.Write{ID: id, Change: lease})
+	}
+	w.Run(2 * time.Second)
+	model(m[1])
+	w.Run(time.Second)
+	if m[0].unleased() || !m[1].unleased() {
+		t.Errorf("unleased is %v for the view and %v for the model", m[0].unleased(), m[1].unleased())
 	}
 }
 
@@ -202,11 +278,19 @@ func TestARebootedFounderDoesNotReplaceTheRunThatItLost(t *testing.T) {
 	m[0].stopped = true
 	w.Run(10 * time.Second)
 	held := m[1].sim
-	w.add(0, 0, founder, model)
+	rebooted := w.add(0, 0, founder, model)
+	w.Every(10*ms, func() {
+		if p := rebooted.follower.Progress(); p.Converging && !p.Rejoining {
+			t.Fatalf("the rebooted member takes its jump for a stall: %+v", p)
+		}
+	})
 	w.Run(10 * time.Second)
 	w.expectUnity(m[1])
 	if m[1].sim != held || m[1].View().LostMember != "0" {
 		t.Errorf("the view went from %v to %v", held, m[1].sim)
+	}
+	if p := rebooted.follower.Progress(); rebooted.rejoined != 1 || p.Convergences != 0 {
+		t.Errorf("after %d jumps the rebooted member is at %+v", rebooted.rejoined, p)
 	}
 }
 

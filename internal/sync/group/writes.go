@@ -202,7 +202,7 @@ func (n *node) leave(planned bool, failure error) {
 		return
 	}
 	n.read()
-	if n.phase == following {
+	if n.phase >= checking {
 		n.endLease(!planned)
 	}
 	n.sendNews()
@@ -214,10 +214,16 @@ func (n *node) sayGoodbye() {
 	if !n.inGroup() {
 		return
 	}
-	// A member that has missed a stop would soon have nobody left to learn it from.
+	// A member that has missed a stop, or the end of this node's lease, would have nobody left to learn it from.
 	goodbye := n.compose()
 	if i := slices.IndexFunc(n.timeline.Anchors, func(a simtime.Anchor) bool { return a.Ended }); i >= 0 {
 		goodbye.News = []simtime.Write{n.timeline.Anchors[i].Write}
+	}
+	for _, a := range slices.Backward(n.timeline.Anchors) {
+		if a.ID.Author == n.info.ID {
+			goodbye.News = append(goodbye.News, a.Write)
+			break
+		}
 	}
 	n.broadcast(goodbye)
 }

@@ -89,11 +89,13 @@ func (r *reporter) group(s group.Status, warnings []string) {
 	if s.Convergences != r.convergences {
 		r.log.Warn().Int64("convergences", s.Convergences).Msg("sim time was off the group's, and has converged")
 	}
-	if s.Converging && !r.converging {
+	// A member that is about to jump has been told why already.
+	converging := s.Converging && !s.Rejoining
+	if converging && !r.converging {
 		r.log.Warn().Int64("behind_steps", s.Behind).
 			Msg("sim time is off the group's, after a stall or late news; converging")
 	}
-	r.members, r.converging, r.convergences = members, s.Converging, s.Convergences
+	r.members, r.converging, r.convergences = members, converging, s.Convergences
 }
 
 // departureLevel makes a member's going a warning, unless the member said goodbye.

@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"github.com/fgtime/fgtime/internal/base/units"
+	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/servo"
@@ -22,7 +23,7 @@ func judgeClock(s servo.Status, f *feature.Findings) {
 	case s.State == servo.Holdover && s.ErrorBound > f.Step:
 		f.OffGrid("the time source is gone, and the clock may be %.2f ms off", bound)
 	case s.State == servo.Holdover:
-		f.Degraded("the time source is gone; the clock holds within %.2f ms", bound)
+		f.Degraded("the time source is gone, and the clock holds within %.2f ms", bound)
 	case s.State == servo.Slewing && s.Offset.Abs() > f.Step/2:
 		f.OffGrid("the clock is %.2f ms from its source, and slewing", offset)
 	case s.State == servo.Slewing:
@@ -37,13 +38,18 @@ func judgeClock(s servo.Status, f *feature.Findings) {
 func judgeGroup(s group.Status, f *feature.Findings) {
 	f.Steered = true // A new member takes the group's clock, however far that is from this host's.
 	switch {
+	case s.Converging && s.Rejoining:
+		f.OffGrid("sim time is about to jump to the rig's")
 	case s.Ahead:
-		f.OffGrid("sim time is %d steps ahead of the group's, and waits for it; a reset would join them", -s.Behind)
+		f.OffGrid("sim time is %d steps ahead of the group's, and waits for it: a reset would join them", -s.Behind)
 	case s.Converging:
 		f.OffGrid("sim time is %d steps behind the group's", s.Behind)
 	}
 	if s.LostMember != "" {
-		f.OffGrid("sim time holds for the models of %s; reset, or resume --without %[1]s", s.LostMember)
+		f.OffGrid("sim time holds for the models of %s: reset, or resume --without %[1]s", s.LostMember)
+	}
+	if s.Unleased {
+		f.OffGrid("%d other members have models or hold sim time, so the rig cannot wait for this one", simtime.MaxLeases)
 	}
 	for _, member := range withOtherFiles(s.Present()) {
 		f.Degraded(otherFile, member.Name)

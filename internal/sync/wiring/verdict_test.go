@@ -5,6 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
+	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/internal/sync/servo"
@@ -44,5 +47,18 @@ func TestAReferenceNeedNotMatchItsHostsClock(t *testing.T) {
 	judgeGroup(group.Status{Members: []group.Row{{Self: true, Reference: true}, {Presence: group.Left}}}, &f)
 	if !f.Steered || len(f.Grave)+len(f.Minor) > 0 {
 		t.Errorf("got %+v", f)
+	}
+}
+
+func TestAMemberThatIsAboutToJumpDoesNotSpeakOfAStall(t *testing.T) {
+	for _, rejoining := range []bool{false, true} {
+		var log strings.Builder
+		var f feature.Findings
+		s := group.Status{Progress: simtime.Progress{Converging: true, Ahead: true, Rejoining: rejoining}}
+		(&reporter{log: zerolog.New(&log)}).group(s, nil)
+		judgeGroup(s, &f)
+		if strings.Contains(log.String(), "stall") == rejoining || strings.Contains(f.Grave[0], "jump") != rejoining {
+			t.Errorf("rejoining %v: the log has %q, and the verdict %q", rejoining, log.String(), f.Grave)
+		}
 	}
 }
