@@ -81,7 +81,7 @@ func (c *Conductor) checkLosses(change simtime.Change) error {
 		return fmt.Errorf("this member cannot reach the models of %s: wait for them, reset, or resume --without %[1]s",
 			view.LostMember)
 	case kind == simtime.Step && change.Steps > 0:
-		return errors.New("sim time holds for " + view.Waiting + ", which would miss the steps")
+		return errors.New("sim time holds for " + view.Waiting + ", so it takes no single steps")
 	}
 	return nil
 }

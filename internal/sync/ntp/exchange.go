@@ -18,7 +18,7 @@ import (
 // A server learns when its reply left only after sending it. Between members of a
 // group it then sends a follow-up, as PTP's two-step clocks do: the same reply, with the
 // kernel's stamp as its transmit time. A request asks for one, and a reply promises one,
-// by this reference ID. Older members ignore the field, and exchange one packet each way.
+// by this reference ID.
 const twoStep = "2STP"
 
 // followUpWait is how long after a reply its follow-up counts as lost.
