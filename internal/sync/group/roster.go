@@ -56,6 +56,7 @@ func (n *node) learn(peer Info) {
 // forget takes memberlist's word that a peer has gone.
 func (n *node) forget(id uint64) {
 	peer := n.peers[id]
+	peer.Leaving = peer.Leaving || n.info.Leaving // Nobody says goodbye to a member that is leaving itself.
 	n.lostMember = n.lostMember || n.onSide(peer) && !peer.Leaving
 	n.noteDeparture(peer)
 	delete(n.peers, id)

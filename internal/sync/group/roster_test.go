@@ -36,3 +36,12 @@ func TestAGoodbyeTellsOfAStop(t *testing.T) {
 		t.Error("the other member runs on")
 	}
 }
+
+func TestMembersThatLeaveTogetherDoNotTakeEachOtherForLost(t *testing.T) {
+	m := newWorld(t, 1, lan).group(2)
+	m[1].leave(true, nil)
+	m[1].forget(m[0].info.ID)
+	if row := m[1].rows()[1]; row.Presence != Left {
+		t.Errorf("the row is %+v", row)
+	}
+}
