@@ -61,5 +61,26 @@
     <fcs_function name="fgtime/unused/vrp-radius-ft"><function name="fgtime/fine/position/vrp-radius-ft">
       <fraction><product><property>position/vrp-radius-ft</property><value>0.001</value></product></fraction>
     </function></fcs_function>
+    <fcs_function name="fgtime/unused/h-agl-ft"><function name="fgtime/fine/position/h-agl-ft">
+      <fraction><product><property>position/h-agl-ft</property><value>0.01</value></product></fraction>
+    </function></fcs_function>
+    <fcs_function name="fgtime/unused/terrain-elevation-asl-ft"><function name="fgtime/fine/position/terrain-elevation-asl-ft">
+      <fraction><product><property>position/terrain-elevation-asl-ft</property><value>0.01</value></product></fraction>
+    </function></fcs_function>
+    <fcs_function name="fgtime/unused/geod-alt-km"><function name="fgtime/fine/position/geod-alt-km">
+      <fraction><product><property>position/geod-alt-km</property><value>10</value></product></fraction>
+    </function></fcs_function>
+    <fcs_function name="fgtime/unused/h-agl-km"><function name="fgtime/fine/position/h-agl-km">
+      <fraction><product><property>position/h-agl-km</property><value>10</value></product></fraction>
+    </function></fcs_function>
+    <fcs_function name="fgtime/unused/distance-from-start-lat-mt"><function name="fgtime/fine/position/distance-from-start-lat-mt">
+      <fraction><product><property>position/distance-from-start-lat-mt</property><value>0.001</value></product></fraction>
+    </function></fcs_function>
+    <fcs_function name="fgtime/unused/distance-from-start-lon-mt"><function name="fgtime/fine/position/distance-from-start-lon-mt">
+      <fraction><product><property>position/distance-from-start-lon-mt</property><value>0.001</value></product></fraction>
+    </function></fcs_function>
+    <fcs_function name="fgtime/unused/distance-from-start-mag-mt"><function name="fgtime/fine/position/distance-from-start-mag-mt">
+      <fraction><product><property>position/distance-from-start-mag-mt</property><value>0.001</value></product></fraction>
+    </function></fcs_function>
   </channel>
 </system>

@@ -18,7 +18,7 @@ var startValues = map[string]props.Value{
 // bindAll makes signals of the uses, with those of startValues that they name.
 func bindAll(t testing.TB, uses ...*use) {
 	t.Helper()
-	tree, table := props.New(), signals.NewTable()
+	tree, table := props.New(), signals.NewTable(nil)
 	for path, v := range startValues {
 		if err := tree.Set(path, v); err != nil {
 			t.Fatal(err)

@@ -71,7 +71,7 @@ func (t *Table) CheckConnections() error {
 		}
 		c.in, c.out = c.from.unit(), c.to.port.Load().Unit
 		c.converts = c.in.defined() && c.out.defined() && !c.in.same(c.out)
-		if c.converts && c.in.Base != c.out.Base {
+		if c.converts && !c.in.agrees(c.out) {
 			return c.fail(fmt.Errorf("a value in %s cannot be converted to %s", c.in.Name, c.out.Name))
 		}
 	}
@@ -105,7 +105,8 @@ func (c *connection) checkTypes() error {
 // Unwritten returns the sources of connections that have no value, and that neither a model nor a program writes.
 func (t *Table) Unwritten() (sources []*props.Node) {
 	for _, c := range t.connections {
-		if !c.from.written && !c.from.supplied && !c.from.node.Bound() && c.from.node.Value().Type() == props.None {
+		hasWriter := c.from.written || c.from.supplied || c.from.node.Bound() || c.from.Writes() > 0
+		if !hasWriter && c.from.node.Value().Type() == props.None {
 			sources = append(sources, c.from.node)
 		}
 	}

@@ -24,8 +24,9 @@ func (t *Table) offerSetting(s *Signal, v props.Value) {
 }
 
 // WriteSettings writes the values that steps give to declared properties, until ctx ends. It needs a goroutine
-// of its own, because a setting's hooks may wait. refused is told once when a setting starts to refuse values.
-func (t *Table) WriteSettings(ctx context.Context, refused func(error)) {
+// of its own, because a setting's hooks may wait. refused is told once when a setting starts to refuse values,
+// and whether that is for the value itself, and not for the state of the session.
+func (t *Table) WriteSettings(ctx context.Context, refused func(err error, misfit bool)) {
 	refusing := map[*Signal]bool{}
 	for {
 		select {
@@ -36,7 +37,8 @@ func (t *Table) WriteSettings(ctx context.Context, refused func(error)) {
 		for s, v := t.nextSetting(); s != nil; s, v = t.nextSetting() {
 			err := s.node.Set(v)
 			if err != nil && !refusing[s] {
-				refused(err)
+				_, misfit := s.node.Check(v)
+				refused(err, misfit != nil)
 			}
 			refusing[s] = err != nil
 		}

@@ -6,7 +6,8 @@
 // So a run is a function of its start values and its log.
 //
 // A declared property, such as a clock or a setting, keeps its own value and rules. The table reads
-// it as each step opens, and a reset leaves it alone.
+// it as each step opens, and a reset leaves it alone. Sim time is the exception: its property moves by
+// frames, so its signal has the time of the step.
 package signals
 
 import (
@@ -29,6 +30,9 @@ type Table struct {
 	// awaited are the signals whose values have yet to come from other members.
 	awaited []*Signal
 	edition int64
+	// timeNode shows sim time, and time is its signal, or nil.
+	timeNode *props.Node
+	time     *Signal
 
 	log Log
 	// step is the step that inputs are logged for.
@@ -48,9 +52,18 @@ type Table struct {
 	settings     []*Signal
 }
 
-// NewTable returns a table with no signals.
-func NewTable() *Table {
-	return &Table{byNode: map[*props.Node]*Signal{}, settingsBell: make(chan struct{}, 1), step: BeforeStart}
+// NewTable returns a table with no signals. simTime is the declared property that shows sim time.
+func NewTable(simTime *props.Node) *Table {
+	return &Table{
+		byNode: map[*props.Node]*Signal{}, settingsBell: make(chan struct{}, 1), step: BeforeStart, timeNode: simTime,
+	}
+}
+
+// SetTime gives the signal of sim time its value, in seconds.
+func (t *Table) SetTime(sec float64) {
+	if t.time != nil {
+		t.time.value = props.Of(sec)
+	}
 }
 
 // Close gives the properties back to the tree.
@@ -73,9 +86,12 @@ func (t *Table) Signal(n *props.Node) (*Signal, error) {
 	}
 	s := &Signal{table: t, node: n.Target(), index: len(t.signals)}
 	s.port.Store(&Port{})
-	if _, s.declared = n.Spec(); s.declared {
+	switch _, s.declared = n.Spec(); {
+	case s.node == t.timeNode:
+		t.time, s.written = s, true
+	case s.declared:
 		t.declared = append(t.declared, s)
-	} else {
+	default:
 		s.node.Keep((*keeper)(s))
 	}
 	s.start = s.node.Value()
@@ -168,7 +184,7 @@ func (t *Table) Reset() {
 	for _, s := range t.signals {
 		s.value = s.start
 		switch {
-		case t.shut:
+		case t.shut, s == t.time:
 		case s.declared:
 			t.note(s, s.node.Value())
 		case s.tuned.Type() != props.None:

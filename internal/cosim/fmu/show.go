@@ -37,7 +37,7 @@ func Show(out io.Writer, text string) error {
 				start = v.start(i).String()
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", path, v.typeName(), words.Printable(v.Causality), v.when(),
-				words.Printable(start), words.Printable(v.Unit), words.Printable(v.described()))
+				words.Printable(start), words.Printable(v.Unit.Name), words.Printable(v.described()))
 			for _, alias := range v.aliases {
 				fmt.Fprintf(table, "%s\t\t\t\t\t\tthe same as %s\n", alias[i], path)
 			}

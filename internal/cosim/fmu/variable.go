@@ -206,10 +206,7 @@ func (v *variable) onWire() wire.Variable {
 func portsOf(variables []*variable) []signals.Port {
 	var ports []signals.Port
 	for _, v := range variables {
-		port := signals.Port{Type: v.Kind.Type(), Unit: signals.Unit{Name: v.Unit}}
-		if base := v.Base; base != nil {
-			port.Unit.Base, port.Unit.Factor, port.Unit.Offset = base.Exponents, base.Factor, base.Offset
-		}
+		port := signals.Port{Type: v.Kind.Type(), Unit: v.Unit}
 		if v.Live() {
 			// The limits of a parameter bind, but a signal may pass those of an input.
 			port.Check = func(value props.Value) (props.Value, error) { return v.check(value, !v.Input()) }

@@ -89,7 +89,7 @@ func (f *service) start(ctx context.Context, env *feature.Env) error {
 	}
 	d.stepper.AfterEnd(d.close)
 	if d.seat, err = d.stepper.Add(role); err != nil {
-		return feature.BadInput(fmt.Errorf("--jsbsim-get: %w", err))
+		return feature.BadInput(fmt.Errorf("--jsbsim-get or --jsbsim-set: %w", err))
 	}
 	if !hasQuickAck {
 		env.Log.Warn().Msg("this system has no quick ACKs, so each of JSBSim's steps may wait for a delayed one")

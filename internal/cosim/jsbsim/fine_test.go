@@ -23,7 +23,8 @@ func TestARefinedPositionIsGoodToAMillimetre(t *testing.T) {
 	for name, c := range map[string]struct{ limit, metres float64 }{
 		"position/lat-geod-deg": {90, 111_700}, "position/long-gc-deg": {180, 111_320},
 		"position/h-sl-ft": {9e6, 0.3048}, "position/h-sl-meters": {3e6, 1}, "position/long-gc-rad": {math.Pi, 6.4e6},
-		"position/ecef-x-ft": {9e7, 0.3048},
+		"position/ecef-x-ft": {9e7, 0.3048}, "position/geod-alt-km": {9e3, 1000},
+		"position/distance-from-start-mag-mt": {2e7, 1},
 	} {
 		proptest.Check(t, func(t *rapid.T) {
 			scale := fineScales[name]

@@ -124,7 +124,9 @@ func TestPropertiesGoBothWays(t *testing.T) {
 		s.await("/sum", phase.sum)
 	}
 	s.await(linkRow+"dropped", 4)
-	s.close()
+	if err := s.Close(); err == nil || !strings.Contains(err.Error(), `--jsbsim-set x/rate=/rate: refused "junk"`) {
+		t.Errorf("the end gives %v", err)
+	}
 	if got := s.Tree.Get("/sum").Float(); got != 46 {
 		t.Errorf("the last state is %v", got)
 	}
@@ -379,4 +381,17 @@ func TestACommandIsSplitWithoutAShell(t *testing.T) {
 	if want := []string{`C:\Program Files\JSBSim.exe`, "--root=my rig", "$HOME;x"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestAConnectionConvertsTheUnitsOfJSBSimsNames(t *testing.T) {
+	f := newFake(t).launch(usual)
+	f.put("x/height-ft", 1000)
+	f.put("x/target-meters", 0)
+	f.put("x/ft", 0)
+	s := start(t, f, root+"get=/height=x/height-ft", root+"set=x/target-meters=/target", root+"set[1]=x/ft=/plain",
+		stepper.Root+"connect=/height=/target", stepper.Root+"connect[1]=/height=/plain")
+	s.start()
+	s.await("/target", 304.8)
+	s.await("/plain", 1000)
+	s.close()
 }

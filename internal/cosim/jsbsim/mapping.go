@@ -28,6 +28,24 @@ func plainName(name string) string {
 	return strings.TrimPrefix(strings.ReplaceAll(name, "[0]", ""), mirror+"/")
 }
 
+// suffixUnits has the endings by which JSBSim's names say their units. It leaves out those that may mean
+// something else: "lbs" is a force or a mass, and "in" is often a filter's input.
+var suffixUnits = map[string]string{
+	"ft": "ft", "meters": "m", "mt": "m", "km": "km", "fps": "ft/s", "fpm": "ft/min", "kts": "kts", "ft_sec2": "ft/s2",
+	"rad": "rad", "deg": "deg", "rad_sec": "rad/s", "deg_sec": "deg/s", "rad_sec2": "rad/s2", "psf": "psf", "R": "degR",
+	"latitude_deg": "deg", "longitude_deg": "deg",
+}
+
+// unitOf returns the unit that ends one of JSBSim's names. It is not defined if there is none.
+func unitOf(name string) signals.Unit {
+	name, _, _ = strings.Cut(name[strings.LastIndex(name, "/")+1:], "[")
+	dash := strings.LastIndex(name, "-")
+	if dash < 0 {
+		return signals.Unit{}
+	}
+	return signals.UnitNamed(suffixUnits[name[dash+1:]])
+}
+
 // A direction is get or set. A mapping is written TO=FROM, or as JSBSim's name alone.
 type direction bool
 
@@ -87,6 +105,7 @@ func (d direction) bind(tree *props.Tree, mappings []string) (names []string, po
 			return nil, nil, fmt.Errorf("%s writes a property that another mapping writes too", text)
 		}
 		names, nodes = append(names, name), append(nodes, node)
+		ports = append(ports, signals.Port{Node: node, Unit: unitOf(name)})
 	}
-	return names, signals.Ports(nodes...), nil
+	return names, ports, nil
 }

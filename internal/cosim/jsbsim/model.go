@@ -148,9 +148,9 @@ func (m *model) checkNames() error {
 	return m.readState()
 }
 
-// step leaves the state from before the step in outputs. It returns how many
-// inputs it left out because they are not finite numbers.
-func (m *model) step(inputs []props.Value) (refused int64, err error) {
+// step leaves the state from before the step in outputs. It returns the indexes of
+// the inputs that it left out because they are not finite numbers.
+func (m *model) step(inputs []props.Value) (refused []int, err error) {
 	w, sets := m.write[:0], 0
 	for i, v := range inputs {
 		if v.Type() == props.None {
@@ -158,7 +158,7 @@ func (m *model) step(inputs []props.Value) (refused int64, err error) {
 		}
 		x, ok := number(v)
 		if !ok {
-			refused++
+			refused = append(refused, i)
 			continue
 		}
 		w = append(append(append(w, "set "...), m.set[i]...), ' ')

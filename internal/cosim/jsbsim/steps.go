@@ -2,6 +2,7 @@ package jsbsim
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
@@ -47,7 +48,11 @@ func (f *flight) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error
 	f.asking.Store(true)
 	refused, err := f.m.step(g.Inputs)
 	f.asking.Store(false)
-	f.health.Dropped.Add(refused)
+	for _, i := range refused {
+		f.health.Dropped.Add(1)
+		f.stepper.Refused(fmt.Errorf("--jsbsim-set %s=%s: refused %.80q: not a finite number",
+			f.set[i], f.role.Inputs[i].Node.Path(), g.Inputs[i].String()))
+	}
 	if err != nil {
 		return nil, err
 	}

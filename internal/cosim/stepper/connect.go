@@ -82,6 +82,12 @@ func (st *Stepper) tryGather() error {
 	return nil
 }
 
+func (st *Stepper) hasBegun() bool {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return st.begun
+}
+
 // checkSources refuses a connection from a property that nothing gives a value.
 func (st *Stepper) checkSources() error {
 	st.mu.Lock()

@@ -55,6 +55,7 @@ func TestAConnectionWritesEachChangeToASetting(t *testing.T) {
 		want(t, "the speed after a write by hand", after("/sim/speed-up", "2"), 2)
 		want(t, "the speed after junk", after("/lever", "fast"), 2)
 		want(t, "a warning", strings.Contains(b.Logged(), "refuses a step's value"), true)
+		want(t, "the end names the junk", strings.Contains(fmt.Sprint(b.close()), `"fast"`), true)
 	})
 }
 

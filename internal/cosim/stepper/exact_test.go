@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
@@ -68,7 +69,9 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, r *rand.Rand, sys *system, pace string) *trial {
-	settings := []string{pace, fmt.Sprint(Root, "end-after-steps=", trialSteps), clockprops.ModelHz + "=128"}
+	settings := []string{
+		pace, fmt.Sprint(Root, "end-after-steps=", trialSteps), fmt.Sprint(clockprops.ModelHz, "=", systemHz),
+	}
 	for path, v := range sys.starts {
 		settings = append(settings, fmt.Sprintf("%v:%s=%v", v.Type(), path, v))
 	}
@@ -139,7 +142,21 @@ func (tr *trial) play() {
 	for _, p := range tr.processes {
 		p.seat.depart(nil)
 	}
-	want(tr.t, "the error", tr.Close(), nil)
+	if err := tr.Close(); tr.leverIsUnwritten() {
+		want(tr.t, "the lever is named", strings.Contains(fmt.Sprint(err), "nothing writes /lever"), true)
+	} else {
+		want(tr.t, "the error", err, nil)
+	}
+}
+
+// leverIsUnwritten reports whether a wire reads the lever, and nothing ever gave it a value.
+func (tr *trial) leverIsUnwritten() bool {
+	written := func(run *runScript) bool {
+		return slices.ContainsFunc(run.writes, func(w *outsideWrite) bool { return w.path == "/lever" })
+	}
+	_, started := tr.sys.starts["/lever"]
+	read := slices.ContainsFunc(tr.sys.wires, func(w wire) bool { return w.from == "/lever" })
+	return read && !started && !slices.ContainsFunc(tr.runs, written)
 }
 
 func (tr *trial) frame() {
@@ -172,7 +189,7 @@ func (tr *trial) command() {
 	case tr.resetTo == never && !st.starting && len(st.resets) == 0 && st.reached < trialSteps:
 		// A run is given up if it is reset again while a model is still missing, so each run gets its start.
 		tr.resetTo = pick(tr.r, []int64{0, 0, 7, 1280})
-		tr.Set(conductor.CommandPath, fmt.Sprint("reset --to ", float64(tr.resetTo)/128))
+		tr.Set(conductor.CommandPath, fmt.Sprint("reset --to ", float64(tr.resetTo)/systemHz))
 	}
 }
 

@@ -23,6 +23,8 @@ const Root = "/sim/time/stepped/"
 // InexactPath counts the rows that are not exact.
 const InexactPath = Root + "inexact-rows"
 
+const simTimePath = "/sim/time/elapsed-sec"
+
 // longestEnd is how many times the stall limit the end may take in all.
 const longestEnd = 10
 
@@ -149,7 +151,8 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 	st := &Stepper{
 		tree: env.Tree, rate: rate, sim: f.sim, limit: f.limit(rate), waitFor: f.waitFor.Get(),
 		stop: env.Stop, stopAsPlanned: env.Finish,
-		table: signals.NewTable(), records: f.records, pacer: pacer{clock: env.Clock}, overruns: &env.Overruns,
+		table:   signals.NewTable(clockprops.Node(env.Tree, simTimePath)),
+		records: f.records, pacer: pacer{clock: env.Clock}, overruns: &env.Overruns,
 	}
 	update := func() {
 		st.mu.Lock()
@@ -178,6 +181,9 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 				err = errors.Join(err, own)
 			}
 		}
+		if err == nil && st.hasEnd && st.hasBegun() {
+			err = st.checkSources() // The writer that might still have joined never did.
+		}
 		f.status.sayEnded(env, st)
 		return err
 	})
@@ -199,7 +205,12 @@ func (f *Feature) openSignals(env *feature.Env, st *Stepper) (err error) {
 		return nil
 	})
 	env.Go(func(ctx context.Context) {
-		st.table.WriteSettings(ctx, func(err error) { env.Log.Warn().Err(err).Msg("a setting refuses a step's value") })
+		st.table.WriteSettings(ctx, func(err error, misfit bool) {
+			env.Log.Warn().Err(err).Msg("a setting refuses a step's value")
+			if misfit {
+				st.Refused(err)
+			}
+		})
 	})
 	if f.recordsSteps() {
 		st.rows, err = f.records.OpenSteps(env, st.Holds())

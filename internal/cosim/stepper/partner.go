@@ -80,6 +80,7 @@ func (st *Stepper) fedByMembers() bool {
 
 // spread calls the stage's taps and then copies the connections. It reports false if it has to wait.
 func (st *Stepper) spread(step int64) bool {
+	st.table.SetTime(st.rate.Seconds(step))
 	if !st.exchanging && !st.callTaps(step) {
 		return false
 	}

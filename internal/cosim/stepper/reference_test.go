@@ -22,6 +22,7 @@ func referenceRows(sys *system, runs []*runScript) (rows []string) {
 	for number, run := range runs {
 		m := &master{sys, maps.Clone(sys.starts), make([]float64, len(sys.models)), make([][]props.Value, len(sys.models))}
 		maps.Copy(m.values, tuned)
+		m.setTime(run.first)
 		m.initialize()
 		rows = append(rows, sys.row(int64(number), run.first, m.value))
 		for step := run.first; step < run.first+run.steps; step++ {
@@ -54,8 +55,11 @@ func (m *master) step(step int64, writes []*outsideWrite) {
 			m.store(model.outputs, m.answers[i])
 		}
 	}
+	m.setTime(step + 1)
 	m.copy()
 }
+
+func (m *master) setTime(step int64) { m.values[simTimePath] = props.Of(float64(step) / systemHz) }
 
 // initialize passes values through the models until none changes. Inputs that still change after
 // more rounds than any chain takes are in a loop, and keep their start values.

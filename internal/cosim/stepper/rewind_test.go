@@ -40,7 +40,9 @@ func (b *bench) fly(steps int) {
 	b.finish()
 }
 
-func (b *bench) rewindTo(step int64) { b.give(fmt.Sprint("rewind --to ", b.stepper.rate.Seconds(step))) }
+func (b *bench) rewindTo(step int64) {
+	b.give(fmt.Sprint("rewind --to ", b.stepper.rate.Seconds(step)))
+}
 
 // A loop is a plant and a controller that feed each other, with two inputs from outside.
 type loop struct {

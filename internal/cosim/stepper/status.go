@@ -163,7 +163,7 @@ func (s *status) tellValues(env *feature.Env, st *Stepper) {
 	}
 	st.mu.Unlock()
 	if len(loops) > 0 {
-		env.Log.Warn().Strs("inputs", loops).Msg("inputs that depend on themselves were initialized with their start values")
+		env.Log.Warn().Strs("inputs", loops).Msg("inputs that a loop keeps changing were initialized with their start values")
 	}
 	if misfit != nil && !s.toldMisfit && !st.hasEnd {
 		s.toldMisfit = true
@@ -208,7 +208,7 @@ func (s *status) sayEnded(env *feature.Env, st *Stepper) {
 	unwritten, begun := st.table.Unwritten(), st.begun
 	st.mu.Unlock()
 	for _, n := range unwritten {
-		if begun {
+		if begun && !st.hasEnd {
 			env.Log.Warn().Str("path", n.Path()).Msg("a connection's source never had a value: is its path right?")
 		}
 	}

@@ -171,6 +171,9 @@ func (st *Stepper) TakesJoiners() bool { return st.hasJoiners }
 // Misfit is how a [Tap] reports a value that does not fit its signal.
 func (st *Stepper) Misfit(err error) { st.check(err) }
 
+// Refused is how a goroutine that does not hold the stepper's lock reports such a value.
+func (st *Stepper) Refused(err error) { st.Do(func() { st.check(err) }) }
+
 // Watches reports whether a property is a signal already. A model asks before it is added, to
 // learn which of its outputs are needed after every step.
 func (st *Stepper) Watches(n *props.Node) bool {

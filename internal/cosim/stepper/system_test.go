@@ -10,7 +10,11 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-const foot = 0.3048
+const (
+	foot = 0.3048
+	// systemHz is the model rate of every system.
+	systemHz = 128
+)
 
 var (
 	feet   = signals.Unit{Name: "ft", Base: [7]int{1: 1}, Factor: foot}
@@ -63,6 +67,7 @@ func randomSystem(r *rand.Rand) *system {
 		sys.models = append(sys.models, m)
 	}
 	sys.add(r, "/lever", randomType(r), true)
+	sys.add(r, simTimePath, props.Double, false)
 	sources := sys.paths
 	for _, m := range sys.models {
 		for j := range r.IntN(4) {

@@ -186,6 +186,17 @@ func TestAConnectionConvertsUnitsOrIsRefused(t *testing.T) {
 		want     string
 	}{
 		{feet, metres, "304.8"}, {celsius, kelvin, "1273.15"}, {feet, feet, "1000"}, {feet, signals.Unit{}, "1000"},
+		{signals.UnitNamed("km"), metres, "1000000"}, {feet, signals.UnitNamed("ft"), "1000"},
+		{signals.UnitNamed("degC"), kelvin, "1273.15"}, {signals.UnitNamed("furlong"), metres, "1000"},
+		{signals.Unit{Name: "deg", Factor: 0.0174533}, signals.UnitNamed("deg"), "1000"},
+		{
+			signals.UnitNamed("Hz"), signals.UnitNamed("rad/s"),
+			"--connect /relay=/b/u: a value in Hz cannot be converted to rad/s",
+		},
+		{
+			signals.Unit{Name: "1", Factor: 1}, signals.UnitNamed("deg"),
+			"--connect /relay=/b/u: a value in 1 cannot be converted to deg",
+		},
 		{feet, kelvin, "--connect /relay=/b/u: a value in ft cannot be converted to K"},
 	} {
 		b, err := startWith(t, func(b *bench) {
@@ -198,5 +209,17 @@ func TestAConnectionConvertsUnitsOrIsRefused(t *testing.T) {
 			got = b.Tree.Get("/b/y").String()
 		}
 		want(t, c.from.Name+" as "+c.to.Name, got, c.want)
+	}
+}
+
+func TestARunOfSetLengthFailsIfASourcesWriterNeverCame(t *testing.T) {
+	for source, wanted := range map[string]string{
+		"/demo/position": "<nil>",
+		"/demo/positon":  "--connect: nothing writes /demo/positon, and it has no start value; did you mean /demo/position?",
+	} {
+		b := newBench(t, Root+"connect="+source+"=/in", Root+"end-after-steps=4")
+		b.answering("/demo/position", props.Of(1.0))
+		b.run(4)
+		want(t, "the error", fmt.Sprint(b.close()), wanted)
 	}
 }

@@ -23,7 +23,7 @@ type owner struct {
 
 func newOwner(t *testing.T, count int) *owner {
 	o := &owner{t: t, exchange: exchange{
-		roots: []string{"/a"}, table: signals.NewTable(), register: register{listed: map[string]bool{}},
+		roots: []string{"/a"}, table: signals.NewTable(nil), register: register{listed: map[string]bool{}},
 		history: &history{catalog: &catalog{}, health: &outlet.Health{}},
 	}}
 	tree := props.New()

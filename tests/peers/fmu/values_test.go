@@ -61,6 +61,9 @@ func TestAConnectionConvertsUnits(t *testing.T) {
 			"--record /fmu/t/echo", tank{unit: from}.build(t), tank{unit: to}.build(t))
 	}
 	connect("ft", "m").last(map[string]float64{"/fmu/t/echo": 304.8})
+	// The description names these units, and does not define them.
+	connect("km", "m").last(map[string]float64{"/fmu/t/echo": 1e6})
+	connect("degR", "K").last(map[string]float64{"/fmu/t/echo": 5000.0 / 9})
 	connect("K", "degC").last(map[string]float64{"/fmu/t/echo": 726.85})
 	connect("ft", "K").ends(2, "a value in ft cannot be converted to K")
 }
@@ -158,5 +161,12 @@ func TestAnFMUThatNeedsEventModeGetsEachEventAtItsTime(t *testing.T) {
 			"/fmu/m/alarms": 8, "/fmu/m/bounces": 5, "/fmu/m/shifts": 4,
 			"/fmu/m/samples": ticks[0], "/fmu/m/timeouts": ticks[1],
 		})
+	}
+}
+
+func TestAModelThatReadsSimTimeGetsThatOfItsStep(t *testing.T) {
+	for _, pace := range []string{"--fast", "--prop /sim/speed-up=3"} {
+		start(t, "%s --fmu t=%s --model-hz 100 --steps 100 --connect /sim/time/elapsed-sec=/fmu/t/u --record /fmu/t",
+			pace, tank{}.build(t)).last(map[string]float64{"/fmu/t/u": 1, "/fmu/t/level": 0.495})
 	}
 }

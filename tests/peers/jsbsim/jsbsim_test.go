@@ -265,6 +265,8 @@ func TestThePositionIsWholeIfWeStartJSBSimOrItsModelHasOurSystem(t *testing.T) {
 		"vrp-gc-latitude_deg": degree, "vrp-longitude_deg": degree, "vrp-radius-ft": foot,
 		"h-sl-ft": foot, "h-sl-meters": 1, "geod-alt-ft": foot, "radius-to-vehicle-ft": foot,
 		"ecef-x-ft": foot, "ecef-y-ft": foot, "ecef-z-ft": foot, "eci-x-ft": foot, "eci-y-ft": foot, "eci-z-ft": foot,
+		"h-agl-ft": foot, "h-agl-km": 1000, "geod-alt-km": 1000, "terrain-elevation-asl-ft": foot,
+		"distance-from-start-lat-mt": 1, "distance-from-start-lon-mt": 1, "distance-from-start-mag-mt": 1,
 	}
 	names := slices.Sorted(maps.Keys(metres))
 	output := `<output name="trajectory.csv" type="CSV" rate="120">`
@@ -298,7 +300,8 @@ func TestThePositionIsWholeIfWeStartJSBSimOrItsModelHasOurSystem(t *testing.T) {
 			check(t, json.Unmarshal([]byte(line), &got))
 			for i, name := range names {
 				row := theirs[step]
-				if strings.HasPrefix(name, "vrp-") { // JSBSim works these out after it has read its socket.
+				// JSBSim works these out after it has read its socket.
+				if strings.HasPrefix(name, "vrp-") || strings.HasPrefix(name, "distance-") {
 					row = theirs[max(step-1, 0)]
 				}
 				want, err := strconv.ParseFloat(strings.Split(row, ",")[i+1], 64)

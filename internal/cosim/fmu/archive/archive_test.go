@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 )
@@ -32,9 +33,9 @@ func TestADescriptionOfFMI2ReadsAlikeInEveryEncoding(t *testing.T) {
 	want.StartTime, want.StepSize, want.LogCategories = 20, 0.01, []string{"logStatusError"}
 	want.Variables = []archive.Variable{
 		{
-			Name: "water.T", Description: "Température", Unit: "°C", Ref: 1<<32 - 1, Kind: wire.Float64,
+			Name: "water.T", Description: "Température", Ref: 1<<32 - 1, Kind: wire.Float64,
 			Causality: "local", Start: []string{"20"}, Min: new(-273.15),
-			Base: &archive.BaseUnit{Exponents: [7]int{4: 1}, Factor: 1, Offset: 273.15},
+			Unit: signals.Unit{Name: "°C", Base: [7]int{4: 1}, Factor: 1, Offset: 273.15},
 		},
 		{
 			Name: "valve", Ref: 1, Kind: wire.Int32, Causality: "input", Variability: "discrete", Start: []string{"1"},

@@ -1,6 +1,9 @@
 package archive
 
-import "github.com/fgtime/fgtime/internal/cosim/fmu/wire"
+import (
+	"github.com/fgtime/fgtime/internal/core/signals"
+	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
+)
 
 // A Description is what fgtime needs of a modelDescription.xml.
 type Description struct {
@@ -26,9 +29,9 @@ type Description struct {
 
 // A Variable is a scalar or, in FMI 3, an array.
 type Variable struct {
-	Name, Description, Unit string
-	// Base defines the unit. It is nil if the description does not.
-	Base *BaseUnit
+	Name, Description string
+	// Unit is as the description defines it, or else as its name is usually meant.
+	Unit signals.Unit
 	// Aliases are FMI 3's other names for the variable.
 	Aliases                []string
 	Ref                    uint32
@@ -41,13 +44,6 @@ type Variable struct {
 	// Items are the values of an enumeration.
 	Items      []Item
 	Dimensions []Dimension
-}
-
-// A BaseUnit defines a unit: a value x is Factor*x + Offset in the SI units that have these exponents.
-type BaseUnit struct {
-	// Exponents are those of kg, m, s, A, K, mol and cd. FMI's eighth, rad, has no dimension.
-	Exponents      [7]int
-	Factor, Offset float64
 }
 
 // An Item is one value of an enumeration.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/fgtime/fgtime/internal/base/files"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
 )
 
@@ -173,14 +174,14 @@ func (doc *document) header() (*Description, error) {
 	return d, nil
 }
 
-// units returns the units that have a definition, by name.
-func (doc *document) units() map[string]BaseUnit {
-	units := map[string]BaseUnit{}
+// units returns the units that have a definition, by name. FMI's eighth base, rad, has no dimension.
+func (doc *document) units() map[string]signals.Unit {
+	units := map[string]signals.Unit{}
 	for _, u := range doc.Units {
 		if b := u.Base; b != nil {
-			units[u.Name] = BaseUnit{
-				Exponents: [7]int{b.Kg, b.M, b.S, b.A, b.K, b.Mol, b.Cd},
-				Factor:    finite(cmp.Or(b.Factor, "1")), Offset: finite(b.Offset),
+			units[u.Name] = signals.Unit{
+				Name: u.Name, Base: [7]int{b.Kg, b.M, b.S, b.A, b.K, b.Mol, b.Cd},
+				Factor: finite(cmp.Or(b.Factor, "1")), Offset: finite(b.Offset),
 			}
 		}
 	}
@@ -219,7 +220,7 @@ func (e *element) kind(fmi int) (wire.Kind, bool) {
 	}
 }
 
-func (e *element) variable(fmi int, types map[string]*element, units map[string]BaseUnit) (Variable, error) {
+func (e *element) variable(fmi int, types map[string]*element, units map[string]signals.Unit) (Variable, error) {
 	typed := e.typed()
 	kind, known := typed.kind(fmi)
 	ref, err := strconv.ParseUint(strings.TrimSpace(e.Ref), 10, 32)
@@ -232,17 +233,15 @@ func (e *element) variable(fmi int, types map[string]*element, units map[string]
 		return Variable{}, fmt.Errorf("has the valueReference %.20q, which is no 32-bit number", e.Ref)
 	}
 	declared := cmp.Or(types[typed.DeclaredType], &element{})
+	unit := cmp.Or(typed.Unit, declared.Unit)
 	v := Variable{
-		Name: e.Name, Description: e.Description, Unit: cmp.Or(typed.Unit, declared.Unit),
+		Name: e.Name, Description: e.Description, Unit: cmp.Or(units[unit], signals.UnitNamed(unit)),
 		Ref: uint32(ref), Kind: kind, Causality: cmp.Or(e.Causality, "local"), Variability: e.Variability,
 		Min: limit(cmp.Or(typed.Min, declared.Min)), Max: limit(cmp.Or(typed.Max, declared.Max)),
 		Items: declared.Items, Dimensions: e.Dimensions,
 	}
-	if base, defined := units[v.Unit]; defined {
-		if cmp.Or(typed.Relative, declared.Relative).on() {
-			base.Offset = 0 // A difference of 1 °C is one of 1 K.
-		}
-		v.Base = &base
+	if cmp.Or(typed.Relative, declared.Relative).on() {
+		v.Unit.Offset = 0 // A difference of 1 °C is one of 1 K.
 	}
 	if v.Variability == "" && strings.HasSuffix(strings.ToLower(v.Causality), "parameter") {
 		v.Variability = "fixed"
