@@ -29,7 +29,7 @@ func autopilots(t *testing.T) map[string][]string {
 	do(t, "rustc", "--edition=2021", "-D", "warnings", "-o", folder+"/rust", "testdata/autopilot.rs")
 	return map[string][]string{
 		"C++":     {compile(t, "c++", "-std=c++17", "testdata/autopilot.cpp")},
-		"Python":  {"python3", "testdata/threads.py"},
+		"Python":  pythonAutopilot,
 		"asyncio": {"python3", "testdata/tasks.py"},
 		"Node":    {"node", "testdata/autopilot.js"},
 		"Java":    {"java", "-cp", folder, "Autopilot"},
@@ -145,7 +145,7 @@ func BenchmarkPython(b *testing.B) {
 	}
 	var onSimTime, asParticipant, done float64
 	for b.Loop() {
-		onSimTime += seconds(closeLoop(b, fmu, []string{"python3", "testdata/threads.py"}, flags))
+		onSimTime += seconds(closeLoop(b, fmu, pythonAutopilot, flags))
 		session := rig.Start(b, strings.Fields("run --model-hz 100 --http 127.0.0.1:0 --participants 127.0.0.1:0 "+
 			"--wait-for 1 --fmu p="+fmu+" "+flags)...)
 		rig.StartCommand(b, exec.Command("python3", "testdata/participant.py", session.Address("participants")))

@@ -50,11 +50,17 @@ var lastPort atomic.Int64
 // closeLoop starts a session in which an autopilot holds the tank's level. The flags are split at spaces.
 func closeLoop(t testing.TB, fmu string, autopilot []string, flags string) *rig.Process {
 	t.Helper()
+	return startAutopilot(t, autopilot, "--fmu p="+fmu+" "+flags)
+}
+
+// startAutopilot starts a session with an autopilot and its two channels.
+func startAutopilot(t testing.TB, autopilot []string, flags string) *rig.Process {
+	t.Helper()
 	port := 6000 + lastPort.Add(2)
-	args := strings.Fields(fmt.Sprintf("run --model-hz 100 --fmu p=%s --sim-clock --http 127.0.0.1:0 "+
+	args := strings.Fields(fmt.Sprintf("run --model-hz 100 --sim-clock --http 127.0.0.1:0 "+
 		"--sim-generic socket,out,100,127.0.0.1,%d,udp,testdata/loop "+
 		"--sim-generic socket,in,100,127.0.0.1,%d,udp,testdata/loop "+
-		"--prop /sim/time/stepped/end-wait-sec=60 %s --", fmu, port, port+1, flags))
+		"--prop /sim/time/stepped/end-wait-sec=60 %s --", port, port+1, flags))
 	return rig.Start(t, append(append(args, autopilot...), fmt.Sprint(port), fmt.Sprint(port+1))...)
 }
 
