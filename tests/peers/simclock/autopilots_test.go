@@ -5,6 +5,7 @@ package simclock_test
 import (
 	"fmt"
 	"math"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -25,9 +26,9 @@ const (
 func autopilots(t *testing.T) map[string][]string {
 	t.Helper()
 	folder := t.TempDir()
-	do(t, "javac", "-d", folder, "testdata/Autopilot.java")
+	do(t, "javac", "--release", "8", "-d", folder, "testdata/Autopilot.java")
 	do(t, "rustc", "--edition=2021", "-D", "warnings", "-o", folder+"/rust", "testdata/autopilot.rs")
-	return map[string][]string{
+	programs := map[string][]string{
 		"C++":     {compile(t, "c++", "-std=c++17", "testdata/autopilot.cpp")},
 		"Python":  pythonAutopilot,
 		"asyncio": {"python3", "testdata/tasks.py"},
@@ -35,6 +36,11 @@ func autopilots(t *testing.T) map[string][]string {
 		"Java":    {"java", "-cp", folder, "Autopilot"},
 		"Rust":    {folder + "/rust"},
 	}
+	// Java 8 looks its clock up by itself, where a preloaded library would not be asked.
+	if java8 := os.Getenv("JAVA8"); java8 != "" {
+		programs["Java 8"] = []string{java8, "-cp", folder, "Autopilot"}
+	}
+	return programs
 }
 
 // levels waits for a session's end, and returns the level in each row of a run, as it was written.

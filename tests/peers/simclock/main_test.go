@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/fgtime/fgtime/tests/rig"
 )
@@ -76,6 +77,7 @@ func command(t testing.TB, session *rig.Process, verb string, operands ...string
 func awaitStep(t testing.TB, session *rig.Process, step int) {
 	t.Helper()
 	rig.Eventually(t, fmt.Sprint("step ", step), func() bool {
+		time.Sleep(50 * time.Millisecond) // Each try is a process.
 		return command(t, session, "get", "/sim/time/stepped/step") == fmt.Sprint(step)
 	})
 }
