@@ -133,10 +133,10 @@ func TestAnAutopilotGivesTheSameDigitsHoweverItIsRun(t *testing.T) {
 	compare("under load", startAll("--sim-sec 2 --fast"), 0)
 }
 
-// BenchmarkPython runs the Python autopilot flat out on sim time, and then as a participant. It times each
-// from the step at which both have started up.
+// BenchmarkPython runs the Python autopilot flat out, by turns on sim time and as a participant of the same 50 Hz.
+// It times each from a step at which it has started up.
 func BenchmarkPython(b *testing.B) {
-	const warmUp, timed = 2_000, 40_000
+	const warmUp, timed = 500, 10_000
 	fmu := tank(b)
 	b.Setenv("PYTHONPATH", filepath.Join(rig.Root(b), "clients", "python"))
 	flags := fmt.Sprintf("--fast --steps %d --prop /sim/time/control/pause-at-sec=%d", warmUp+timed, warmUp/100)
