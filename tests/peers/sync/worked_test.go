@@ -4,6 +4,7 @@ package sync_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,42 +16,46 @@ import (
 	"github.com/fgtime/fgtime/tests/rig"
 )
 
-// A workshop runs the blocks of docs/rig.md, each on the machine that its first line names.
+// A workshop runs the blocks of docs/rig.md, each on the machines that its first line names.
 type workshop struct {
 	*lan
 	t      *testing.T
 	folder string
 	blocks [][]string
-	paths  []string
+	// homes hold each machine's programs and sockets.
+	homes []string
 }
 
 var (
-	rigMachines = []string{"model", "left", "right"}
-	rigBlock    = regexp.MustCompile("(?s)```sh\n# on (\\w+)\n(.*?)```")
+	rigMachines = []string{"model", "pilot", "left", "right"}
+	rigViews    = []int{2, 3}
+	rigBlock    = regexp.MustCompile("(?s)```sh\n# on ([\\w ]+)\n(.*?)```")
+	badEnd      = regexp.MustCompile(`Traceback|goroutine \d+ \[|\d ERR |is lost|was lost`)
 )
 
 const viewTelnet = "5401"
 
 func newWorkshop(t *testing.T) *workshop {
-	w := &workshop{lan: newLAN(t, 3), t: t, folder: t.TempDir()}
+	w := &workshop{lan: newLAN(t, len(rigMachines)), t: t, folder: t.TempDir()}
 	guide, err := os.ReadFile(filepath.Join(rig.Root(t), "docs", "rig.md"))
 	w.check(err)
 	w.blocks = rigBlock.FindAllStringSubmatch(string(guide), -1)
-	for _, name := range []string{"examples", "clients"} {
-		w.check(os.CopyFS(filepath.Join(w.folder, name), os.DirFS(filepath.Join(rig.Root(t), name))))
-	}
-	for i, machine := range w.machines {
-		bin := t.TempDir()
-		w.paths = append(w.paths, bin)
-		w.check(os.Symlink(rig.Binary(t), filepath.Join(bin, "fgtime")))
-		if i > 0 {
-			// This fgfs needs no screen, and lets the test look in.
-			line := rig.FlightGearLine(t, machine, rig.TelnetOption(viewTelnet), "$@")
-			script := "#!/bin/sh\nexec \"" + strings.Join(line, `" "`) + "\"\n"
-			w.check(os.WriteFile(filepath.Join(bin, "fgfs"), []byte(script), 0o755))
-		}
+	w.check(os.CopyFS(w.folder, os.DirFS(filepath.Join(rig.Root(t), "examples", "rig"))))
+	for i := range w.machines {
+		w.homes = append(w.homes, t.TempDir())
+		w.check(os.Symlink(rig.Binary(t), filepath.Join(w.homes[i], "fgtime")))
+		w.drop(i, "numgen random mod 100 < 2")
 	}
 	return w
+}
+
+// installViews gives the views' machines an fgfs that needs no screen.
+func (w *workshop) installViews(args ...string) {
+	for _, i := range rigViews {
+		line := rig.FlightGearLine(w.t, w.machines[i], append(args, "$@")...)
+		script := "#!/bin/sh\nexec \"" + strings.Join(line, `" "`) + "\"\n"
+		w.check(os.WriteFile(filepath.Join(w.homes[i], "fgfs"), []byte(script), 0o755))
+	}
 }
 
 func (w *workshop) check(err error) {
@@ -60,72 +65,116 @@ func (w *workshop) check(err error) {
 	}
 }
 
+// shell runs a script on a machine, with that machine's host name, sockets and clock.
 func (w *workshop) shell(machine int, script string) *rig.Process {
-	cmd := w.machines[machine].Command("bash", "-e", "-c", script)
+	script = "hostname " + rigMachines[machine] + "\n" + script
+	cmd := w.machines[machine].Command("unshare", "--uts", "bash", "-e", "-c", script)
 	cmd.Dir = w.folder
-	cmd.Env = append(os.Environ(), "PATH="+w.paths[machine]+":"+os.Getenv("PATH"),
-		fmt.Sprint("FGTIME_CLOCK_ERROR_MS=", []int{0, 2500, -700}[machine]),
-		fmt.Sprint("FGTIME_CLOCK_ERROR_PPM=", []int{0, 100, -60}[machine]))
+	cmd.Env = append(os.Environ(), "PATH="+w.homes[machine]+":"+os.Getenv("PATH"),
+		"FGTIME_SOCKETS="+filepath.Join(w.homes[machine], "s"),
+		fmt.Sprint("FGTIME_CLOCK_ERROR_MS=", []int{0, -4000, 2500, -700}[machine]),
+		fmt.Sprint("FGTIME_CLOCK_ERROR_PPM=", []int{0, 30, 100, -60}[machine]))
 	return rig.StartCommand(w.t, cmd)
 }
 
-// next starts the guide's next block. bash replaces itself with a block's only command, which then gets signals.
-func (w *workshop) next() *rig.Process {
-	block := w.blocks[0]
-	w.blocks = w.blocks[1:]
-	return w.shell(slices.Index(rigMachines, block[1]), block[2])
-}
-
-func (w *workshop) succeed(p *rig.Process) string {
+// next starts the guide's next block, which must have that text.
+func (w *workshop) next(text string) (started []*rig.Process) {
 	w.t.Helper()
-	if status := p.Wait(); status != 0 {
-		w.t.Fatalf("exit status %d:\n%s\n%s", status, p.Stdout(), p.Stderr())
+	where, script := w.blocks[0][1], w.blocks[0][2]
+	w.blocks = w.blocks[1:]
+	if !strings.Contains(script, text) {
+		w.t.Fatalf("the guide's next block lacks %q:\n%s", text, script)
 	}
-	return p.Stdout()
+	for i, name := range slices.Backward(rigMachines) {
+		if where == name || where == "every machine" {
+			started = append(started, w.shell(i, script))
+		}
+	}
+	return started
 }
 
-// awaitView waits until a property of a machine's FlightGear passes a check.
-func (w *workshop) awaitView(machine int, path string, check func(string) bool) {
+// succeed waits for a clean end of each process, and returns all that they wrote, with stdout last.
+func (w *workshop) succeed(processes ...*rig.Process) (output string) {
+	w.t.Helper()
+	for _, p := range processes {
+		if status := p.Wait(); status != 0 || badEnd.MatchString(p.Stderr()) {
+			w.t.Fatalf("exit status %d, with the complaints %q", status, badEnd.FindAllString(p.Stderr(), 3))
+		}
+		output += p.Stderr() + p.Stdout()
+	}
+	return output
+}
+
+// lastNumber returns the number that ends a text, or NaN.
+func lastNumber(text string) float64 {
+	text = strings.TrimSpace(text)
+	number, err := strconv.ParseFloat(text[strings.LastIndexByte(text, '\n')+1:], 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return number
+}
+
+func (w *workshop) expectText(output string, wants ...string) {
+	w.t.Helper()
+	for _, want := range wants {
+		if !strings.Contains(output, want) {
+			w.t.Errorf("%q is not in:\n%s", want, output)
+		}
+	}
+}
+
+// awaitViews waits until a property of both FlightGears passes a check.
+func (w *workshop) awaitViews(path string, check func(string) bool) {
 	w.t.Helper()
 	var value string
-	defer func() { w.t.Logf("%s on %s is %q", path, rigMachines[machine], value) }()
-	rig.Eventually(w.t, path, func() bool {
-		get := w.shell(machine, "sleep 1; fgtime get --telnet "+viewTelnet+" "+path+" 2>&1")
-		get.Wait()
-		value = strings.TrimSpace(get.Stdout())
-		return check(value)
-	})
+	defer func() { w.t.Logf("a view's %s is %q", path, value) }()
+	for _, machine := range rigViews {
+		rig.Eventually(w.t, path, func() bool {
+			get := w.shell(machine, "sleep 0.2; fgtime get --telnet "+viewTelnet+" "+path+" 2>&1")
+			get.Wait()
+			value = strings.TrimSpace(get.Stdout())
+			return check(value)
+		})
+	}
+}
+
+// awaitPicture waits until both FlightGears show the paused model.
+func (w *workshop) awaitPicture(date string) {
+	w.t.Helper()
+	for _, path := range []string{"/position/longitude-deg", "/position/altitude-ft", "/orientation/roll-deg", "/orientation/heading-deg"} {
+		want := lastNumber(w.succeed(w.shell(0, "fgtime get "+path)))
+		w.awaitViews(path, func(v string) bool { return math.Abs(lastNumber(v)-want) < 1e-5 })
+	}
+	w.awaitViews("/sim/time/gmt", func(v string) bool { return v == date })
 }
 
 func TestTheWorkedRigRunsAsTyped(t *testing.T) {
 	rig.FlightGear(t).Kill() // This builds the navigation cache once, and not in both views.
 	w := newWorkshop(t)
-	w.succeed(w.next())
-	sessions := []*rig.Process{w.next(), w.next(), w.next()}
-	for view := 1; view <= 2; view++ {
-		w.awaitView(view, "/sim/sceneryloaded", func(v string) bool { return v == "true" })
-	}
-	t.Log(w.succeed(w.next()))
-	for view := 1; view <= 2; view++ {
-		w.awaitView(view, "/position/altitude-ft", func(v string) bool {
-			feet, _ := strconv.ParseFloat(v, 64)
-			return feet > 10_090 && feet < 10_110
-		})
-		w.awaitView(view, "/sim/time/gmt", func(v string) bool { return v == "2026-06-21T07:00:20" })
-	}
-	for _, s := range sessions {
-		s.Signal(os.Interrupt)
-	}
-	for _, s := range sessions {
-		s.Wait()
-	}
-	t.Log(w.succeed(w.next()))
+	w.installViews()
+	w.expectText(w.succeed(w.next("--all")...), "no check has failed not_reached=0 passed=2")
 
-	steps, err := os.ReadFile(filepath.Join(w.folder, "steps.csv"))
-	w.check(err)
-	if first, second := strings.Count(string(steps), "\n0,"), strings.Count(string(steps), "\n1,"); first != 2400 || second != 2400 {
-		t.Errorf("the runs have %d and %d steps", first, second)
+	w.installViews(rig.TelnetOption(viewTelnet))
+	w.succeed(w.next("keygen")...)
+	members := w.next("--log-inputs")
+	if roll := lastNumber(w.succeed(w.next("wait --ready")...)); !(roll < -10 && roll > -30) {
+		t.Errorf("the first try banks by %g degrees", roll)
 	}
+	w.awaitPicture("2026-06-21T12:00:20")
+	if heading := lastNumber(w.succeed(w.next("rewind")...)); !(heading > 125 && heading < 145) {
+		t.Errorf("the second try heads for %g degrees", heading)
+	}
+	w.awaitPicture("2026-06-21T12:00:30")
+	w.succeed(w.next("stop")...)
+	flight := w.succeed(members...)
+	w.expectText(flight, "no check has failed")
+
+	end := regexp.MustCompile(`JSBSim is held .*airspeed-kt=\S+`)
+	if flown, replayed := end.FindString(flight), end.FindString(w.succeed(w.next("--replay")...)); flown == "" || flown != replayed {
+		t.Errorf("the flight ends with\n%s\nand its replay with\n%s", flown, replayed)
+	}
+	t.Log(w.succeed(w.next("report --check")...))
 	if len(w.blocks) > 0 {
 		t.Errorf("the guide has %d more blocks", len(w.blocks))
 	}
