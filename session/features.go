@@ -38,7 +38,7 @@ func (s *Session) declareFeatures() feature.Phases {
 	genericCheck, genericIn, genericOut := generic.Declare(tree, lock.Share, stepped)
 	multiplayRule, multiplayIn, multiplayOut := multiplayer.Declare(tree)
 	loadFMUs, startFMUs, variables := fmu.Declare(tree, stepped, func() bool { return !s.company().Group })
-	script := scenario.Declare(tree, s.conductor)
+	script := scenario.Declare(tree, s.conductor, shared)
 	loadScript, bindScript := joinScenario(script, stepped, variables)
 	s.web = web.Declare(tree, s.monitor, stepped.Sample, shared.Sample)
 	s.programs = launch.Declare(tree, stepped)

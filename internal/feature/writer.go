@@ -2,7 +2,6 @@ package feature
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/fgtime/fgtime/props"
 )
@@ -16,8 +15,8 @@ type Writer struct {
 	mu    sync.Mutex
 	tree  *props.Tree
 	quota *props.Quota
-	// confirm is nil outside a group.
-	confirm atomic.Pointer[func([]props.Write) error]
+	// confirms is empty outside a group.
+	confirms []func([]props.Write) error
 }
 
 // NewWriter returns a Writer that can make [MaxClientNodes].
@@ -33,8 +32,13 @@ func (w *Writer) Apply(writes ...props.Write) error {
 // Update applies the writes that plan works out from the tree's present values.
 func (w *Writer) Update(plan func(*props.Tree) ([]props.Write, error)) error {
 	writes, err := w.update(plan)
-	if confirm := w.confirm.Load(); err == nil && confirm != nil {
-		return (*confirm)(writes)
+	w.mu.Lock()
+	confirms := w.confirms
+	w.mu.Unlock()
+	for _, confirm := range confirms {
+		if err == nil {
+			err = confirm(writes)
+		}
 	}
 	return err
 }
@@ -50,4 +54,8 @@ func (w *Writer) update(plan func(*props.Tree) ([]props.Write, error)) ([]props.
 }
 
 // Confirm has fn called after each client's writes. It may wait for another member, and its error is the client's answer.
-func (w *Writer) Confirm(fn func([]props.Write) error) { w.confirm.Store(&fn) }
+func (w *Writer) Confirm(fn func([]props.Write) error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.confirms = append(w.confirms, fn)
+}

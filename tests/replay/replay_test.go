@@ -127,6 +127,7 @@ func TestARewindTakesOverFromAReplay(t *testing.T) {
 	plant.join(t, again)
 	again.fly(0.75)
 	expectSame(t, again.awaitRows(0, 90), flown.rows(0)[:91])
+	expect(t, again.try("set --at 0.9 /stick 1"), 2, "a replay takes no inputs from outside")
 	again.do("rewind 0.25", "set /stick -3", "resume --wait --until 2")
 	expectSame(t, again.awaitRows(1, 240)[:61], flown.rows(0)[:61])
 	again.end()

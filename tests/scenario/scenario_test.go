@@ -218,3 +218,24 @@ func TestJUnitReplacesNoOtherFile(t *testing.T) {
 		t.Errorf("the file has %q", text)
 	}
 }
+
+func TestARunThatStartsLateGetsTheLatestSetWhateverTheOrderOfTheFile(t *testing.T) {
+	t.Parallel()
+	b := withTank(t, "--prop", "/sim/freeze/clock=true", "--scenario", rig.File(t, "s.yaml", `
+- {when: 'time >= 3', set: {/tank/extra: 100}}
+- {at: 2, set: {/tank/in: 2, /tank/extra: 20}}
+- {at: 1, set: {/tank/in: 1}}`))
+	b.Do("wait", "--ready")
+	b.Do("reset", "--to", "3")
+	b.Do("step", "10")
+	b.stands("run 1 step 10 level 1020")
+}
+
+func TestATableHoldsASwitchThatStartsAsFalse(t *testing.T) {
+	t.Parallel()
+	b := withTank(t, "--fast", "--steps", "12", "--prop", "/tank/in=false", "--inputs", rig.File(t, "in.csv", "time,/tank/in\n0,0\n0.1,1"))
+	b.ends(0)
+	if got := b.tank.state(); got != "run 0 step 12 level 2" {
+		t.Error(got)
+	}
+}

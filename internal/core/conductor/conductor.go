@@ -51,8 +51,8 @@ type Outlook struct {
 	Delay int64
 	// LostMember names a member that was lost with its models, or is empty.
 	LostMember string
-	// Rewinds and RewoundTo are those of [simtime.State].
-	Rewinds, RewoundTo int64
+	// Rewinds, RewoundTo and Flown are those of [simtime.State].
+	Rewinds, RewoundTo, Flown int64
 }
 
 // A Limiter says on each frame how far sim time may go. The frame goroutine calls it.
@@ -206,6 +206,7 @@ func (c *Conductor) limit(a *timemanager.Advance) simtime.Limit {
 	c.outlook = Outlook{
 		Advance: *a, Stopped: c.state.Stopped(), Fast: c.state.Ceiling().Fast,
 		Delay: int64(view.Delay), LostMember: view.LostMember, Rewinds: c.state.Rewinds, RewoundTo: c.state.RewoundTo,
+		Flown: c.state.Flown(),
 	}
 	all := &c.ceiling
 	*all = simtime.Limit{}

@@ -51,15 +51,15 @@ func declareRewind(tree *props.Tree) *feature.Panel[rewinding] {
 // rewindOrder refuses a rewind that is known to fail, so that the flight is not thrown away.
 func (c *Conductor) rewindOrder(cmd Command, state simtime.State) (*order, error) {
 	rate := c.grid().Rate
-	to := StepsIn(cmd.Number, rate)
+	to, flown := StepsIn(cmd.Number, rate), state.Flown()
 	if !cmd.To {
-		to = max(state.Start.Steps, state.At.Steps-to)
+		to = max(state.Start.Steps, flown-to)
 	}
 	switch obstacle, _ := state.Troubles(); {
 	case !c.onGrid():
 		return nil, errors.New("a rewind needs the grid policy, whose steps are on ticks")
-	case to < state.Start.Steps || to > state.At.Steps:
-		return nil, fmt.Errorf("this run reaches from %.3f s to %.3f s", state.Start.Seconds(rate), state.At.Seconds(rate))
+	case to < state.Start.Steps || to > flown:
+		return nil, fmt.Errorf("this run reaches from %.3f s to %.3f s", state.Start.Seconds(rate), rate.Seconds(flown))
 	case obstacle.Kind != 0 && to >= obstacle.Step:
 		return nil, errors.New(obstacle.Describe(rate))
 	}

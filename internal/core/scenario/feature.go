@@ -46,12 +46,21 @@ type Stepper interface {
 	Halt(verb string)
 }
 
+// Owners are the other members of a group, as far as they share signals.
+type Owners interface {
+	// Owner returns the name of the member that shares a path, or "".
+	Owner(path string) string
+	// SetAt has that member schedule an input, and waits for its answer. It does nothing if there is none.
+	SetAt(sec, path, text string) error
+}
+
 // A Feature is the settings of tables and scenarios.
 type Feature struct {
 	file, junit, setAt props.Handle[string]
 	tables             props.List
 	status             status
 	sim                *conductor.Conductor
+	owners             Owners
 
 	// player is nil until Load has run. playing is set once it has a stepper, and stepless if it will get none.
 	player            *player
@@ -59,9 +68,9 @@ type Feature struct {
 }
 
 // Declare declares the settings. The session calls Load, then Bind if [Feature.Given], and then Play.
-func Declare(tree *props.Tree, sim *conductor.Conductor) *Feature {
+func Declare(tree *props.Tree, sim *conductor.Conductor, owners Owners) *Feature {
 	return &Feature{
-		sim: sim,
+		sim: sim, owners: owners,
 		file: props.Declare[string](tree, props.Spec{
 			Path: Root + "file", Access: props.Startup, Flag: "scenario", Metavar: "FILE", File: true,
 			Meaning: "Set signals, pause and make checks on exact steps, as this list of events says",
@@ -156,7 +165,7 @@ func (f *Feature) Bind(st Stepper) error {
 		return err
 	})
 	if err != nil {
-		return feature.BadInput(advise(err, p.env.Tree, st))
+		return feature.BadInput(advise(err, p.env.Tree, st, false))
 	}
 	// Another member's model would run on past a halt, unless it waits for this one's word on each step.
 	for _, e := range p.events {
@@ -176,13 +185,16 @@ func (f *Feature) Play(st Stepper) error {
 		f.stepless.Store(true)
 		return nil
 	}
-	p.st = st
+	p.st, p.shared = st, f.sim.Shared()
+	if p.shared {
+		p.env.Writer.Confirm(f.forwardSetAt)
+	}
 	p.verified = !f.Given()
-	if !p.verified && !st.TakesJoiners() && !f.sim.Shared() {
+	if !p.verified && !st.TakesJoiners() && !p.shared {
 		var err error
 		st.Peek(func(int64, int64, bool) { err = p.verify() })
 		if err != nil {
-			return advise(err, p.env.Tree, st)
+			return advise(err, p.env.Tree, st, p.shared)
 		}
 	}
 	for _, feed := range p.feeds {
@@ -253,22 +265,4 @@ func (f *Feature) end(report io.WriteCloser) (err error) {
 		return err
 	}
 	return errors.Join(err, p.conclude(results))
-}
-
-// takeSetAt schedules an input in a guard, since only there can it be refused, and no step may pass in between.
-func (f *Feature) takeSetAt(pending props.Pending) error {
-	text := pending.Value(f.setAt.Node).String()
-	if text == "" {
-		return nil
-	}
-	e, err := parseSetAt(text)
-	switch {
-	case err != nil:
-		return err
-	case f.stepless.Load():
-		return errors.New("the session steps no model, so it has no signals")
-	case !f.playing.Load():
-		return errStarting
-	}
-	return f.player.schedule(e)
 }

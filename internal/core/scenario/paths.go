@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -56,21 +57,26 @@ func (u *use) placed(err error) error {
 
 // verify refuses a property that nothing in the rig knows. Call it once the models have named their signals.
 func (u *use) verify() error {
-	s := u.signal
-	if s.Read() || s.Written() || s.Declared() || s.Node().Bound() || s.Node().Value().Type() != props.None {
+	s, rig := u.signal, u.signal.Use()
+	// An owner makes a signal of any path that another member sets, so that proves nothing of a misspelt one.
+	offered := s.Supplied() && !s.Driven()
+	if rig.Read || rig.Written || offered || s.Declared() || s.Node().Bound() || u.sample().Type() != props.None {
 		return nil
 	}
 	return unknownPath{u}
 }
 
+// sample returns a value that the signal has or starts with. The tree may not show another member's yet.
+func (u *use) sample() props.Value { return cmp.Or(u.signal.Node().Value(), u.signal.Start()) }
+
 // verifyWrite also refuses a property on which an input would have no effect, or none at an exact step.
 func (u *use) verifyWrite() error {
-	switch s := u.signal; {
-	case s.Declared():
+	switch rig := u.signal.Use(); {
+	case u.signal.Declared():
 		return fmt.Errorf("%s: %s belongs to the session and not to a model, so it has no exact step", u.place, u.path)
-	case s.Connected():
+	case rig.Connected:
 		return fmt.Errorf("%s: %s cannot be set, because a connection writes it", u.place, u.path)
-	case s.Written() && !s.Read():
+	case rig.Written && !rig.Read:
 		return fmt.Errorf("%s: %s cannot be set, because a model works it out", u.place, u.path)
 	}
 	return u.verify()
@@ -78,9 +84,8 @@ func (u *use) verifyWrite() error {
 
 // admit checks that the signal takes a value. The first value decides the type of a signal that has none.
 func (u *use) admit(c cell) error {
-	node := u.signal.Node()
 	if u.holds == props.None {
-		u.holds = node.Value().Type()
+		u.holds = u.firstType()
 	}
 	if u.holds != props.String && (c.value.Type() == props.None || sheet.IsMissing(c.text)) {
 		if c.value.Type() == props.None {
@@ -88,18 +93,28 @@ func (u *use) admit(c cell) error {
 		}
 		return fmt.Errorf("%s: %.80q is no value", u.path, c.text)
 	}
-	admitted, err := node.Check(u.valueOf(c))
+	admitted, err := u.signal.Node().Check(u.valueOf(c))
 	if err != nil {
 		return err
 	}
-	if u.holds == props.Bool || isReal(u.holds) {
+	if u.holds == props.Bool || isReal(u.holds) || u.signal.OwnersType() != props.None && c.isNumber() {
 		if _, err := signals.Fit(admitted, u.holds); err != nil {
 			return &props.Error{Path: u.path, Err: err}
 		}
-	} else if u.holds != props.String {
+	} else if u.holds != props.String && u.signal.OwnersType() == props.None {
 		u.holds = admitted.Type()
 	}
 	return nil
+}
+
+// firstType returns the type that the signal has before any value is written.
+func (u *use) firstType() props.Type {
+	v := u.sample()
+	// --prop gives text with no type, but true or false there makes a switch, which a table must not interpolate.
+	if v.Type() == props.Unspecified && parseCell(v.String(), '.').value.Type() == props.Bool {
+		return cmp.Or(u.signal.OwnersType(), props.Bool)
+	}
+	return cmp.Or(u.signal.OwnersType(), v.Type())
 }
 
 func (u *use) valueOf(c cell) props.Value {
@@ -115,7 +130,7 @@ type unknownPath struct{ *use }
 func (u unknownPath) Error() string { return fmt.Sprintf("%s: %s is unknown", u.place, u.path) }
 
 // advise adds to an error what the user may have meant. It searches the tree, so it is not for a tap.
-func advise(err error, tree *props.Tree, st Stepper) error {
+func advise(err error, tree *props.Tree, st Stepper, inGroup bool) error {
 	unknown, ok := errors.AsType[unknownPath](err)
 	if !ok {
 		return err
@@ -123,7 +138,7 @@ func advise(err error, tree *props.Tree, st Stepper) error {
 	known := valued(nil, tree.Root())
 	st.Peek(func(int64, int64, bool) {
 		for _, s := range st.Table().All() {
-			if s.Read() || s.Written() {
+			if rig := s.Use(); rig.Read || rig.Written {
 				known = append(known, s.Path())
 			}
 		}
@@ -134,6 +149,9 @@ func advise(err error, tree *props.Tree, st Stepper) error {
 	advice := fmt.Sprintf("no model reads or writes it, and it has no start value (--prop %s=0)", unknown.path)
 	if st.TakesJoiners() {
 		advice += "; --wait-for waits for the participant that has it"
+	}
+	if inGroup {
+		advice += "; another member must give it to --share, and --wait-members waits for that member"
 	}
 	return fmt.Errorf("%w: %s", err, advice)
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,8 @@ type player struct {
 	st     Stepper
 	events []*event
 	feeds  []*feed
+	// shared says that the session is in a group.
+	shared bool
 	// feeding adds the tap for inputs. A session without any goes without, since the tap keeps an FMU from working ahead.
 	feeding sync.Once
 
@@ -113,14 +116,22 @@ func (p *player) verifyUse(u *use, writes bool) error {
 	if !writes {
 		return u.verify()
 	}
+	if err := p.checkColumns(u); err != nil {
+		return err
+	}
+	return u.verifyWrite()
+}
+
+// checkColumns refuses a write that a table would undo. The use need not have its signal yet.
+func (p *player) checkColumns(u *use) error {
 	for _, f := range p.feeds {
 		for _, c := range f.columns {
-			if c.signal == u.signal && &c.use != u {
+			if (c.signal == u.signal || c.path == u.path) && &c.use != u {
 				return fmt.Errorf("%s: %s is also a column at %s, which sets it in every step", u.place, u.path, c.place)
 			}
 		}
 	}
-	return u.verifyWrite()
+	return nil
 }
 
 // ready reports whether the steps may go on. Where models may come late, it verifies the files at the first of them.
@@ -135,7 +146,7 @@ func (p *player) ready() bool {
 func (p *player) breakOff(err error) {
 	if err != nil && !p.broken {
 		p.broken = true
-		p.env.Go(func(context.Context) { p.st.Abort(advise(err, p.env.Tree, p.st)) })
+		p.env.Go(func(context.Context) { p.st.Abort(advise(err, p.env.Tree, p.st, p.shared)) })
 	}
 }
 
@@ -210,7 +221,19 @@ func (p *player) row(m signals.Moment) bool {
 		}
 		return e.state != waiting && e.state != passing
 	})
+	if m.Starting {
+		// A run that starts late gets the earlier sets in the order of their steps, so that the latest holds.
+		slices.SortStableFunc(p.due, func(a, b *event) int { return cmp.Compare(a.dueStep(), b.dueStep()) })
+	}
 	return true
+}
+
+// dueStep returns the step that an event which has fired was meant for.
+func (e *event) dueStep() int64 {
+	if e.timed {
+		return e.step
+	}
+	return e.since.Step
 }
 
 // watch judges an always, from the first row in which its properties have values.

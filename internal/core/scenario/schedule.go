@@ -41,6 +41,44 @@ func parseSetAt(text string) (*event, error) {
 	}, errors.Join(errAt, errPath)
 }
 
+// takeSetAt schedules an input in a guard, since only there can it be refused, and no step may pass in between.
+func (f *Feature) takeSetAt(pending props.Pending) error {
+	text := pending.Value(f.setAt.Node).String()
+	if text == "" {
+		return nil
+	}
+	e, err := parseSetAt(text)
+	switch {
+	case err != nil:
+		return err
+	case f.stepless.Load():
+		return errors.New("the session steps no model, so it has no signals")
+	case !f.playing.Load():
+		return errStarting
+	case f.owners.Owner(e.sets[0].path) != "":
+		return f.player.checkColumns(&e.sets[0].use) // forwardSetAt does the rest, since a guard may not wait.
+	}
+	return f.player.schedule(e)
+}
+
+// forwardSetAt passes an input for another member's signal to that member, whose steps take it and whose log keeps it.
+func (f *Feature) forwardSetAt(writes []props.Write) error {
+	for i, w := range writes {
+		if n, err := f.player.env.Tree.Find(w.Path); err != nil || n.Target() != f.setAt.Node {
+			continue
+		}
+		e, err := parseSetAt(w.Value.String())
+		if err != nil {
+			continue // The guard has let it pass, so it is empty.
+		}
+		input := e.sets[0]
+		if err := f.owners.SetAt(props.Of(e.at).String(), input.path, input.value.text); err != nil {
+			return &props.Error{Path: SetAtPath, Err: err, Write: i}
+		}
+	}
+	return nil
+}
+
 // schedule adds an input to the run that sim time is in, unless its step is due already.
 func (p *player) schedule(e *event) (err error) {
 	p.tapInputs()
@@ -51,6 +89,8 @@ func (p *player) schedule(e *event) (err error) {
 		switch {
 		case !started:
 			err = errStarting
+		case p.st.Table().IsShut():
+			err = errors.New("a replay takes no inputs from outside; a rewind or a reset ends it")
 		case e.step < due:
 			err = fmt.Errorf("sim time is at %.3f s, and has passed %g s", p.st.Rate().Seconds(due), e.at)
 		case len(p.scheduled) >= MaxEvents:
@@ -74,7 +114,9 @@ func (p *player) admitScheduled(a *assignment) error {
 			a.signal = s
 		}
 	}
-	if a.signal == nil {
+	if a.signal == nil && p.shared {
+		return fmt.Errorf("%s is no signal: no member shares it, and no model, connection or step record here uses it", a.path)
+	} else if a.signal == nil {
 		return fmt.Errorf("%s is no signal: no model, connection or step record uses it", a.path)
 	}
 	if err := p.verifyUse(&a.use, true); err != nil {

@@ -56,6 +56,9 @@ func (t *Table) Shut(shut bool) { t.shut = shut }
 // Rewinding reports whether the tree still shows the run before a rewind.
 func (t *Table) Rewinding() bool { return t.rewinding }
 
+// IsShut reports whether a saved log stands in for the outside.
+func (t *Table) IsShut() bool { return t.shut }
+
 // Replaying reports whether the inputs come from a log.
 func (t *Table) Replaying() bool { return t.rewinding || t.shut }
 

@@ -10,8 +10,10 @@ type sharing struct {
 	imported bool
 	// supplied says that another member writes it, and awaited that its value for this point has not come.
 	supplied, awaited bool
-	// ownersStart is an imported signal's start value on its owner.
+	// These are what an imported signal has on its owner.
 	ownersStart props.Value
+	ownersType  props.Type
+	ownersUse   Use
 	// drive is what a step has written for the owner.
 	drive props.Value
 }
@@ -25,7 +27,28 @@ type Import struct {
 	// Start is the owner's start value. OwnStart stands in while the owner has no value.
 	Start, OwnStart props.Value
 	Unit            Unit
+	// Type is that of a model's own variable on the owner, or None.
+	Type props.Type
+	Use  Use
 }
+
+// A Use is what models and connections do with a signal.
+type Use struct {
+	_                        struct{} `cbor:",toarray"`
+	Read, Written, Connected bool
+}
+
+// Use returns what is done with the signal on this member and on its owner.
+func (s *Signal) Use() Use {
+	owners := s.ownersUse
+	return Use{Read: s.read || owners.Read, Written: s.written || owners.Written, Connected: s.Connected() || owners.Connected}
+}
+
+// OwnersType returns the type that a model has given an imported signal on its owner, or None.
+func (s *Signal) OwnersType() props.Type { return s.ownersType }
+
+// Supplied reports whether another member has the signal, or writes it.
+func (s *Signal) Supplied() bool { return s.supplied }
 
 // Edition changes whenever a signal is added, or something new is said of one.
 func (t *Table) Edition() int64 { return t.edition }
@@ -47,6 +70,7 @@ func (t *Table) Adopt(n *props.Node) (*Signal, error) {
 // Import makes a signal another member's. [Table.Set] then passes its values to [Signal.TakeDriven].
 func (t *Table) Import(s *Signal, from Import) error {
 	s.imported, s.supplied, s.ownersStart = true, from.Supplied, from.Start
+	s.ownersType, s.ownersUse = from.Type, from.Use
 	if !s.computed {
 		s.start = from.OwnStart
 	}

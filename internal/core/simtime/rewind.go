@@ -14,6 +14,8 @@ import (
 type Recall struct {
 	// Run is the run that the member is in, and Left is how many of its steps it has yet to replay.
 	Run, Left int64 `cbor:",omitzero"`
+	// Halt is the first row that its models will not reach, although sim time may have passed it. It is 0 while they follow.
+	Halt int64 `cbor:",omitzero"`
 	// Obstacle is why it could not rewind to Obstacle.Step or later. Fault is what went wrong in its replay of Run.
 	Obstacle, Fault Trouble `cbor:",omitzero"`
 }
@@ -101,6 +103,18 @@ func (s *State) Unreplayed() (steps int64) {
 		}
 	}
 	return steps
+}
+
+// Flown returns the step that the models have come to, or will. That is sim time's, unless
+// a scenario's pause or a lost model has halted them before sim time could stop.
+func (s *State) Flown() int64 {
+	step := s.At.Steps
+	for i := range s.Leases {
+		if l := &s.Leases[i]; l.Recall.Run == s.Run && l.Recall.Halt > 0 && l.Expires > s.Tick {
+			step = min(step, l.Recall.Halt-1)
+		}
+	}
+	return step
 }
 
 // Troubles returns the first obstacle to a rewind and the first fault of the last one, of all members.

@@ -106,6 +106,8 @@ func (st *Stepper) beginEnd() {
 		st.endAt(st.cursor)
 	} else if st.unreplayed() > 0 {
 		st.endAt(st.frontier())
+	} else if st.exchanging && st.halt.flown == st.cursor && st.halt.stopped && len(st.resets) == 0 {
+		st.endAt(st.cursor) // Another member has halted the models here, and sends no further row.
 	}
 	st.incomplete = !st.idle() && slices.ContainsFunc(st.seats, (*Seat).expected) && st.lossless()
 	for _, s := range slices.Clone(st.seats) {

@@ -22,6 +22,8 @@ type halt struct {
 	withheld int64
 	// stopped says that a user has stopped sim time in the newest frame.
 	stopped bool
+	// flown is the step that the rig's models come to, which another member's halt may keep behind sim time.
+	flown int64
 }
 
 func (h *halt) underWay() bool { return h.verb != "" || h.receipt != nil }
@@ -76,6 +78,19 @@ func (st *Stepper) release(steps int64) int64 {
 		h.withheld, steps = 0, steps+h.withheld
 	}
 	return steps
+}
+
+// haltedBefore returns the first row that the models will not reach although sim time may have, or 0.
+func (st *Stepper) haltedBefore() int64 {
+	lacksModel := slices.ContainsFunc(st.seats, func(s *Seat) bool { return s.lost != nil && s.expected() })
+	switch {
+	case st.rewinding:
+	case lacksModel:
+		return st.cursor + 1
+	case st.halt.underWay() || st.halt.withheld > 0:
+		return st.due + 1
+	}
+	return 0
 }
 
 // dropHalt forgets the steps that were withheld in a run which has ended.

@@ -205,7 +205,7 @@ func (st *Stepper) unreplayed() int64 {
 func (st *Stepper) recall(run int64, hasModels bool) simtime.Recall {
 	r := simtime.Recall{Left: st.unreplayed()}
 	if len(st.resets) == 0 {
-		r.Obstacle, r.Fault = st.obstacle(), st.fault
+		r.Obstacle, r.Fault, r.Halt = st.obstacle(), st.fault, st.haltedBefore()
 	}
 	if hasModels || r != (simtime.Recall{}) {
 		r.Run = run

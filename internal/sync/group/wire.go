@@ -125,7 +125,7 @@ func invalidWrite(w simtime.Write) bool {
 }
 
 func validRecall(r simtime.Recall) bool {
-	return validSteps(r.Left) && validName(r.Obstacle.Model) && validName(r.Fault.Model) &&
+	return validSteps(r.Left) && validSteps(r.Halt) && validName(r.Obstacle.Model) && validName(r.Fault.Model) &&
 		validSteps(r.Obstacle.Step) && validSteps(r.Fault.Step)
 }
 

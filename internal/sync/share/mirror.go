@@ -185,7 +185,7 @@ type outbox struct {
 
 	mu      sync.Mutex
 	waiting []write
-	// places has the index in waiting of each path.
+	// places has the index in waiting of each key.
 	places map[string]int
 	// sent is the newest batch. Its Writes are nil once it is answered.
 	sent batch
@@ -200,14 +200,16 @@ func (o *outbox) open() {
 	o.places, o.refusals = map[string]int{}, map[string]string{}
 }
 
-func (o *outbox) add(path string, v props.Value) {
+func (o *outbox) add(path string, v props.Value) { o.put(write{Path: path, Value: value{v}}) }
+
+func (o *outbox) put(w write) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if i, waits := o.places[path]; waits {
-		o.waiting[i].Value = value{v}
+	if i, waits := o.places[w.key()]; waits {
+		o.waiting[i] = w
 		return
 	}
-	o.places[path], o.waiting = len(o.waiting), append(o.waiting, write{Path: path, Value: value{v}})
+	o.places[w.key()], o.waiting = len(o.waiting), append(o.waiting, w)
 	ring(o.bell)
 }
 
@@ -243,7 +245,7 @@ func (o *outbox) next() batch {
 	o.waiting = slices.Delete(o.waiting, 0, n)
 	clear(o.places)
 	for i, w := range o.waiting {
-		o.places[w.Path] = i
+		o.places[w.key()] = i
 	}
 	return o.sent
 }
@@ -256,9 +258,9 @@ func (o *outbox) settle(r *receipt) (writes int) {
 		return 0
 	}
 	for _, w := range o.sent.Writes {
-		delete(o.refusals, w.Path)
-		if reason, refused := r.Refusals[w.Path]; refused {
-			o.refusals[w.Path] = reason
+		delete(o.refusals, w.key())
+		if reason, refused := r.Refusals[w.key()]; refused {
+			o.refusals[w.key()] = reason
 		}
 	}
 	writes, o.sent.Writes = len(o.sent.Writes), nil

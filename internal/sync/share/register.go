@@ -58,6 +58,7 @@ func (o *offer) entry() entry {
 	e := entry{Path: o.path, Drive: o.drive, Origin: o.signal.Origin()}
 	if !o.drive {
 		e.Start, e.Type, e.Checked, e.Unit = value{o.signal.Start()}, port.Type, port.Check != nil, port.Unit
+		e.Use = o.signal.Use()
 	}
 	return e
 }
@@ -150,6 +151,7 @@ func (x *exchange) place(signal *signals.Signal, isNew bool, indexes []map[strin
 	if known {
 		e := &x.catalogs[owner].Entries[index]
 		origin.Supplied, origin.Start, origin.Unit = true, e.Start.Value, e.Unit
+		origin.Type, origin.Use = e.Type, e.Use
 	} else {
 		index = -1
 	}

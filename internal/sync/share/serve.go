@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
+	"github.com/fgtime/fgtime/internal/core/scenario"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -150,7 +151,7 @@ func (s *service) apply(g *guest, b *batch) receipt {
 			err = refusal.Err
 		}
 		if err != nil {
-			g.last.Refusals[w.Path] = err.Error()
+			g.last.Refusals[w.key()] = err.Error()
 		}
 	}
 	s.history.health.Received.Add(int64(len(b.Writes)))
@@ -167,5 +168,13 @@ func (s *service) applyOne(w write) error {
 	if !shared {
 		return errors.New("it is not shared")
 	}
-	return s.env.Writer.Apply(props.Write{Path: w.Path, Value: w.Value.Value})
+	input := props.Write{Path: w.Path, Value: w.Value.Value}
+	if w.At == "" {
+		return s.env.Writer.Apply(input)
+	}
+	schedule, err := scenario.SetAt(w.At, input)
+	if err != nil {
+		return err
+	}
+	return s.env.Writer.Apply(schedule)
 }

@@ -153,6 +153,17 @@ func (f *Feature) Owner(path string) string {
 	return ""
 }
 
+// SetAt has the other member that shares a path schedule an input for a sim time, and returns its answer.
+func (f *Feature) SetAt(sec, path, text string) error {
+	p := f.ownerOf(path)
+	if p == nil {
+		return nil
+	}
+	w := write{Path: path, Value: value{props.Of(text)}, At: sec}
+	p.outbox.put(w)
+	return p.awaitReceipt(w.key())
+}
+
 // Sample is a [signals.Sampler] for other members' signals. It dates a value by its owner's steps.
 func (f *Feature) Sample(n *props.Node) (signals.Sample, bool) {
 	p := f.ownerOf(n.Path())

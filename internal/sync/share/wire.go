@@ -76,6 +76,7 @@ type entry struct {
 	Type    props.Type
 	Checked bool
 	Unit    signals.Unit
+	Use     signals.Use
 }
 
 // A batch is writes from outside. Its number lets the owner take it once, however often it is sent.
@@ -88,9 +89,14 @@ type write struct {
 	_     struct{} `cbor:",toarray"`
 	Path  string
 	Value value
+	// At is the sim time of "set --at", or empty for the next step.
+	At string
 }
 
-// A receipt answers a batch. Refusals has the reason for each path that was refused.
+// key names the write in an outbox and in a receipt. Only a write with the same key replaces it.
+func (w write) key() string { return w.At + w.Path }
+
+// A receipt answers a batch. Refusals has the reason for each write that was refused, by its key.
 type receipt struct {
 	Number   int64
 	Refusals map[string]string
