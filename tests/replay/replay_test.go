@@ -48,7 +48,7 @@ func TestAFlightWithRewindsAndResetsReplaysToTheLastDigit(t *testing.T) {
 
 	for _, pace := range []string{"--fast", "--prop /sim/speed-up=7.3 --throttle-hz 15"} {
 		again := start(t, stepping+pace, "--replay", log)
-		again.do("set /stick 99")
+		expect(t, again.try("set /stick 99"), 1, "/stick did not change")
 		plant.join(t, again)
 		expect(t, again.Process, 0, same)
 		expectSame(t, strings.SplitAfter(again.Stdout(), "\n"), strings.SplitAfter(flown.Stdout(), "\n"))
@@ -78,12 +78,12 @@ func TestAReplayNamesAChangedSetUp(t *testing.T) {
 	expect(t, again.Process, 1, "at step 1 (0.008 s): plant was given other inputs",
 		`the set-up has changed: /gain was "2", and is "3"; /sim/time/stepped/connect is missing`)
 	expect(t, start(t, stepping+"--model-hz 100", "--replay", log).Process, 2, "the log has --model-hz 120")
-	expect(t, start(t, "--out-steps - --prop /gain=2", "--replay", log).Process, 1, "at step 1 (0.008 s): plant gave no answer")
+	expect(t, start(t, "--out-steps - --prop /gain=2", "--replay", log).Process, 1, "at step 0 (0.000 s): plant gave no answer")
 }
 
 func TestAParticipantThatCameLateIsReplayedFromItsStep(t *testing.T) {
 	t.Parallel()
-	const flags = "--participants 0 --out-steps - --record /plant/y "
+	const flags = "--participants 0 --out-steps - --record /plant/y --prop /stick=0 "
 	log := logName(t)
 	flown := start(t, flags+paused, "--log-inputs", log)
 	flown.fly(0.5)
@@ -99,6 +99,22 @@ func TestAParticipantThatCameLateIsReplayedFromItsStep(t *testing.T) {
 		expect(t, again.Process, 0, same)
 		expectSame(t, again.rows(0), flown.rows(0))
 	}
+}
+
+func TestAParticipantThatCameAfterAResetSitsOutTheFirstRun(t *testing.T) {
+	t.Parallel()
+	const flags = "--participants 0 --out-steps - --record /plant/y --prop /stick=0 "
+	log := logName(t)
+	flown := start(t, flags+paused, "--log-inputs", log)
+	flown.do("resume --wait --until 0.25", "reset", "resume --wait --until 0.25")
+	plant.join(t, flown)
+	flown.fly(0.5)
+	flown.end()
+	again := start(t, flags+"--prop /sim/speed-up=10 --wait-for 1", "--replay", log)
+	plant.join(t, again)
+	expect(t, again.Process, 0, same)
+	expectSame(t, again.rows(0), flown.rows(0))
+	expectSame(t, again.rows(1), flown.rows(1))
 }
 
 func TestAKilledSessionLeavesItsLog(t *testing.T) {
@@ -125,7 +141,7 @@ func TestARewindTakesOverFromAReplay(t *testing.T) {
 	relog := logName(t)
 	again := start(t, stepping+paused, "--replay", log, "--log-inputs", relog)
 	plant.join(t, again)
-	again.fly(0.75)
+	again.do("resume --wait --until 0.75")
 	expectSame(t, again.awaitRows(0, 90), flown.rows(0)[:91])
 	expect(t, again.try("set --at 0.9 /stick 1"), 2, "a replay takes no inputs from outside")
 	again.do("rewind 0.25", "set /stick -3", "resume --wait --until 2")

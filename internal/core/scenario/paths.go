@@ -76,7 +76,7 @@ func (u *use) verifyWrite() error {
 		return fmt.Errorf("%s: %s belongs to the session and not to a model, so it has no exact step", u.place, u.path)
 	case rig.Connected:
 		return fmt.Errorf("%s: %s cannot be set, because a connection writes it", u.place, u.path)
-	case rig.Written && !rig.Read:
+	case rig.Written && !rig.ReadBack:
 		return fmt.Errorf("%s: %s cannot be set, because a model works it out", u.place, u.path)
 	}
 	return u.verify()

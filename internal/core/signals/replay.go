@@ -51,7 +51,11 @@ func (s *Signal) keepTuned() {
 
 // Shut says whether [Table.Play] stands in for the outside. Writes to the table's properties
 // are then dropped, and no setting is read or written.
-func (t *Table) Shut(shut bool) { t.shut = shut }
+func (t *Table) Shut(shut bool) {
+	t.mu.Lock() // Writers read it.
+	defer t.mu.Unlock()
+	t.shut = shut
+}
 
 // Rewinding reports whether the tree still shows the run before a rewind.
 func (t *Table) Rewinding() bool { return t.rewinding }

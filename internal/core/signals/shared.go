@@ -34,14 +34,17 @@ type Import struct {
 
 // A Use is what models and connections do with a signal.
 type Use struct {
-	_                        struct{} `cbor:",toarray"`
-	Read, Written, Connected bool
+	_                                  struct{} `cbor:",toarray"`
+	Read, Written, ReadBack, Connected bool
 }
 
 // Use returns what is done with the signal on this member and on its owner.
 func (s *Signal) Use() Use {
 	owners := s.ownersUse
-	return Use{Read: s.read || owners.Read, Written: s.written || owners.Written, Connected: s.Connected() || owners.Connected}
+	return Use{
+		Read: s.read || owners.Read, Written: s.written || owners.Written,
+		ReadBack: s.readBack || owners.ReadBack, Connected: s.Connected() || owners.Connected,
+	}
 }
 
 // OwnersType returns the type that a model has given an imported signal on its owner, or None.

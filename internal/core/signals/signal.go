@@ -41,6 +41,8 @@ type Signal struct {
 	start, value, tuned props.Value
 	// read and written say what models and connections do with it. computed marks a model's own output.
 	read, written, computed bool
+	// readBack says that the model which writes it also reads it.
+	readBack bool
 	// driven says that a table or a scenario may set it.
 	driven bool
 	// source is the connection that writes it, or nil.
@@ -75,6 +77,9 @@ func (s *Signal) Read() bool { return s.read }
 
 // Written reports whether a model or a connection writes the signal.
 func (s *Signal) Written() bool { return s.written }
+
+// ReadBack says that the model which writes the signal also reads it, so an input changes that model's state.
+func (s *Signal) ReadBack() { s.readBack, s.table.edition = true, s.table.edition+1 }
 
 // Connected reports whether a connection writes the signal.
 func (s *Signal) Connected() bool { return s.source != nil }
@@ -119,6 +124,9 @@ func (k *keeper) Write(v props.Value) {
 	t := k.table
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.shut {
+		return
+	}
 	if k.input.Type() == props.None {
 		t.inbox = append(t.inbox, (*Signal)(k))
 	}

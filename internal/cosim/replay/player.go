@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
@@ -136,7 +137,14 @@ func (p *player) joins(model string) (step int64, late bool) {
 		return 0, false
 	}
 	p.seated[model] = true
-	e := p.runs[p.at].entries[model]
+	e, tookPart := p.runs[p.at].entries[model]
+	cameLater := func(s *span) bool {
+		_, there := s.entries[model]
+		return there
+	}
+	if !tookPart && slices.ContainsFunc(p.runs[p.at:], cameLater) {
+		return p.runs[p.at].end, true
+	}
 	return e.step, e.late
 }
 

@@ -48,6 +48,7 @@ type Witness struct {
 	// Answered comes as the outputs are stored.
 	Answered func(Answer)
 	// Joins reports whether a model is to come late to the present run, and at which step.
+	// In a rewind, a model that had a part in the run before keeps that part, whatever the answer.
 	Joins func(model string) (step int64, late bool)
 }
 
@@ -116,13 +117,13 @@ func (st *Stepper) beginFlight(r reset, before *progress) {
 func (st *Stepper) placeSeat(s *Seat) {
 	var step int64
 	s.history, s.comesLate = nil, false
-	if h := st.historyOf(s.role.Name); h != nil && st.rewinding {
-		step, s.comesLate = min(h.first, st.target), !h.initialized || h.first > s.next
-	}
 	for _, w := range st.witnesses {
-		if w.Joins != nil && !st.rewinding {
+		if w.Joins != nil {
 			step, s.comesLate = w.Joins(s.role.Name)
 		}
+	}
+	if h := st.historyOf(s.role.Name); h != nil && st.rewinding {
+		step, s.comesLate = min(h.first, st.target), !h.initialized || h.first > s.next
 	}
 	if s.comesLate {
 		s.job = noJob

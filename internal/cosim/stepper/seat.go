@@ -145,6 +145,9 @@ func (s *Seat) bind() error {
 		if err != nil {
 			return err
 		}
+		if slices.Contains(s.outputs, signal) {
+			signal.ReadBack()
+		}
 		s.inputs = append(s.inputs, signal)
 	}
 	return nil
