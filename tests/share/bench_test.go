@@ -3,15 +3,19 @@
 package share_test
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"net"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/tests/syncrig"
 )
 
 // timeSteps makes steps due on every member, some at a time, and returns how long they took.
@@ -132,4 +136,60 @@ func timeHub(b *testing.B) time.Duration {
 		}
 	}
 	return time.Since(start)
+}
+
+// BenchmarkNineSessions runs the binary in real time: an owner of 1,000 signals that change at 120 Hz, and 8 members
+// that record the last of them. pace is sim time over real time, and 1 if nothing has held the rig.
+func BenchmarkNineSessions(b *testing.B) {
+	const models, outputs, readers, steps = 4, 250, 8, 1200
+	for range b.N {
+		c, length := newCrew(b), fmt.Sprint(" --steps ", steps)
+		owner := c.start("owner", fmt.Sprint("--share /a --participants 0 --wait-for ", models, " --wait-members ", readers+1, length))
+		var records []record
+		for i := range readers {
+			records = append(records, newRecord(b))
+			c.start(fmt.Sprint("reader", i), fmt.Sprint("--record /a/m3/x249 --out-steps ", records[i], length))
+		}
+		for i := range models {
+			playCounters(b, owner, fmt.Sprint("m", i), outputs)
+		}
+		for i, m := range c.members {
+			if status := m.Wait(); status != 0 {
+				b.Fatalf("member %d has exit status %d", i, status)
+			}
+		}
+		for _, r := range records {
+			for step, row := range r.rows(b, 0, steps+1)[1:] {
+				if !strings.HasSuffix(row, fmt.Sprintf(":%d.5}\n", step)) {
+					b.Fatal(row)
+				}
+			}
+		}
+		frames := owner.Frames()
+		first := frames[slices.IndexFunc(frames, func(f syncrig.Frame) bool { return f.Sim > 0 })]
+		last := frames[slices.IndexFunc(frames, func(f syncrig.Frame) bool { return f.Sim >= steps/120 })]
+		b.ReportMetric((last.Sim-first.Sim)/time.Duration(last.Grid-first.Grid).Seconds(), "pace")
+	}
+}
+
+// playCounters joins a participant whose outputs are all the step's number and a half.
+func playCounters(b *testing.B, s *syncrig.Session, name string, outputs int) {
+	conn, err := net.Dial("tcp", s.Address("participants"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { conn.Close() })
+	paths := make([]string, outputs)
+	for i := range paths {
+		paths[i] = fmt.Sprintf("/a/%s/x%d", name, i)
+	}
+	fmt.Fprintf(conn, "join 1 name=%s set=%s\n", name, strings.Join(paths, ","))
+	go func() {
+		defer conn.Close()
+		for lines := bufio.NewScanner(conn); lines.Scan() && !strings.HasPrefix(lines.Text(), "end"); {
+			if words := strings.Fields(lines.Text()); words[0] == "step" {
+				fmt.Fprintf(conn, "done %s%s\n", words[1], strings.Repeat(" "+words[1]+".5", outputs))
+			}
+		}
+	}()
 }
