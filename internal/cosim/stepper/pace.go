@@ -74,7 +74,7 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 	st.judgePartner(o)
 	limit := st.pace(o, st.closed-st.closedBefore)
 	st.closedBefore, st.halt.stopped, st.halt.flown = st.closed, o.Stopped, o.Flown
-	limit.Ceiling = limit.And(st.haltCeiling(), o.Run)
+	limit.Ceiling = st.holdHere(limit.Ceiling, o).And(st.haltCeiling(), o.Run)
 	limit.Models = slices.ContainsFunc(st.seats, func(s *Seat) bool { return s.role.matters() && !s.excused })
 	limit.Lost, limit.Recall = st.listLost(), st.recall(o.Run, limit.Models)
 	return limit

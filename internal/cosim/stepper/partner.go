@@ -3,6 +3,7 @@ package stepper
 import (
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/signals"
+	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/internal/feature"
 )
 
@@ -132,6 +133,15 @@ func (st *Stepper) judgePartner(o *conductor.Outlook) {
 	if !st.starting && !st.racing && !st.table.Replaying() && (st.rules.late == Go || timedOut) {
 		st.lateUntil = st.due
 	}
+}
+
+// holdHere makes a hold for other members' rows stop the rig at this member's sim time, and no sooner. A member
+// that hears late of a hold is ahead of the rig. It waits for rows that their owner makes only if the rig comes as far.
+func (st *Stepper) holdHere(c simtime.Ceiling, o *conductor.Outlook) simtime.Ceiling {
+	if st.exchanging && c.Holding && (c.Run != o.Run || c.Steps < o.To.Steps) {
+		c.Run, c.Steps = o.Run, o.To.Steps
+	}
+	return c
 }
 
 // assessPartner counts against the verdict a member whose rows have stopped.
