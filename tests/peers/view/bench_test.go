@@ -3,10 +3,27 @@
 package view_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/fgtime/fgtime/tests/syncrig"
 )
+
+// atSpeed leaves out the frames of the 250 ms after any in which the rig's sim time was held, as by a late model.
+func atSpeed(frames []frame, rig []syncrig.Frame, speed float64) []frame {
+	const ticksInADay = 86400 * 120
+	uneven := map[int64]bool{}
+	for i, f := range rig[1:] {
+		if before := rig[i]; math.Abs((f.Sim-before.Sim)*120-speed*float64(f.Tick-before.Tick)) > 1e-3 {
+			for tick := max(before.Tick, f.Tick-120); tick < f.Tick+30; tick++ {
+				uneven[tick%ticksInADay] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(frames), func(f frame) bool { return uneven[f.tick()%ticksInADay] })
+}
 
 // BenchmarkViews flies 10 s for each iteration of each case, with the same two FlightGears.
 // The rough frames are those of the view whose rows cross the wire.
@@ -41,7 +58,7 @@ func BenchmarkViews(b *testing.B) {
 					needs = append(needs, figure("needs-delay-ms"))
 				}
 			}
-			remote := c.remote.read()[from:]
+			remote := atSpeed(c.remote.read()[from:], c.remote.Frames(), number(b, test.speed))
 			frames = figure("frames") - frames
 			judged, rough := roughness(remote)
 			shared, different := disagreement(c.own.read(), remote)

@@ -202,7 +202,7 @@ type cockpit struct {
 
 func modelFlags(t testing.TB) []string {
 	command := strings.Join(append(jsbsim(t, strings.NewReplacer()), "--suspend"), " ")
-	return []string{"--config", "jsbsim", "--throttle-hz", "60", "--jsbsim-command", command, "--prop", "/test/text=none"}
+	return []string{"--config", "jsbsim", "--jsbsim-command", command, "--prop", "/test/text=none"}
 }
 
 // newCockpit returns a paused rig. options are for the remote FlightGear.

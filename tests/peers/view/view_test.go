@@ -41,14 +41,11 @@ func TestTwoFlightGearsShowOneFlight(t *testing.T) {
 	c.settles(t)
 	c.exchangesNativeFDM(t)
 
-	from := len(c.remote.read())
-	c.own.Do("reset")
-	c.remote.await("the reset", func(f frame) bool { return f.sim == 0 && math.Abs(f.altitude-10000) < 0.1 })
-	for _, f := range c.remote.frames[from:] {
-		if f.altitude > 10000.1 && f.altitude < c.remote.frames[from-1].altitude-0.1 {
-			t.Errorf("a frame was shown between the two runs: %+v", f)
-		}
-	}
+	c.jumps(t, 1, "rewind", "--to", "1")
+	c.jumps(t, 0, "reset")
+	c.own.Do("resume")
+	c.flies(t, "after the reset")
+	c.own.Do("pause")
 
 	c.own.Do("set", "/test/text", "exit")
 	c.own.Do("step")
@@ -82,6 +79,29 @@ func (c *cockpit) settles(t *testing.T) {
 			altitude := number(t, c.own.Do("get", "/position/altitude-ft"))
 			return math.Abs(f.altitude-altitude) < 1e-4 && math.Abs(f.sim-c.own.Next().Sim) < 1.0/120 && f.sim >= paused.Sim-1.0/120
 		})
+	}
+}
+
+// jumps gives a paused rig a command that starts a new run at a sim time. The views must go there in one frame.
+func (c *cockpit) jumps(t *testing.T, sim float64, command string, args ...string) {
+	t.Helper()
+	logs := []*log{c.own.log, c.remote.log, c.output}
+	var from []int
+	for _, l := range logs {
+		from = append(from, len(l.read())-1)
+	}
+	c.own.Do(command, args...)
+	for i, l := range logs {
+		last := l.await("the "+command, func(f frame) bool {
+			return f.sim == sim && math.Abs(f.altitude-number(t, c.own.Do("get", "/position/altitude-ft"))) < 1e-4 &&
+				f.altitude < l.frames[from[i]].altitude-1
+		})
+		first := l.frames[from[i]]
+		for _, f := range l.frames[from[i]:] {
+			if math.Abs(f.altitude-first.altitude) > 1e-4 && math.Abs(f.altitude-last.altitude) > 1e-4 {
+				t.Fatalf("at the %s, log %d has %+v between %+v and %+v", command, i, f, first, last)
+			}
+		}
 	}
 }
 

@@ -52,12 +52,20 @@ func startInput(env *feature.Env, o option) error {
 		fresh := in.playout.play(f.Instant, values)
 		in.mu.Unlock()
 		for i, n := range *nodes.Load() {
-			if fresh && n != nil && values[i].Type() != props.None {
-				n.Publish(values[i]) // Set would cut a latitude to a whole number, if its start value was one.
+			if fresh && n != nil && values[i] != n.Value() {
+				_ = store(n, values[i]) // A signal that refuses a value keeps its own.
 			}
 		}
 	})
 	return nil
+}
+
+// store writes a real number through a handle, which keeps its fraction even if the start value was a whole number.
+func store(n *props.Node, v props.Value) error {
+	if v.Type() == props.Double {
+		return props.Handle[float64]{Node: n}.Set(v.Float())
+	}
+	return n.Set(v)
 }
 
 func (in *input) listen(o option) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/blend"
 	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
 )
 
 // maxValues bounds the values in one history.
@@ -38,8 +39,14 @@ type history struct {
 	rows         []row
 	first, count int
 
-	// shown holds the last values that were sampled, and reached the furthest point that was extrapolated to.
-	shown   []props.Value
+	// grown says that a row has come since the last frame. fed is the tick of the last frame that found it so.
+	grown bool
+	fed   steadyclock.Tick
+
+	// shown holds the last values that were sampled, which are those of shownStep.
+	shown     []props.Value
+	shownStep float64
+	// reached is the furthest point that was extrapolated to.
 	reached point
 }
 
@@ -88,6 +95,7 @@ func (h *history) add(run int64, step float64, values []props.Value) {
 	r := h.row(h.count)
 	r.run, r.step, r.values = run, step, append(r.values[:0], values...)
 	h.count++
+	h.grown = true
 }
 
 func (h *history) drop(n int) { h.first, h.count = (h.first+n)%len(h.rows), h.count-n }
@@ -123,7 +131,7 @@ func (h *history) sample(p, patience point) Quality {
 	case end == 0:
 		return Starved
 	case next == start:
-		copy(h.shown, h.row(start).values)
+		h.show(h.row(start))
 		return Interpolated
 	case next < end:
 		h.blend(next, p.step)
@@ -142,13 +150,19 @@ func (h *history) sample(p, patience point) Quality {
 	if step := min(p.step, h.reached.step); step > last.step && end-start > 1 {
 		h.blend(end-1, step)
 	} else {
-		copy(h.shown, last.values)
+		h.show(last)
 	}
 	return quality
+}
+
+func (h *history) show(r *row) {
+	copy(h.shown, r.values)
+	h.shownStep = r.step
 }
 
 // blend shows a step on the line through row i and the row before it.
 func (h *history) blend(i int, step float64) {
 	from, to := h.row(i-1), h.row(i)
 	h.blender.Blend(h.shown, from.values, to.values, (step-from.step)/(to.step-from.step))
+	h.shownStep = step
 }

@@ -20,7 +20,7 @@ type Sample struct {
 	// Paths and Values go together. The zero Value says that there is none yet.
 	Paths  []string
 	Values []props.Value
-	// Sim is the sim time that is shown, in seconds.
+	// Sim is the sim time of the values, in seconds. If some stand still, it is theirs.
 	Sim     float64
 	Quality Quality
 }
@@ -63,6 +63,9 @@ func (s *sampler) follow(grid steadyclock.Grid, plan []simtime.Segment, jumped, 
 		s.rewound = plan[0].Run + 1
 	}
 	for _, h := range s.histories {
+		if h.grown {
+			h.grown, h.fed = false, s.course.newest
+		}
 		h.forget(s.course.at(s.course.newest - s.ticks(s.delay) - 1))
 	}
 }
@@ -84,13 +87,32 @@ func (s *sampler) sample(at steadyclock.Instant, into *Sample) {
 	share := float64(at-start) / float64(s.grid.Instant(tick+1)-start)
 	tick -= s.ticks(s.delay)
 	p, patience := s.course.between(tick, share), s.course.at(tick-s.ticks(maxExtrapolation))
+	step := p.step
 	for _, h := range s.histories {
-		if len(h.paths) > 0 && !s.holds(h, p) {
-			into.Quality = max(into.Quality, h.sample(p, patience))
+		if len(h.paths) == 0 {
+			continue
+		}
+		stands := s.holds(h, p)
+		if !stands {
+			quality := h.sample(p, patience)
+			stands = quality == Starved
+			if !s.catchesUp(h, p) {
+				into.Quality = max(into.Quality, quality)
+			}
+		}
+		// Values that stand still are those of an earlier moment, which may be in the run before.
+		if stands && h.count > 0 {
+			step = h.shownStep
 		}
 		into.Paths, into.Values = append(into.Paths, h.paths...), append(into.Values, h.shown...)
 	}
-	into.Sim = p.step / s.grid.Rate.Float()
+	into.Sim = step / s.grid.Rate.Float()
+}
+
+// catchesUp reports whether rows are still coming for a point at which sim time stands. Flat out and at
+// single steps, sim time leaps ahead and waits for the models. The newest row is then the right one to show.
+func (s *sampler) catchesUp(h *history, p point) bool {
+	return !p.running && (h.grown || s.course.newest-h.fed <= s.ticks(maxExtrapolation))
 }
 
 // holds reports whether a history stays as it is through no fault of its source. That is so while a rewind

@@ -71,6 +71,9 @@ func expect(t *testing.T, what string, s Sample, value float64, quality Quality)
 	if got := s.Value("/x").Float(); math.Abs(got-value) > 1e-9 || s.Quality != quality {
 		t.Fatalf("%s: the view shows %v with quality %d, not %v with %d", what, got, s.Quality, value, quality)
 	}
+	if value >= 0 && math.Abs(math.Remainder(s.Sim*120-value, 1000)) > 1e-6 {
+		t.Fatalf("%s: the view shows %v, and calls it step %v", what, value, s.Sim*120)
+	}
 }
 
 func speed(x float64) simtime.Change {
@@ -175,7 +178,21 @@ func TestSingleStepsAreNotExtrapolated(t *testing.T) {
 	b.frame(2, paused(true))
 	b.cut = true
 	b.frame(2, simtime.Change{Kind: simtime.Step, Steps: 500})
-	expect(t, "steps that are not done yet", b.run(4), 22, Starved)
+	expect(t, "steps that are not done yet", b.run(4), 22, Interpolated)
+	expect(t, "steps that do not come", b.run(15), 22, Starved)
+}
+
+func TestModelsThatCatchUpWithALeapDoNotStarveTheView(t *testing.T) {
+	b := newBench(1)
+	b.run(10)
+	b.frame(2, paused(true))
+	b.cut = true
+	b.frame(2, simtime.Change{Kind: simtime.Step, Steps: 5000})
+	b.run(3)
+	for step := 23.0; step < 200; step++ {
+		b.history.add(0, step, []props.Value{props.Of(step)})
+		expect(t, "the newest step", b.run(2), step, Interpolated)
+	}
 }
 
 func TestARewindHoldsStill(t *testing.T) {
