@@ -16,7 +16,7 @@ func atSpeed(frames []frame, rig []syncrig.Frame, speed float64) []frame {
 	const ticksInADay = 86400 * 120
 	uneven := map[int64]bool{}
 	for i, f := range rig[1:] {
-		if before := rig[i]; math.Abs((f.Sim-before.Sim)*120-speed*float64(f.Tick-before.Tick)) > 1e-3 {
+		if before := rig[i]; f.Paused || math.Abs((f.Sim-before.Sim)*120-speed*float64(f.Tick-before.Tick)) > 0.99 {
 			for tick := max(before.Tick, f.Tick-120); tick < f.Tick+30; tick++ {
 				uneven[tick%ticksInADay] = true
 			}
