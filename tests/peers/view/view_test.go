@@ -18,8 +18,9 @@ import (
 // so this test waits for stretches without a fault, which a feed that races FlightGear's tick would not give.
 func TestTwoFlightGearsShowOneFlight(t *testing.T) {
 	c := newCockpit(t, "--native-fdm=socket,in,120,127.0.0.1,5510,udp", "--native-fdm=socket,out,30,127.0.0.1,5511,udp")
+	start := number(t, c.own.Do("get", "/position/altitude-ft"))
 	for _, v := range []*view{c.own, c.remote} {
-		f := v.await("the start", func(f frame) bool { return math.Abs(f.altitude-10000) < 0.1 })
+		f := v.await("the start", func(f frame) bool { return math.Abs(f.altitude-start) < 1e-4 })
 		if math.Abs(f.startLongitude+30) > 1e-6 {
 			t.Errorf("FlightGear started at the longitude %v", f.startLongitude)
 		}
