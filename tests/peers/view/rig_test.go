@@ -143,8 +143,7 @@ type view struct {
 func launch(t testing.TB, on syncrig.Machine, flags []string, options ...string) *view {
 	v := &view{log: newLog(t)}
 	write(t, v.dir+"/script.xml", script)
-	line := rig.FlightGearLine(t, on, append(options,
-		"--data="+v.dir, "--config="+v.dir+"/script.xml", "--generic=file,out,10000,"+v.dir+"/frames,log")...)
+	line := rig.FlightGearLine(t, on, append(options, "--data="+v.dir, "--config="+v.dir+"/script.xml")...)
 	line = slices.DeleteFunc(line, func(arg string) bool {
 		name, value, _ := strings.Cut(arg, "=")
 		if name == "FG_HOME" {
@@ -154,9 +153,11 @@ func launch(t testing.TB, on syncrig.Machine, flags []string, options ...string)
 			"--prop:double:/sim/frame-rate-throttle-hz"), name)
 	})
 	write(t, v.settings, savedSettings)
+	// FlightGear serves its channels in order, so only a log after fgtime's feed has what a frame draws.
+	wrapper := `exec "$@" --generic=file,out,10000,` + v.dir + `/frames,log >&2`
 	// FlightGear's stdout must stay out of the records, and it must not outlive a session that is killed.
 	v.Session = on.Start(t, slices.Concat(flags, strings.Fields("--view /position --view /orientation --view /test --"),
-		[]string{"sh", "-c", `exec "$@" >&2`, "sh", "setpriv", "--pdeathsig", "KILL"}, line)...)
+		[]string{"sh", "-c", wrapper, "sh", "setpriv", "--pdeathsig", "KILL"}, line)...)
 	t.Cleanup(func() {
 		if !v.Exited() {
 			v.Signal(syscall.SIGTERM)

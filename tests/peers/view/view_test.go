@@ -60,14 +60,19 @@ func TestTwoFlightGearsShowOneFlight(t *testing.T) {
 
 func (c *cockpit) flies(t *testing.T, when string) {
 	t.Helper()
+	var remote []frame
 	rig.Eventually(t, "smooth views that agree "+when, func() bool {
-		remote := c.remote.next(150)
+		remote = append(remote, c.remote.next(150)...)
 		judged, rough := roughness(remote)
 		shared, different := disagreement(c.own.read(), remote)
 		sent, otherwise := disagreement(c.output.read(), remote)
 		t.Logf("%s: %d of %d frames are rough; %d of %d differ from the other view, and %d of %d from the output",
 			when, rough, judged, different, shared, otherwise, sent)
-		return judged >= 50 && shared >= 30 && sent >= 30 && rough+different+otherwise == 0
+		if rough+different+otherwise > 0 {
+			remote = nil
+			return false
+		}
+		return judged >= 50 && shared >= 30 && sent >= 30
 	})
 }
 
