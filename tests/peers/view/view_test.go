@@ -143,7 +143,7 @@ func TestJSBSimsOwnPacketsFeedAViewOnAnotherMember(t *testing.T) {
 	syncrig.Start(t, "--group", "127.0.0.1:7947", "--join", "127.0.0.1:7946", "--key-file", key,
 		"--view", "/position", output.flag()).Next()
 	command := append(jsbsim(t, strings.NewReplacer(`<input port="15137" action="BLOCKING_INPUT"/>`,
-		`<output type="FLIGHTGEAR" name="127.0.0.1" port="`+port+`" protocol="UDP" rate="25"/>`)), "--realtime", "--nice")
+		`<output type="FLIGHTGEAR" name="localhost" port="`+port+`" protocol="UDP" rate="25"/>`)), "--realtime", "--nice")
 	rig.StartCommand(t, exec.Command(command[0], command[1:]...))
 
 	if f := output.await("the climb", func(f frame) bool { return f.altitude > 10200 }); math.Abs(f.longitude+30) > 0.01 {
