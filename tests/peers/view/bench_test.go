@@ -66,6 +66,7 @@ func BenchmarkViews(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(judged), "on-time-frames")
 			b.ReportMetric(100*float64(rough)/float64(judged), "rough-%")
+			b.ReportMetric(float64(shared), "shared-ticks")
 			b.ReportMetric(100*float64(different)/float64(shared), "differ-%")
 			b.ReportMetric(100*(figure("extrapolated")-extrapolated)/frames, "extrapolated-%")
 			b.ReportMetric(100*(figure("starved")-starved)/frames, "starved-%")

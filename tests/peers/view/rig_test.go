@@ -241,17 +241,26 @@ func roughness(frames []frame) (judged, rough int) {
 	return len(moves), rough
 }
 
+func byTick(frames []frame) map[int64]frame {
+	found := map[int64]frame{}
+	for _, f := range frames {
+		found[f.tick()] = f
+	}
+	return found
+}
+
+// samePlace allows a millionth of a foot for FlightGear's own rounding.
+func (f frame) samePlace(other frame) bool {
+	return math.Abs(f.altitude-other.altitude) <= 1e-6 && math.Abs(f.longitude-other.longitude) <= 2e-9
+}
+
 // disagreement counts the ticks on which both logs have an on-time frame, and those on which they show different places.
 func disagreement(first, second []frame) (shared, different int) {
-	byTick := map[int64]frame{}
-	for _, f := range first {
-		byTick[f.tick()] = f
-	}
+	others := byTick(first)
 	for _, f := range second {
-		if other, ok := byTick[f.tick()]; ok && f.onTime() && other.onTime() {
+		if other, ok := others[f.tick()]; ok && f.onTime() && other.onTime() {
 			shared++
-			// A millionth of a foot allows for FlightGear's own rounding.
-			if math.Abs(f.altitude-other.altitude) > 1e-6 || math.Abs(f.longitude-other.longitude) > 2e-9 {
+			if !f.samePlace(other) {
 				different++
 			}
 		}
