@@ -94,3 +94,32 @@ func TestARewindCanBeReplaced(t *testing.T) {
 	expect(t, s.try("rewind"), 2, "give either")
 	expect(t, s.try("rewind --to 5"), 2, "this run reaches from 0.000 s to 1.000 s")
 }
+
+func TestARewindAfterACrashCountsFromTheLastRow(t *testing.T) {
+	t.Parallel()
+	crashing := plant
+	reached := make(chan struct{})
+	crashing.before = func(_, step int) {
+		if step == 60 {
+			close(reached)
+			<-t.Context().Done()
+		}
+	}
+	s := start(t, stepping+"--prop /sim/speed-up=20")
+	conn := crashing.join(t, s)
+	<-reached
+	conn.Close()
+	s.AwaitLog("participant lost")
+	plant.join(t, s)
+	rig.Eventually(t, "the plant's return", func() bool {
+		return strings.Count(s.Stderr(), "participant joined") == 2 && s.do("get /sim/time/control/rewind/obstacle") == ""
+	})
+	// The step in which the plant was lost has closed without it, so the run has 61.
+	if got := s.do("rewind 0.25"); !strings.HasSuffix(got, "sim 0.258333 s") {
+		t.Errorf("the rewind says %q", got)
+	}
+	expectSame(t, s.awaitRows(1, 31), s.rows(0)[:32])
+	if rows := len(s.rows(0)); rows != 62 {
+		t.Errorf("the first run has %d rows", rows)
+	}
+}

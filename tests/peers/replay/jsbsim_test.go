@@ -97,3 +97,43 @@ func TestAJSBSimThatCannotBeRestartedKeepsItsFlight(t *testing.T) {
 		t.Errorf("the flight is at step %s", steps)
 	}
 }
+
+// The stick is on the instructor's member, and either member may own the throttle and so log it.
+func TestASplitRigIsRewoundAndReplayed(t *testing.T) {
+	for owner, shares := range map[string][2]string{"fdm": {"--share /controls", ""}, "desk": {"", "--share /controls"}} {
+		t.Run(owner, func(t *testing.T) {
+			command, flags := rocket(t)
+			log := filepath.Join(t.TempDir(), "{member}.cbor")
+			pair := func(both, fdmOnly string) (fdm, desk *session) {
+				fdm = start(t, recorded+"--record /controls/flag --group 0 --member-name fdm --wait-members 2 "+both+fdmOnly+shares[0],
+					append(flags, "--jsbsim-command", command)...)
+				return fdm, start(t, "--member-name desk --join "+fdm.Address("group")+" "+both+shares[1], stickFlags(t)...)
+			}
+			fdm, desk := pair("--prop /controls/flag=0 --log-inputs "+log+" ", paused)
+			desk.do("wait --ready")
+			desk.moveStick()
+			desk.do("resume --wait --until 2", "set /controls/flag 1", "set --at 2.5 /controls/flag 2", "resume --wait --until 4",
+				"rewind 1", "resume --wait --until 5")
+			rows := fdm.rows(1, 600)
+			expectSame(t, rows, fdm.rows(0, 360))
+			for step, flag := range map[int]string{300: "1", 301: "2"} {
+				if !strings.Contains(rows[step], `"/controls/flag":`+flag) && !strings.Contains(rows[step], `"/controls/flag":"`+flag) {
+					t.Errorf("the flag is not %s in %s", flag, rows[step])
+				}
+			}
+			if throttles(rows) < 6 {
+				t.Error("the stick has not moved the rocket")
+			}
+			desk.do("stop")
+			expect(t, fdm.Process, 0, "")
+			expect(t, desk.Process, 0, "")
+
+			again, againDesk := pair("--prop /controls/flag=0 --replay "+log+" ", "--fast ")
+			expect(t, again.Process, 0, same)
+			expect(t, againDesk.Process, 0, "")
+			if again.Stdout() != fdm.Stdout() {
+				t.Error("the replay has other rows")
+			}
+		})
+	}
+}
