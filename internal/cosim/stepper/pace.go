@@ -151,9 +151,10 @@ func (st *Stepper) enterRun(o *conductor.Outlook) {
 		return
 	case o.Frame == 0:
 		start = o.To.Steps
-	case o.Run == st.newest().run && !o.Jump:
+	case o.Run == st.newest().run && (!o.Jump || st.takeBack(start)):
 		return
 	}
+	st.jumped = st.jumped || o.Jump
 	st.dropHalt()
 	st.resets = append(st.resets, st.resetFor(o, start))
 	st.bound = 0

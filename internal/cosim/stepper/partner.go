@@ -18,6 +18,8 @@ type meeting struct {
 	waited, lateUntil int64
 	// calmRound says that this round of initialization is only for other members.
 	calmRound bool
+	// jumped says that sim time has left this run for the rig's, so the rows that it lacks may never be made.
+	jumped bool
 }
 
 // Shared returns the stepper of a session in a group, for its [signals.Partner]. It adds no program.
@@ -125,7 +127,7 @@ func (st *Stepper) turn(step int64) signals.Turn {
 
 // judgePartner treats a late row as judge treats a late model.
 func (st *Stepper) judgePartner(o *conductor.Outlook) {
-	if !st.exchanging || o.Stopped {
+	if !st.exchanging || o.Stopped || st.idle() {
 		return
 	}
 	st.waited += o.Steps
@@ -133,6 +135,19 @@ func (st *Stepper) judgePartner(o *conductor.Outlook) {
 	if !st.starting && !st.racing && !st.table.Replaying() && (st.rules.late == Go || timedOut) {
 		st.lateUntil = st.due
 	}
+}
+
+// takeBack follows a jump back to a step that a reader without models has not passed, and reports whether it could.
+// Such a reader only waited for the later rows, so its run goes on.
+func (st *Stepper) takeBack(step int64) bool {
+	if !st.fedByMembers() || len(st.seats) > 0 || len(st.resets) > 0 || st.rewinding || st.frontier() > step || step > st.due {
+		return false
+	}
+	st.reached, st.due = st.reached-(st.due-step), step
+	if st.idle() {
+		st.waitingTap, st.waited = "", 0
+	}
+	return true
 }
 
 // holdHere makes a hold for other members' rows stop the rig at this member's sim time, and no sooner. A member

@@ -12,7 +12,7 @@ import (
 // runIsOver reports whether the present run can go no further: its steps are done, or a model or a member is missing.
 // An unfinished rewind is given up.
 func (st *Stepper) runIsOver() bool {
-	return !st.starting && st.cursor == st.due || st.rewinding || st.met.Gone ||
+	return !st.starting && st.cursor == st.due || st.rewinding || st.met.Gone || st.jumped && st.exchanging ||
 		slices.ContainsFunc(st.seats, (*Seat).expected)
 }
 
