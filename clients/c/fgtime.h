@@ -566,11 +566,10 @@ static inline int fgtime_set_rate(fgtime_clock *clock, double hz)
 	return FGTIME_OK;
 }
 
-/* Returns how long to spin before a frame: the usual time, and up to 4 % of the period if extra asks for it. */
+/* Returns how long to spin before a frame: the usual time, and up to an eighth of the period if extra asks for it. */
 static inline int64_t fgtime_spin_(int64_t period, int64_t extra)
 {
-	int64_t usual = fgtime_min_(FGTIME_SPIN_NS_, period / 8);
-	return fgtime_max_(usual, fgtime_min_(usual + extra, period / 25));
+	return fgtime_min_(FGTIME_SPIN_NS_ + extra, period / 8);
 }
 
 /* Sleeps for part of the time that is left until a frame, unless it is time to spin. It reports whether it slept. */

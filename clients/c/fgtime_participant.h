@@ -37,7 +37,10 @@ typedef SOCKET fgtime_socket_;
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 typedef int fgtime_socket_;
 #endif
@@ -60,6 +63,11 @@ enum {
 /* The protocol's limits. */
 enum { FGTIME_MAX_VALUES = 256, FGTIME_MAX_LINE = 65536 };
 
+/* What polling has lost lately, and until when it rests. Times are in nanoseconds. */
+typedef struct {
+	int64_t lost, rest_until;
+} fgtime_poller_;
+
 /* A participant takes about 130 KiB. */
 typedef struct fgtime_participant {
 	int event;       /* the last result of fgtime_next */
@@ -74,7 +82,9 @@ typedef struct fgtime_participant {
 	char error[512];
 
 	fgtime_socket_ socket_;
-	int connected_;
+	int connected_, polls_;
+	fgtime_poller_ after_answer_, before_frame_;
+	int64_t due_, margin_; /* when the next frame's grant should come, and how early to be awake */
 	char *words_[6 + FGTIME_MAX_VALUES];
 	size_t in_used_, in_taken_, out_used_;
 	char in_[FGTIME_MAX_LINE], out_[FGTIME_MAX_LINE];
@@ -193,6 +203,86 @@ static inline int fgtime_flush_(fgtime_participant *p)
 	return 0;
 }
 
+/* Waking a sleeping core takes longer than a small model's step. So on Linux a participant polls for a moment
+ * when a grant is about to come: after its own answer, and at the next frame. `fgtime run --wait eco` turns that off. */
+#if defined(__linux__) && defined(CLOCK_MONOTONIC)
+static inline int64_t fgtime_monotonic_(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Reports whether there is something to read within that time. Polls rest where they fail, as on a busy machine. */
+static inline int fgtime_poll_(fgtime_participant *p, fgtime_poller_ *poller, int64_t longest)
+{
+	const int64_t gain = 20000, reserve = 5000000, rest_factor = 50, longest_rest = 1000000000;
+	int64_t start = fgtime_monotonic_(), now = start;
+	struct pollfd wanted = {0, POLLIN, 0};
+	wanted.fd = p->socket_;
+	if (start < poller->rest_until)
+		return 0;
+	for (; now - start <= longest; now = fgtime_monotonic_()) {
+		if (poll(&wanted, 1, 0) > 0) {
+			poller->lost = poller->lost > gain ? poller->lost - gain : 0;
+			return 1;
+		}
+		sched_yield();
+	}
+	poller->lost += now - start;
+	if (poller->lost > reserve) {
+		int64_t rest = rest_factor * (poller->lost - reserve);
+		poller->rest_until = now + (rest < longest_rest ? rest : longest_rest);
+		poller->lost = reserve;
+	}
+	return 0;
+}
+
+static inline void fgtime_stay_awake_(fgtime_participant *p)
+{
+	const int64_t patience = 200000, ms = 1000000, margin = p->margin_;
+	struct pollfd wanted = {0, POLLIN, 0};
+	struct timespec nap = {0, 0};
+	int64_t left;
+	if (!p->polls_ || fgtime_poll_(p, &p->after_answer_, patience) || margin <= 0)
+		return;
+	left = p->due_ - margin - fgtime_monotonic_();
+	wanted.fd = p->socket_;
+	/* poll counts whole milliseconds, so naps take the rest. */
+	if (left >= ms && poll(&wanted, 1, (int)(left / ms)) != 0)
+		return;
+	while ((left = p->due_ - margin - fgtime_monotonic_()) > 0) {
+		nap.tv_nsec = (long)(left < patience ? left : patience);
+		if (poll(&wanted, 1, 0) != 0 || nanosleep(&nap, NULL) != 0)
+			return;
+	}
+	p->margin_ = 0;
+	if (left > -2 * margin)
+		fgtime_poll_(p, &p->before_frame_, margin + margin / 2);
+}
+
+/* Notes a grant that has come gap nanoseconds of the session's clock after the last. */
+static inline void fgtime_beat_(fgtime_participant *p, int64_t gap)
+{
+	const int64_t share = 16, longest = 600000;
+	if (gap == 0 || gap > 1000000000)
+		return;
+	p->due_ = fgtime_monotonic_() + gap;
+	p->margin_ = gap / share < longest ? gap / share : longest;
+}
+#else
+static inline void fgtime_stay_awake_(fgtime_participant *p)
+{
+	(void)p;
+}
+
+static inline void fgtime_beat_(fgtime_participant *p, int64_t gap)
+{
+	(void)p;
+	(void)gap;
+}
+#endif
+
 /* Returns the next line, or NULL after a failure. */
 static inline char *fgtime_read_line_(fgtime_participant *p)
 {
@@ -212,6 +302,7 @@ static inline char *fgtime_read_line_(fgtime_participant *p)
 			fgtime_fail_(p, "a line from the session is over 64 KiB", "");
 			break;
 		}
+		fgtime_stay_awake_(p);
 		got = (long)recv(p->socket_, p->in_ + p->in_used_, (unsigned short)(room < 32768 ? room : 32768), 0);
 		if (got > 0)
 			p->in_used_ += (size_t)got;
@@ -275,12 +366,15 @@ static inline int fgtime_join(fgtime_participant *p, const char *address, const 
 	count = fgtime_read_words_(p);
 	if (count < 0 || strcmp(p->words_[0], "welcome") != 0)
 		return fgtime_fail_(p, "no participants' port answers at ", address);
+	p->polls_ = 1;
 	for (i = 2; i < count; i++) {
 		const char *word = p->words_[i];
 		if (strncmp(word, "dt=", 3) == 0)
 			p->dt = fgtime_parse_number_(word + 3);
 		else if (strncmp(word, "period=", 7) == 0)
 			p->period = strtoll(word + 7, NULL, 10);
+		else if (strcmp(word, "wait=eco") == 0)
+			p->polls_ = 0;
 		else if (strncmp(word, "unset=", 6) == 0)
 			snprintf(p->unset, sizeof p->unset, "%.255s", word + 6);
 	}
@@ -291,6 +385,7 @@ static inline int fgtime_join(fgtime_participant *p, const char *address, const 
 static inline int fgtime_next(fgtime_participant *p)
 {
 	char **words = p->words_;
+	int64_t last_ns = p->grid_ns;
 	for (;;) {
 		int count = fgtime_read_words_(p);
 		if (count < 0)
@@ -304,6 +399,8 @@ static inline int fgtime_next(fgtime_participant *p)
 			p->dt = fgtime_parse_number_(words[3]);
 			p->tick = strtoll(words[4], NULL, 10);
 			p->grid_ns = strtoll(words[5], NULL, 10);
+			if (last_ns > 0 && p->grid_ns >= last_ns)
+				fgtime_beat_(p, p->grid_ns - last_ns);
 			p->inputs = count - 6;
 			p->out_used_ = 0;
 			fgtime_append_(p, "done ");

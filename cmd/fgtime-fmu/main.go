@@ -5,7 +5,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,23 +29,24 @@ func main() {
 	}
 	// Ctrl-C and service managers signal every process, but the FMU must finish the steps that are due.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	setup, err := readSetup(requests)
+	setup, mailbox, err := meet(requests, replies)
 	if err != nil {
-		_ = fail(replies, err) // There is nobody else to tell.
+		_ = wire.Send(replies, failure(err)) // There is nobody else to tell.
 		os.Exit(1)
 	}
 	go endWithParent(setup.Folder)
-	if err := serve(requests, replies, setup); err != nil {
-		if fail(replies, err) != nil {
+	_ = wire.Send(replies, []byte{byte(wire.OK)}) // If fgtime has gone, the mailbox says so.
+	if err := serve(mailbox, setup); err != nil {
+		if errors.Is(err, io.EOF) || mailbox.Post(failure(err)) != nil {
 			select {} // fgtime has gone, and endWithParent is about to exit.
 		}
 		os.Exit(1)
 	}
 }
 
-func fail(replies io.Writer, err error) error {
+func failure(err error) []byte {
 	flushPrinted()
-	return wire.NewWriter(replies).Send(append([]byte{byte(wire.Failed)}, err.Error()...))
+	return append([]byte{byte(wire.Failed)}, err.Error()...)
 }
 
 // endWithParent cleans up and exits if fgtime is killed, even while the FMU is stuck in a step.
@@ -58,7 +58,7 @@ func endWithParent(folder string) {
 }
 
 // inheritedPipes opens the pipes of the protocol. The standard streams are the FMU's to print on.
-func inheritedPipes(args []string) (requests *wire.Reader, replies io.Writer, err error) {
+func inheritedPipes(args []string) (requests, replies *os.File, err error) {
 	if len(args) != 2 {
 		return nil, nil, os.ErrInvalid
 	}
@@ -67,45 +67,45 @@ func inheritedPipes(args []string) (requests *wire.Reader, replies io.Writer, er
 	if err := errors.Join(errIn, errOut); err != nil {
 		return nil, nil, err
 	}
-	return wire.NewReader(adopt(uintptr(in))), adopt(uintptr(out)), nil
+	return adopt(uintptr(in)), adopt(uintptr(out)), nil
 }
 
-func readSetup(requests *wire.Reader) (*wire.Setup, error) {
-	message, err := requests.Receive()
+// meet reads the setup, and opens the mailbox.
+func meet(requests, replies *os.File) (*wire.Setup, *wire.Mailbox, error) {
+	message, err := wire.Receive(requests)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var setup wire.Setup
 	if err := json.Unmarshal(message, &setup); err != nil || setup.Protocol != wire.Protocol {
-		return nil, errors.New("fgtime and fgtime-fmu are of different releases: install both again")
+		return nil, nil, errors.New("fgtime and fgtime-fmu are of different releases: install both again")
 	}
-	return &setup, nil
+	mailbox, err := wire.OpenMailbox(setup.Folder, requests, replies)
+	return &setup, mailbox, err
 }
 
-func serve(requests *wire.Reader, replies io.Writer, setup *wire.Setup) error {
-	spool, err := wire.NewSpool(replies, setup.Folder)
+func serve(mailbox *wire.Mailbox, setup *wire.Setup) error {
+	m, err := load(setup, mailbox)
 	if err != nil {
-		return err
-	}
-	defer spool.Close()
-	m, err := load(setup, wire.NewWriter(spool))
-	if err := cmp.Or(err, spool.Flush()); err != nil {
 		return err
 	}
 	var request wire.Request
 	for request.Op != wire.End {
-		message, err := requests.Receive()
+		mailbox.Wake()
+		flushPrinted()
+		message, err := mailbox.Receive()
 		if err != nil {
 			return err
 		}
 		if err := request.Parse(message); err != nil {
 			return err
 		}
-		failure := m.do(&request)
-		if err := cmp.Or(spool.Flush(), failure); err != nil {
+		mailbox.Poller.On = request.Frame != 0
+		mailbox.Rhythm.Beat(request.Frame)
+		if err := m.do(&request); err != nil {
 			return err
 		}
-		flushPrinted()
 	}
+	flushPrinted()
 	return nil
 }

@@ -37,7 +37,7 @@ type model struct {
 	*library
 	standard standard
 	setup    *wire.Setup
-	replies  *wire.Writer
+	replies  *wire.Mailbox
 	// These read the three parts of the setup's variables.
 	watched, changing, others []*block
 	setters                   map[int]*block
@@ -45,7 +45,7 @@ type model struct {
 	begun                     bool
 }
 
-func load(setup *wire.Setup, replies *wire.Writer) (*model, error) {
+func load(setup *wire.Setup, replies *wire.Mailbox) (*model, error) {
 	if setup.Verbose {
 		notesLeft.Store(math.MaxInt64)
 	}
@@ -225,5 +225,5 @@ func (m *model) answer(status wire.Status, parts ...[]*block) (err error) {
 			}
 		}
 	}
-	return m.replies.Send(m.reply)
+	return m.replies.Post(m.reply)
 }

@@ -23,6 +23,7 @@ const (
 	SingleStep   = "/sim/time/single-step"
 	FrameOffset  = "/sim/time/frame-time-offset-ms"
 	MPOffset     = "/sim/time/mp-clock-offset-sec"
+	Wait         = "/sim/time/grid/wait"
 	Policy       = "/sim/time/policy/name"
 	Timescale    = "/sim/time/game/timescale"
 	StopTime     = "/sim/time/game/stop-time"
@@ -123,9 +124,9 @@ func (s *settings) declareGrid() {
 		}
 	})
 	s.add(props.String, props.Spec{
-		Path: "/sim/time/grid/wait", Default: "balanced", Choices: []string{"eco", "balanced", "spin"}, Flag: "wait",
+		Path: Wait, Default: "balanced", Choices: []string{"eco", "balanced", "spin"}, Flag: "wait",
 		Metavar: "MODE",
-		Meaning: "How the throttle waits: eco never spins, spin never sleeps",
+		Meaning: "How frames and steps wait: eco never spins or polls, spin never sleeps",
 	}, func(c *config, v props.Value) { c.Wait, _ = throttle.ParseMode(v.String()) })
 	s.add(props.Double, props.Spec{
 		Path: "/sim/time/grid/late-window-ms", Unit: "ms", Max: 60_000, Flag: "late-window-ms", Metavar: "MS",

@@ -22,7 +22,7 @@ const (
 	batchTime    = 4 * time.Millisecond
 )
 
-// A driver makes an FMU a [stepper.Model].
+// A driver makes an FMU a [stepper.Prompt] model.
 type driver struct {
 	*instance
 	*model
@@ -137,12 +137,27 @@ func (d *driver) Initialize(ctx context.Context, g *stepper.Grant) ([]props.Valu
 	return outputs, d.failed(err)
 }
 
+// Ask sends a grant to the FMU, with as many of those to come as the stepper allows.
+func (d *driver) Ask(g *stepper.Grant) {
+	if d.ended || d.pending > 0 {
+		return
+	}
+	d.pending, d.times = min(1+g.Ahead, d.batch), d.times[:0]
+	if d.pending == d.batch {
+		d.asked = time.Now()
+	}
+	for i := range d.pending {
+		d.times = append(d.times, d.timeAt(g.Step+i*d.period))
+	}
+	d.step(d.times, g)
+	d.health.Sent.Add(d.pending)
+}
+
+func (d *driver) Answered() bool { return d.ended || d.helper.mailbox.Ready() }
+
 func (d *driver) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
 	if d.ended {
 		return nil, nil // It was behind, and the others have gone further.
-	}
-	if d.pending == 0 {
-		d.ask(g)
 	}
 	outputs, ended, err := d.receive()
 	if err != nil {
@@ -187,16 +202,6 @@ func (d *driver) Idle(ctx context.Context, wake <-chan struct{}) error {
 	case <-exited:
 		return d.failed(d.helper.crash())
 	}
-}
-
-// ask sends a grant to the FMU, with as many of those to come as the stepper allows.
-func (d *driver) ask(g *stepper.Grant) {
-	d.pending, d.asked, d.times = min(1+g.Ahead, d.batch), time.Now(), d.times[:0]
-	for i := range d.pending {
-		d.times = append(d.times, d.timeAt(g.Step+i*d.period))
-	}
-	d.health.Sent.Add(d.pending)
-	d.step(d.times, g.Dt, g.Inputs)
 }
 
 func (d *driver) resizeBatch() {

@@ -38,12 +38,12 @@ func findHelper() (string, error) {
 
 // A helper is a running fgtime-fmu. It serves one run of one FMU.
 type helper struct {
-	requests *wire.Writer
-	replies  *wire.Reader
-	pipes    [2]*os.File
-	message  []byte
-	child    *process.Child
-	kill     context.CancelFunc
+	mailbox *wire.Mailbox
+	// The pipes carry the setup and the greeting, and then wake the ends of the mailbox.
+	requests, replies *os.File
+	message           []byte
+	child             *process.Child
+	kill              context.CancelFunc
 	// exited is closed once the process has ended.
 	exited <-chan struct{}
 	// printed is the last line that the FMU has printed. It may be read once the child has been waited for.
@@ -62,9 +62,9 @@ func startHelper(ctx context.Context, program string, setup *wire.Setup, log zer
 		return nil, errors.Join(err, requests.Close())
 	}
 	defer theirReplies.Close()
-	h := &helper{
-		requests: wire.NewWriter(requests), replies: wire.NewReader(wire.Rescue(replies, setup.Folder)),
-		pipes: [2]*os.File{requests, replies},
+	h := &helper{requests: requests, replies: replies}
+	if h.mailbox, err = wire.MakeMailbox(setup.Folder, replies, requests); err != nil {
+		return nil, errors.Join(err, requests.Close(), replies.Close())
 	}
 	cmd := exec.Command(program)
 	cmd.Env = withLibraries(cmd.Environ(), filepath.Dir(setup.Library))
@@ -76,13 +76,14 @@ func startHelper(ctx context.Context, program string, setup *wire.Setup, log zer
 		})
 	}
 	if err != nil {
-		return nil, errors.Join(err, requests.Close(), replies.Close())
+		h.release()
+		return nil, err
 	}
 	ctx, h.kill = context.WithCancel(ctx)
 	context.AfterFunc(ctx, h.child.Kill)
 	h.exited = h.child.Exited()
 	message, _ := json.Marshal(setup) // Only a tolerance that is no number could fail, and the helper then says so.
-	_ = h.requests.Send(message)      // If the helper has gone, the first reply says how.
+	_ = wire.Send(requests, message)  // If the helper has gone, the greeting says how.
 	return h, nil
 }
 
@@ -116,7 +117,7 @@ func (h *helper) relayLog(line []byte, log zerolog.Logger) {
 
 func (h *helper) send(r *wire.Request) {
 	h.message = r.Append(h.message[:0])
-	_ = h.requests.Send(h.message) // If the helper has gone, the reply says how.
+	h.mailbox.Send(h.message)
 }
 
 // A crash is the end of a helper that gave no reason.
@@ -133,10 +134,17 @@ func (c crash) Error() string {
 	return fmt.Sprintf("it crashed (%v); its last words were %q", c.how, c.lastWords)
 }
 
+// awaitGreeting returns once the helper has opened the mailbox.
+func (h *helper) awaitGreeting() error {
+	_, _, err := h.read(wire.Receive(h.replies))
+	return err
+}
+
 // receive returns the next reply's values, and whether the FMU asks to end the simulation.
-func (h *helper) receive() (values []byte, ended bool, err error) {
-	reply, err := h.replies.Receive()
-	if err != nil || len(reply) == 0 {
+func (h *helper) receive() (values []byte, ended bool, err error) { return h.read(h.mailbox.Receive()) }
+
+func (h *helper) read(reply []byte, broken error) (values []byte, ended bool, err error) {
+	if broken != nil || len(reply) == 0 {
 		return nil, false, h.crash()
 	}
 	if wire.Status(reply[0]) == wire.Failed {
@@ -173,7 +181,11 @@ func (h *helper) end() error {
 func (h *helper) close() {
 	h.kill()
 	h.child.Wait()
-	for _, pipe := range h.pipes {
-		pipe.Close()
-	}
+	h.release()
+}
+
+func (h *helper) release() {
+	h.mailbox.Close()
+	h.requests.Close()
+	h.replies.Close()
 }

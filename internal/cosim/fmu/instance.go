@@ -10,6 +10,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/wire"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -87,7 +88,9 @@ func (in *instance) open(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", in.program, err)
 	}
-	_, _, err = in.helper.receive()
+	if err = in.helper.awaitGreeting(); err == nil {
+		_, _, err = in.helper.receive()
+	}
 	in.fresh = err == nil
 	return err
 }
@@ -169,10 +172,13 @@ func (in *instance) begin(inputs []props.Value) ([]props.Value, error) {
 	return values, err
 }
 
-// step asks for a step of dt from each of times, with the same inputs. Each has its reply.
-func (in *instance) step(times []float64, dt float64, inputs []props.Value) {
-	in.request = wire.Request{Op: wire.Step, Dt: dt, Times: times, Sets: in.request.Sets[:0]}
-	in.setInputs(inputs)
+// step asks for a step from each of times, all with the grant's length and inputs. Each has its reply.
+func (in *instance) step(times []float64, g *stepper.Grant) {
+	in.request = wire.Request{Op: wire.Step, Dt: g.Dt, Times: times, Sets: in.request.Sets[:0]}
+	if g.Polls {
+		in.request.Frame = int64(g.Instant)
+	}
+	in.setInputs(g.Inputs)
 	in.helper.send(&in.request)
 }
 

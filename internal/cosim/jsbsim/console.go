@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"slices"
 	"strconv"
+
+	"github.com/fgtime/fgtime/internal/base/poll"
 )
 
 const (
@@ -22,14 +25,14 @@ func faultf(format string, args ...any) error { return fault{fmt.Errorf(format, 
 
 // A console reads JSBSim's replies, each of which ends with a prompt.
 type console struct {
-	conn     net.Conn
+	conn     *poll.Conn
 	quickAck func()
 	buf      []byte
 	used     int
 }
 
 func newConsole(conn net.Conn) *console {
-	return &console{conn: conn, quickAck: quickAcker(conn), buf: make([]byte, 0, 4096)}
+	return &console{conn: poll.NewConn(conn), quickAck: quickAcker(conn)}
 }
 
 // send makes one write. To a running JSBSim, that is one step.
@@ -51,17 +54,34 @@ func (c *console) reply() ([]byte, error) {
 	}
 }
 
-func (c *console) fill() error {
-	c.buf, c.used = c.buf[:copy(c.buf, c.buf[c.used:])], 0
-	if len(c.buf) >= maxReply {
-		return faultf("it sent %d bytes without JSBSim's prompt", maxReply)
+// arrived reports, without waiting, whether that many replies are there.
+func (c *console) arrived(replies int) bool {
+	n := c.conn.TryRead(c.room())
+	c.buf = c.buf[:len(c.buf)+n]
+	if bytes.Count(c.buf, []byte(prompt)) >= replies {
+		return true
 	}
-	if len(c.buf) == cap(c.buf) {
-		c.buf = append(make([]byte, 0, 2*len(c.buf)), c.buf...)
+	if n > 0 {
+		c.quickAck()
+	}
+	return false
+}
+
+// room returns the space for more bytes, which is empty if JSBSim has sent too many.
+func (c *console) room() []byte {
+	c.buf, c.used = c.buf[:copy(c.buf, c.buf[c.used:])], 0
+	c.buf = slices.Grow(c.buf, 4096)
+	return c.buf[len(c.buf):min(cap(c.buf), maxReply)]
+}
+
+func (c *console) fill() error {
+	room := c.room()
+	if len(room) == 0 {
+		return faultf("it sent %d bytes without JSBSim's prompt", maxReply)
 	}
 	// A reply and its prompt are two sends, and the second waits for our ACK.
 	c.quickAck()
-	n, err := c.conn.Read(c.buf[len(c.buf):cap(c.buf)])
+	n, err := c.conn.Read(room)
 	c.buf = c.buf[:len(c.buf)+n]
 	return err
 }

@@ -123,7 +123,7 @@ func (d *driver) close() error {
 
 // use steps one JSBSim until the session ends or it can go no further, and leaves it held.
 func (d *driver) use(ending context.Context, c *console) error {
-	conn := c.conn
+	conn := c.conn.Conn
 	// Closing with a TCP reset leaves JSBSim's port free of TIME_WAIT, in which it could not listen again.
 	setLinger(conn, 0)
 	interrupted := make(chan struct{})

@@ -40,6 +40,11 @@ type model struct {
 	outputs  []props.Value
 	frame    int64 // where JSBSim stands
 	running  bool
+
+	// These say what the step that is under way has asked for.
+	sets    int
+	resumes bool
+	refused []int
 }
 
 func newModel(c *console, set, get []string) *model {
@@ -148,34 +153,45 @@ func (m *model) checkNames() error {
 	return m.readState()
 }
 
-// step leaves the state from before the step in outputs. It returns the indexes of
-// the inputs that it left out because they are not finite numbers.
-func (m *model) step(inputs []props.Value) (refused []int, err error) {
-	w, sets := m.write[:0], 0
+// ask begins a step without waiting. It leaves out the inputs that are not finite numbers, and lists them in refused.
+func (m *model) ask(inputs []props.Value) {
+	w := m.write[:0]
+	m.sets, m.refused = 0, nil
 	for i, v := range inputs {
 		if v.Type() == props.None {
 			continue // JSBSim keeps its own value until the tree has one.
 		}
 		x, ok := number(v)
 		if !ok {
-			refused = append(refused, i)
+			m.refused = append(m.refused, i)
 			continue
 		}
 		w = append(append(append(w, "set "...), m.set[i]...), ' ')
 		w = append(strconv.AppendFloat(w, x, 'g', -1, 64), '\n')
-		sets++
+		m.sets++
 	}
-	resume := !m.running
-	if resume {
+	m.resumes = !m.running
+	if m.resumes {
 		w = append(w, "resume\n"...)
 	}
 	w = append(w, m.reads...)
 	m.write, m.running = w, true
-	err = m.send(m.write)
-	for ; sets > 0 && err == nil; sets-- {
+	m.conn.BeginWrite(w)
+	m.quickAck()
+}
+
+// answered reports whether every line of the step has its reply.
+func (m *model) answered() bool {
+	return m.conn.Written() && m.arrived(bytes.Count(m.write, []byte{'\n'}))
+}
+
+// step finishes the step, and leaves the state from before it in outputs.
+func (m *model) step() error {
+	err := m.conn.FinishWrite()
+	for i := 0; i < m.sets && err == nil; i++ {
 		err = m.expect("a set", "set successful")
 	}
-	if resume && err == nil {
+	if m.resumes && err == nil {
 		err = m.expect("resume", "Resuming")
 	}
 	if err == nil {
@@ -184,7 +200,7 @@ func (m *model) step(inputs []props.Value) (refused []int, err error) {
 	if err == nil {
 		m.frame++
 	}
-	return refused, err
+	return err
 }
 
 func number(v props.Value) (float64, bool) {

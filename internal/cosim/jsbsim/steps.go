@@ -19,7 +19,7 @@ const (
 	silent      = "it has not answered a step for over 2 s"
 )
 
-// A flight is one JSBSim process as a [stepper.Model].
+// A flight is one JSBSim process as a [stepper.Prompt] model.
 type flight struct {
 	*driver
 	m *model
@@ -40,15 +40,21 @@ func (f *flight) Initialize(context.Context, *stepper.Grant) ([]props.Value, err
 	return f.m.outputs, nil
 }
 
-func (f *flight) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+func (f *flight) Ask(g *stepper.Grant) {
 	if f.steps.Load() == 0 {
 		f.first.Store(g.Step)
 	}
 	f.health.Sent.Add(1)
 	f.asking.Store(true)
-	refused, err := f.m.step(g.Inputs)
+	f.m.ask(g.Inputs)
+}
+
+func (f *flight) Answered() bool { return f.m.answered() }
+
+func (f *flight) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+	err := f.m.step()
 	f.asking.Store(false)
-	for _, i := range refused {
+	for _, i := range f.m.refused {
 		f.health.Dropped.Add(1)
 		f.stepper.Refused(fmt.Errorf("--jsbsim-set %s=%s: refused %.80q: not a finite number",
 			f.set[i], f.role.Inputs[i].Node.Path(), g.Inputs[i].String()))

@@ -1,7 +1,6 @@
 package participants
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -9,11 +8,11 @@ import (
 	"net"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/poll"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/props"
 )
@@ -28,23 +27,20 @@ const (
 // A breach is a line that the protocol does not allow. It ends the connection.
 type breach struct{ error }
 
-// A peer is one connection, and once it has joined a [stepper.Model].
+// A peer is one connection, and once it has joined a [stepper.Prompt] model.
 type peer struct {
-	conn   net.Conn
-	lines  *bufio.Scanner
+	conn   *poll.Conn
+	lines  lineReader
 	health *outlet.Health
-	// heard passes on each line, and is closed after the last. readErr then says why.
-	heard   chan string
-	readErr error
-	line    []byte
-	outputs []props.Value
+	// dismissed closes when the seat is removed.
+	dismissed <-chan struct{}
+	line      []byte
+	outputs   []props.Value
 }
 
 func (s *server) serve(conn net.Conn) {
-	p := &peer{conn: conn, lines: bufio.NewScanner(conn)}
-	p.lines.Buffer(nil, maxLine)
-	// A line that was cut short, by a crash say, must not pass for a whole one.
-	p.lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
+	p := &peer{conn: poll.NewConn(conn)}
+	p.lines.conn = p.conn
 	_ = conn.SetReadDeadline(time.Now().Add(joinWithin)) // If it is closed, the read says so.
 	seat, role, err := s.admit(p)
 	if err == nil {
@@ -60,7 +56,7 @@ func (s *server) serve(conn net.Conn) {
 }
 
 func (s *server) admit(p *peer) (seat *stepper.Seat, role stepper.Role, err error) {
-	line, err := p.readLine()
+	line, err := p.lines.next()
 	if err != nil {
 		return nil, role, err
 	}
@@ -83,9 +79,10 @@ func (s *server) step(p *peer, seat *stepper.Seat, role stepper.Role) error {
 	log.Info().Int64("period", role.Period).Stringer("from", p.conn.RemoteAddr()).Msg("participant joined")
 	p.say(s.welcome(seat, role))
 
-	stopHearing := p.hear(seat.Removed())
+	p.dismissed = seat.Removed()
+	stopWatching := p.watchDismissal()
 	err := seat.Serve(context.Background(), p)
-	stopHearing()
+	stopWatching()
 
 	steps := p.health.Received.Load()
 	if err == nil || errors.Is(err, stepper.ErrLeft) {
@@ -106,36 +103,20 @@ func (s *server) step(p *peer, seat *stepper.Seat, role stepper.Role) error {
 	return err
 }
 
-// hear reads lines until stop is called, also between grants, to notice at once that the program has gone.
-// When dismissed closes, any read or write that waits is cut short.
-func (p *peer) hear(dismissed <-chan struct{}) (stop func()) {
-	p.heard = make(chan string)
-	stopped := make(chan struct{})
-	var running sync.WaitGroup
-	running.Go(func() {
-		defer close(p.heard)
-		for {
-			var line string
-			if line, p.readErr = p.readLine(); p.readErr != nil {
-				return
-			}
-			select {
-			case p.heard <- line:
-			case <-stopped:
-				return
-			}
-		}
-	})
-	running.Go(func() {
+// watchDismissal cuts short any read or write that waits when the seat is removed.
+func (p *peer) watchDismissal() (stop func()) {
+	stopped, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
 		select {
-		case <-dismissed:
+		case <-p.dismissed:
+			_ = p.conn.SetDeadline(time.Now()) // A closed socket needs no interrupting.
 		case <-stopped:
 		}
-		_ = p.conn.SetDeadline(time.Now()) // A closed socket needs no interrupting.
-	})
+	}()
 	return func() {
 		close(stopped)
-		running.Wait()
+		<-done
 	}
 }
 
@@ -155,11 +136,17 @@ func (p *peer) Start(_ context.Context, g *stepper.Grant) error {
 // Initialize does nothing, since a participant first gives its outputs in a step.
 func (*peer) Initialize(context.Context, *stepper.Grant) ([]props.Value, error) { return nil, nil }
 
-func (p *peer) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
-	p.say(appendGrant(p.line[:0], g))
+func (p *peer) Ask(g *stepper.Grant) {
+	p.line = appendGrant(p.line[:0], g)
+	p.conn.BeginWrite(p.line)
 	p.health.Sent.Add(1)
-	line, ok := <-p.heard
-	step, err := p.takeAnswer(line, ok)
+}
+
+func (p *peer) Answered() bool { return p.conn.Written() && p.lines.arrived() }
+
+func (p *peer) Step(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
+	_ = p.conn.FinishWrite() // As in say.
+	step, err := p.takeAnswer()
 	if err != nil {
 		return nil, err
 	}
@@ -175,20 +162,35 @@ func (p *peer) End(_ context.Context, g *stepper.Grant) ([]props.Value, error) {
 	return nil, nil
 }
 
+// Idle reads, to notice at once that the program has gone.
 func (p *peer) Idle(_ context.Context, wake <-chan struct{}) error {
+	heard := make(chan struct{})
+	go func() {
+		defer close(heard)
+		_ = p.lines.await() // The next read fails likewise.
+	}()
 	select {
-	case <-wake:
-		return nil
-	case line, ok := <-p.heard:
-		step, err := p.takeAnswer(line, ok)
+	case <-heard:
+		step, err := p.takeAnswer()
 		return cmp.Or[error](err, breach{fmt.Errorf("step %d was answered, but no step is granted", step)})
+	case <-wake:
+	}
+	_ = p.conn.SetReadDeadline(time.Now()) // A closed socket needs no interrupting.
+	<-heard
+	_ = p.conn.SetReadDeadline(time.Time{})
+	select {
+	case <-p.dismissed: // That has just undone the dismissal's deadline.
+		return net.ErrClosed
+	default:
+		return nil
 	}
 }
 
-// takeAnswer reads a line that was heard into the outputs, and returns its step.
-func (p *peer) takeAnswer(line string, heard bool) (step int64, err error) {
-	if !heard {
-		return 0, p.readErr
+// takeAnswer reads the next line into the outputs, and returns its step.
+func (p *peer) takeAnswer() (step int64, err error) {
+	line, err := p.lines.next()
+	if err != nil {
+		return 0, err
 	}
 	switch words := strings.Fields(line); words[0] {
 	case "leave":
@@ -207,6 +209,9 @@ func (s *server) welcome(seat *stepper.Seat, role stepper.Role) []byte {
 	rate := s.stepper.Rate()
 	line := fmt.Appendf(nil, "welcome %s model-hz=%v period=%d dt=%v late=%s", version, rate, role.Period,
 		props.Of(rate.Seconds(role.Period)), seat.Late())
+	if !s.stepper.Polls() {
+		line = append(line, " wait=eco"...)
+	}
 	var unset []string
 	for _, input := range role.Inputs {
 		if input.Node.Value().Type() == props.None {
@@ -219,21 +224,8 @@ func (s *server) welcome(seat *stepper.Seat, role stepper.Role) []byte {
 	return append(line, '\n')
 }
 
-// readLine returns the next line that is not blank.
-func (p *peer) readLine() (string, error) {
-	for p.lines.Scan() {
-		if line := strings.TrimSpace(p.lines.Text()); line != "" {
-			return line, nil
-		}
-	}
-	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		return "", breach{fmt.Errorf("a line is over the limit of %d bytes", maxLine)}
-	}
-	return "", cmp.Or(netio.Cause(p.lines.Err()), errors.New("it closed the connection"))
-}
-
 func (p *peer) sayError(err error) {
 	_ = p.conn.SetWriteDeadline(time.Now().Add(lastWords))
 	fmt.Fprintf(p.conn, "error %s\n", strings.ReplaceAll(err.Error(), "\n", "; "))
-	netio.Linger(p.conn, lastWords)
+	netio.Linger(p.conn.Conn, lastWords)
 }

@@ -154,12 +154,15 @@ func (f *Feature) open(env *feature.Env) (*Stepper, error) {
 		table:   signals.NewTable(clockprops.Node(env.Tree, simTimePath)),
 		records: f.records, pacer: pacer{clock: env.Clock}, overruns: &env.Overruns,
 	}
+	wait := clockprops.Node(env.Tree, clockprops.Wait)
 	update := func() {
 		st.mu.Lock()
 		defer st.mu.Unlock()
-		st.rules = rules{late: Late(f.late.Get()), timeout: f.timeout.Get(), fast: f.fast.Get()}
+		st.rules = rules{
+			late: Late(f.late.Get()), timeout: f.timeout.Get(), fast: f.fast.Get(), polls: wait.Value().String() != "eco",
+		}
 	}
-	env.Tree.OnCommit(update, f.late.Node, f.timeout.Node, f.fast.Node)
+	env.Tree.OnCommit(update, f.late.Node, f.timeout.Node, f.fast.Node, wait)
 	update()
 	st.hasEnd = st.limit != noEnd
 	if err := f.openSignals(env, st); err != nil {

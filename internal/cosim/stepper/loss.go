@@ -11,10 +11,13 @@ import (
 // state cannot. So sim time does not run on without a model that took part in the run.
 
 // arrive notes that a program fills the seat.
-func (s *Seat) arrive() {
+func (s *Seat) arrive(w *worker) {
 	s.st.mu.Lock()
 	defer s.st.mu.Unlock()
 	s.served, s.judged = true, max(s.judged, s.st.due)
+	if w.prompt != nil {
+		s.worker = w
+	}
 	s.takeOver()
 	s.st.advance()
 }
@@ -37,7 +40,7 @@ func (s *Seat) depart(err error) {
 	st := s.st
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	s.served = false
+	s.served, s.worker = false, nil
 	if s.phase == running {
 		s.phase = offered
 	}

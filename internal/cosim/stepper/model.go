@@ -70,6 +70,9 @@ type Grant struct {
 	// Batched is set by Step to how many of those the model has begun. Writes from outside wait for them.
 	Batched int64
 
+	// Polls says that the model's program may spend CPU on being awake for its next grant.
+	Polls bool
+
 	replayed bool
 }
 
@@ -82,72 +85,3 @@ const (
 	stepJob
 	endJob
 )
-
-// A worker passes a seat's jobs to one model.
-type worker struct {
-	seat  *Seat
-	model Model
-	grant Grant
-	// started and ready are the seat's last epochs in which the model was started, and ended its initialization.
-	started, ready int64
-	ended          bool
-}
-
-// Serve steps a model in the seat. It returns nil when the session has ended, and else the error
-// with which the model went. The seat may then serve another model.
-func (s *Seat) Serve(ctx context.Context, m Model) (err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
-	s.arrive()
-	for w := (worker{seat: s, model: m}); err == nil && !w.ended; {
-		var worked bool
-		worked, err = w.work(ctx)
-		if !worked {
-			err = m.Idle(ctx, s.bell)
-		}
-	}
-	if ctx.Err() != nil {
-		err = nil // The stepper names a model that it gave up on.
-	}
-	s.depart(err)
-	return err
-}
-
-// work does the next job, if there is one.
-func (w *worker) work(ctx context.Context) (worked bool, err error) {
-	job, epoch := w.seat.take(&w.grant)
-	if job == noJob {
-		return false, nil
-	}
-	outputs, err := w.call(ctx, job, epoch)
-	if err == nil {
-		err = w.seat.answer(job, &w.grant, outputs)
-	}
-	return true, err
-}
-
-func (w *worker) call(ctx context.Context, job job, epoch int64) ([]props.Value, error) {
-	g := &w.grant
-	if job == endJob {
-		w.ended = true
-		return w.model.End(ctx, g)
-	}
-	if w.started != epoch {
-		w.started = epoch
-		if err := w.model.Start(ctx, g); err != nil {
-			return nil, err
-		}
-	}
-	// A model that comes late to a run is initialized with the inputs of its first step.
-	if w.ready != epoch {
-		g.Final = g.Final || job == stepJob
-		if g.Final {
-			w.ready = epoch
-		}
-		if outputs, err := w.model.Initialize(ctx, g); err != nil || job == initializeJob {
-			return outputs, err
-		}
-	}
-	return w.model.Step(ctx, g)
-}

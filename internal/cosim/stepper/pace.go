@@ -18,6 +18,8 @@ const (
 	leadFrames   = 3
 	shortestLead = 2
 	longestLead  = 1_000_000
+	// firstLead lets a short run of set length have all its steps in one frame.
+	firstLead = 128
 	// mostBoost limits how much faster than in the last frame the models are taken to be.
 	mostBoost = 64
 )
@@ -36,6 +38,8 @@ type pacer struct {
 	racing bool
 	// bound is the ceiling while racing.
 	bound int64
+	// speed is the speed-up of the last frame in which sim time ran.
+	speed float64
 	// closedBefore is the count of closed steps at the last frame.
 	closedBefore int64
 
@@ -70,6 +74,9 @@ func (st *Stepper) ceiling(o *conductor.Outlook) simtime.Limit {
 	st.enterRun(o)
 	if o.LostMember != "" && st.hasEnd && !st.cut && st.closed < st.limit {
 		st.abort(fmt.Errorf("the member %s was lost, with its models", o.LostMember))
+	}
+	if !o.Stopped {
+		st.speed = o.Speed.Float()
 	}
 	st.judgePartner(o)
 	limit := st.pace(o, st.closed-st.closedBefore)
@@ -292,6 +299,9 @@ func (st *Stepper) findStuck(ticks, progress int64) {
 // lead returns how many steps the ceiling should be ahead of the models.
 func (st *Stepper) lead(o *conductor.Outlook, progress int64) int64 {
 	lead := float64(leadFrames * progress)
+	if st.hasEnd && st.reached == 0 {
+		lead = firstLead
+	}
 	if o.Delay > 0 {
 		// A new ceiling takes so long to act that the lead cannot grow by trial. It is
 		// worked out from the time that the models really spent.
@@ -320,9 +330,18 @@ func (st *Stepper) govern(a *timemanager.Advance) {
 // frame grants a frame's steps. It runs once the frame is in the tree, so that
 // inputs show it.
 func (st *Stepper) frame(f *timemanager.Frame) {
-	defer st.giveHalt()
+	if leads := st.makeDue(f); leads {
+		// The frame asks the models itself, so that their steps start on time. It waits for no answer.
+		st.askLent()
+		st.endHurry()
+	}
+	st.giveHalt()
+}
+
+func (st *Stepper) makeDue(f *timemanager.Frame) (leads bool) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
+	leads = st.beginHurry()
 	steps := int64(f.SimSteps)
 	if st.limit != noEnd {
 		steps = min(steps, st.limit-st.reached) // The run may have been cut since this frame was governed.
@@ -340,4 +359,5 @@ func (st *Stepper) frame(f *timemanager.Frame) {
 	st.tick, st.instant = f.Tick, f.Instant
 	st.advance()
 	st.stopAtEnd()
+	return leads
 }

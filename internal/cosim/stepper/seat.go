@@ -61,6 +61,10 @@ type Seat struct {
 	// pinned marks the inputs that keep their start values during initialization.
 	pinned []bool
 
+	// worker has the model, if that is [Prompt].
+	worker *worker
+	usage  usage
+
 	// served says that a program is there, and behind that steps close without it.
 	served, behind bool
 	// lost is why its model went in this run, or nil. excused says that the user has chosen to go on without it.
@@ -184,13 +188,14 @@ func (s *Seat) take(g *Grant) (_ job, epoch int64) {
 	st := s.st
 	st.mu.Lock()
 	defer st.mu.Unlock()
+	select {
+	case <-s.bell: // It rang for what is taken now.
+	default:
+	}
 	s.taken = s.epoch
 	switch {
 	case s.phase == offered && s.lost == nil:
-		inputs := append(g.Inputs[:0], s.current.Inputs...)
-		*g, s.phase = s.current, running
-		g.Inputs, g.Origin, g.Stop = inputs, st.origin, s.stopTime()
-		s.tookPart = s.tookPart || s.job == stepJob
+		s.takeOffer(g)
 		return s.job, s.epoch
 	case st.closing && st.idle():
 		s.store()
@@ -200,6 +205,13 @@ func (s *Seat) take(g *Grant) (_ job, epoch int64) {
 	return noJob, s.epoch
 }
 
+func (s *Seat) takeOffer(g *Grant) {
+	inputs := append(g.Inputs[:0], s.current.Inputs...)
+	*g, s.phase = s.current, running
+	g.Inputs, g.Origin, g.Stop, g.Polls = inputs, s.st.origin, s.stopTime(), s.st.rules.polls
+	s.tookPart = s.tookPart || s.job == stepJob
+}
+
 func (s *Seat) stopTime() float64 {
 	if s.st.lastStep == 0 {
 		return 0
@@ -207,25 +219,25 @@ func (s *Seat) stopTime() float64 {
 	return s.st.rate.Seconds(s.firstFrom(s.st.lastStep))
 }
 
-// answer finishes the job that was taken last.
-func (s *Seat) answer(job job, g *Grant, outputs []props.Value) error {
-	if err := s.admit(outputs, g.replayed); err != nil {
-		return err
-	}
+// answer finishes the job that was taken last. It reports whether the caller now leads a hurry.
+func (s *Seat) answer(job job, g *Grant, outputs []props.Value, mayLead bool) (leads bool) {
 	st := s.st
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if s.taken != s.epoch {
-		return nil // The job was of a run that has ended.
+		s.ring() // The job was of a run that has ended, and the next run may have one.
+		return false
 	}
 	s.results = append(s.results[:0], outputs...)
 	s.job, s.phase, s.current.Batched = job, answered, g.Batched
 	s.stuck, s.stuckInPause = 0, 0
 	if job == stepJob {
 		s.steps++
+		s.stopTiming()
 	}
+	leads = mayLead && st.beginHurry()
 	st.advance()
-	return nil
+	return leads
 }
 
 // A Refusal is an answer with a value that its property does not take.
@@ -273,7 +285,10 @@ func (s *Seat) offer(job job) {
 		g.Ahead = max(0, st.quietUntil()-1-s.next) / s.role.Period
 	}
 	s.job, s.phase = job, offered
-	s.ring()
+	s.startTiming()
+	if !st.hurrying || !s.awaitsHurry() {
+		s.ring()
+	}
 }
 
 // store writes the outputs of an answer, if there is one, to the table.

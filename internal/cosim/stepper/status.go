@@ -24,6 +24,8 @@ type report struct {
 	late                               Late
 	steps, backlog, overruns, timeouts int64
 	held, stuck                        float64
+	// used and usedP99 are in percent of the model's step.
+	used, usedP99 float64
 }
 
 // status shows a stepper in the tree and the log.
@@ -67,6 +69,10 @@ func declareStatus(tree *props.Tree) *status {
 			props.Show("timeouts", "", "Holds that the timeout cut short", func(r *report) int64 { return r.timeouts }),
 			props.Show("held-sec", "s", "Real time for which it has held sim time",
 				func(r *report) float64 { return r.held }),
+			props.Show("used-p50-percent", "%", "How much of its step it takes to answer, as the median of its last 512",
+				func(r *report) float64 { return r.used }),
+			props.Show("used-p99-percent", "%", "The same at the 99th percentile; over 100, it makes the rig late",
+				func(r *report) float64 { return r.usedP99 }),
 		),
 	}
 }
@@ -142,6 +148,10 @@ func (st *Stepper) nameAwaited(f *feature.Findings) {
 
 func (s *status) poll(env *feature.Env, st *Stepper) {
 	reports, step := st.survey()
+	for i := range reports {
+		r := &reports[i]
+		r.used, r.usedP99 = r.seat.used()
+	}
 	s.step.Publish(step)
 	s.rows.Publish(reports)
 	told := map[*Seat]complaint{}

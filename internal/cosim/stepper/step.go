@@ -61,6 +61,9 @@ func (st *Stepper) advance() {
 		st.rows.Flush(st.lossless())
 	}
 	st.noteWork()
+	if st.racing && st.idle() {
+		st.stopAtEnd()
+	}
 	for _, s := range st.seats {
 		s.catchUp()
 		if st.closing {

@@ -38,6 +38,8 @@ type rules struct {
 	late    Late
 	timeout float64 // seconds; 0 is none
 	fast    bool
+	// polls is false if the session is to spend no CPU on waiting.
+	polls bool
 }
 
 // A Stepper is safe for concurrent use.
@@ -100,6 +102,7 @@ type Stepper struct {
 	loops []string
 
 	pacer
+	hurry
 }
 
 // progress is how far the present run has come.

@@ -3,6 +3,8 @@ package share
 import (
 	"net"
 	"sync"
+
+	"github.com/fgtime/fgtime/internal/base/poll"
 )
 
 // An eagerConn lies below TLS, and lets a step write a row without waiting and without another goroutine.
@@ -20,7 +22,7 @@ type eagerConn struct {
 func (c *eagerConn) makeEager() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.try = tryWriter(c.Conn)
+	c.try = poll.NewConn(c.Conn).TryWrite
 }
 
 func (c *eagerConn) Write(p []byte) (int, error) {

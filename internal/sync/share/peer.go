@@ -12,6 +12,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/poll"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/props"
@@ -59,7 +60,8 @@ func (p *peer) call(ctx context.Context, hello greeting, use func(io.Writer, *fr
 	if err != nil {
 		return err
 	}
-	return netio.Hold(ctx, conn, func(stream net.Conn) error {
+	socket := poll.NewConn(conn)
+	return netio.Hold(ctx, socket, func(stream net.Conn) error {
 		if s.tls != nil {
 			stream = tls.Client(stream, s.tls)
 		}
@@ -67,7 +69,9 @@ func (p *peer) call(ctx context.Context, hello greeting, use func(io.Writer, *fr
 		if _, err := stream.Write(encode(message{Greeting: &hello})); err != nil {
 			return err
 		}
-		return use(stream, newFrameReader(stream))
+		frames := newFrameReader(stream)
+		frames.poller = &socket.Poller
+		return use(stream, frames)
 	})
 }
 
@@ -217,7 +221,8 @@ func (r *rowReader) read(ctx context.Context, frames *frameReader) error {
 	wake := func() {
 		// One wake serves all the rows that came together.
 		if frames.in.Buffered() == 0 || r.full() {
-			steps.Wake()
+			steps.Hurry()
+			frames.poller.On = steps.Races()
 		}
 	}
 	for {

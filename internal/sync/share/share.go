@@ -40,6 +40,9 @@ type Steps interface {
 	// Do runs fn under the stepper's lock. It then lets a waiting step go on, as Wake does.
 	Do(fn func())
 	Wake()
+	// Hurry is Wake, and takes the steps that follow. Races reports whether it pays to poll for their rows.
+	Hurry()
+	Races() bool
 	// Partner puts a partner in the steps. Gather asks it again whether the first run may begin.
 	Partner(signals.Partner)
 	Gather()

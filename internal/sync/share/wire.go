@@ -8,6 +8,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/fgtime/fgtime/internal/base/poll"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/props"
 )
@@ -149,8 +150,10 @@ func validPath(path string) bool {
 
 // A frameReader reads frames from a connection.
 type frameReader struct {
-	in    *bufio.Reader
-	frame []byte
+	// poller is that of a caller's socket.
+	poller *poll.Poller
+	in     *bufio.Reader
+	frame  []byte
 }
 
 func newFrameReader(r io.Reader) *frameReader {

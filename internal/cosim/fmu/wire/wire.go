@@ -1,22 +1,21 @@
 // Package wire is the protocol between fgtime and fgtime-fmu, the helper that loads one FMU.
 //
-// fgtime writes a [Setup] and then each [Request] to one pipe. The helper writes replies to another: a
-// [Status], and then values or an error's text. Every message has a 32-bit length in front. Both ends are on
-// one machine, so numbers are laid out as the FMU has them. The helper's log goes to its standard error.
+// fgtime writes a [Setup] to one pipe, and the helper a greeting to another. From then on they use a [Mailbox].
+// fgtime sends each [Request]. The greeting and each reply are a [Status], and then values or an error's text.
+// Every message has a 32-bit length in front. Both ends are on one machine, so numbers are laid out as the FMU
+// has them. The helper's log goes to its standard error.
 package wire
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 )
 
 // Protocol changes whenever a message does, since the two programs may be of different releases.
-const Protocol = 2
+const Protocol = 3
 
 // maxMessage is more than the values of any FMU that fits in a property tree.
 const maxMessage = 256 << 20
@@ -119,6 +118,8 @@ type Request struct {
 	Op    Op
 	Dt    float64
 	Times []float64
+	// Frame is the instant of the frame that granted a step, in nanoseconds. With 0 the helper does not poll.
+	Frame int64
 	// Picks are indexes into [Setup.Variables].
 	Picks []int
 	Sets  []Set
@@ -138,6 +139,7 @@ func (r *Request) Append(buf []byte) []byte {
 	buf = order.AppendUint64(buf, math.Float64bits(r.Dt))
 	buf = order.AppendUint32(buf, uint32(len(r.Times)))
 	buf = order.AppendUint32(buf, uint32(len(r.Picks)))
+	buf = order.AppendUint64(buf, uint64(r.Frame))
 	for _, t := range r.Times {
 		buf = order.AppendUint64(buf, math.Float64bits(t))
 	}
@@ -153,11 +155,12 @@ func (r *Request) Append(buf []byte) []byte {
 
 // Parse fills the request from a message. Its Sets then point into that message.
 func (r *Request) Parse(message []byte) error {
-	const head = 1 + 8 + 4 + 4
+	const head = 1 + 8 + 4 + 4 + 8
 	if len(message) < head {
 		return ErrMalformed
 	}
 	r.Op, r.Dt = Op(message[0]), math.Float64frombits(order.Uint64(message[1:]))
+	r.Frame = int64(order.Uint64(message[17:]))
 	r.Times, r.Picks, r.Sets = r.Times[:0], r.Picks[:0], r.Sets[:0]
 	rest := message[head:]
 	for range order.Uint32(message[9:]) {
@@ -202,42 +205,24 @@ func CutText(buf []byte) (text, rest []byte, err error) {
 	return buf[4:end], buf[end:], nil
 }
 
-// A Writer writes messages.
-type Writer struct {
-	out io.Writer
-	buf []byte
-}
+var errTooLong = fmt.Errorf("a message is over the limit of %d bytes", maxMessage)
 
-// NewWriter returns a Writer that gives out each message in one write.
-func NewWriter(out io.Writer) *Writer { return &Writer{out: out} }
-
-// Send writes a message.
-func (w *Writer) Send(message []byte) error {
-	w.buf = AppendText(w.buf[:0], message)
-	_, err := w.out.Write(w.buf)
+// Send writes a message to a pipe.
+func Send(pipe io.Writer, message []byte) error {
+	_, err := pipe.Write(AppendText(nil, message))
 	return err
 }
 
-// A Reader reads messages.
-type Reader struct {
-	in  *bufio.Reader
-	buf []byte
-}
-
-// NewReader returns a Reader that may read ahead in its input.
-func NewReader(in io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(in, 64<<10)} }
-
-// Receive returns the next message, which is valid until the next call.
-func (r *Reader) Receive() ([]byte, error) {
-	head, err := r.in.Peek(4)
-	if err != nil {
+// Receive reads a message from a pipe, and nothing beyond it.
+func Receive(pipe io.Reader) ([]byte, error) {
+	var size uint32
+	if err := binary.Read(pipe, order, &size); err != nil {
 		return nil, err
 	}
-	size := order.Uint32(head)
 	if size > maxMessage {
-		return nil, fmt.Errorf("a message is over the limit of %d bytes", maxMessage)
+		return nil, errTooLong
 	}
-	r.buf = slices.Grow(r.buf[:0], 4+int(size))[:4+size]
-	_, err = io.ReadFull(r.in, r.buf)
-	return r.buf[4:], err
+	message := make([]byte, size)
+	_, err := io.ReadFull(pipe, message)
+	return message, err
 }

@@ -2,8 +2,11 @@ package wire_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"math"
+	"math/rand/v2"
+	"os"
 	"reflect"
 	"testing"
 
@@ -45,41 +48,64 @@ func TestEveryKindCarriesItsExtremes(t *testing.T) {
 func TestARequestCrossesThePipe(t *testing.T) {
 	var pipe bytes.Buffer
 	sent := wire.Request{
-		Op: wire.Step, Dt: 0.1, Times: []float64{0, 0.1}, Picks: []int{3, 70_000},
+		Op: wire.Step, Dt: 0.1, Frame: 1e18, Times: []float64{0, 0.1}, Picks: []int{3, 70_000},
 		Sets: []wire.Set{{Variable: 70_000, Values: []byte{1, 2}}},
 	}
-	if err := wire.NewWriter(&pipe).Send(sent.Append(nil)); err != nil {
+	if err := wire.Send(&pipe, sent.Append(nil)); err != nil {
 		t.Fatal(err)
 	}
-	message, err := wire.NewReader(&pipe).Receive()
+	message, err := wire.Receive(&pipe)
 	var got wire.Request
 	if err != nil || got.Parse(message) != nil || !reflect.DeepEqual(got, sent) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
-func TestNoReplyIsLostOrRepeatedWhenTheHelperDies(t *testing.T) {
+// The helper sends each message back twice and then dies, with no last wake.
+func TestNoMessageIsLostOrRepeatedWhenTheHelperDies(t *testing.T) {
 	folder := t.TempDir()
 	proptest.Check(t, func(t *rapid.T) {
-		var pipe, written bytes.Buffer
-		spool, err := wire.NewSpool(&pipe, folder)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i, size := range rapid.SliceOf(rapid.IntRange(0, 5000)).Draw(t, "sizes") {
-			_, err = io.MultiWriter(spool, &written).Write(bytes.Repeat([]byte{byte(i)}, size))
-			if err == nil && size%7 == 0 {
-				err = spool.Flush()
-			}
+		must := func(err error) {
 			if err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := spool.Close(); err != nil {
-			t.Fatal(err)
+		theirRequests, requests, err := os.Pipe()
+		must(err)
+		defer requests.Close()
+		replies, theirReplies, err := os.Pipe()
+		must(err)
+		defer replies.Close()
+		ours, err := wire.MakeMailbox(folder, replies, requests)
+		must(err)
+		defer ours.Close()
+		theirs, err := wire.OpenMailbox(folder, theirRequests, theirReplies)
+		must(err)
+		theirs.Poller.On = rapid.Bool().Draw(t, "polls")
+		sizes := rapid.SliceOfN(rapid.OneOf(rapid.IntRange(0, 50), rapid.IntRange(0, 200_000)), 0, 8).Draw(t, "sizes")
+		go func() {
+			defer theirReplies.Close()
+			defer theirRequests.Close()
+			defer theirs.Close()
+			for range sizes {
+				theirs.Wake()
+				message, _ := theirs.Receive()
+				message = bytes.Clone(message)
+				_, _ = theirs.Post(message), theirs.Post(message)
+			}
+		}()
+		for i, size := range sizes {
+			sent := make([]byte, size)
+			_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(sent)
+			ours.Send(sent)
+			for range 2 {
+				if got, err := ours.Receive(); err != nil || !bytes.Equal(got, sent) {
+					t.Fatalf("message %d: got %d bytes of %d, %v", i, len(got), size, err)
+				}
+			}
 		}
-		if got, err := io.ReadAll(wire.Rescue(&pipe, folder)); err != nil || !bytes.Equal(got, written.Bytes()) {
-			t.Fatalf("got %d bytes of %d, %v", len(got), written.Len(), err)
+		if _, err := ours.Receive(); !errors.Is(err, io.EOF) {
+			t.Fatalf("after the last message: %v", err)
 		}
 	})
 }
