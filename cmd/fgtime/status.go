@@ -134,7 +134,8 @@ func (s rigStatus) object(verdict health.Verdict) map[string]any {
 		"paused": value("grid/paused"), "speed": s.speed, "flat_out": s.flatOut,
 		"lost": value("control/lost"), "waiting_for": value("stepped/waiting-for"),
 		"sync": statusObject(s.time.Find("sync")), "group": statusObject(s.time.Find("group")),
-		"links": statusObject(s.time.Find("links"))["link"],
+		"models": statusObject(s.time.Find("stepped"))["participant"],
+		"links":  statusObject(s.time.Find("links"))["link"],
 	}
 }
 

@@ -23,6 +23,7 @@ func (s rigStatus) print(out io.Writer, verdict health.Verdict) error {
 	s.printSimTime(w)
 	s.printClock(w)
 	s.printMembers(w)
+	s.printModels(w)
 	s.printLinks(w)
 	return w.Flush()
 }
@@ -101,15 +102,41 @@ func (s rigStatus) printMembers(w io.Writer) {
 	}
 }
 
-// printLinks lists this session's links with their details, and then those that other members tell of.
-func (s rigStatus) printLinks(w io.Writer) {
-	header, self := "\non\tlink\n", "this session"
-	members := s.rows("group", "member")
-	for _, m := range members {
+func (s rigStatus) ownName() string {
+	for _, m := range s.rows("group", "member") {
 		if m.Find("self").Value.Bool() {
-			self = statusText(m, "name")
+			return statusText(m, "name")
 		}
 	}
+	return "this session"
+}
+
+// printModels shows how much of its step each model uses, so that a user sees who makes the rig late.
+func (s rigStatus) printModels(w io.Writer) {
+	header := "\non\tmodel\t% of its step\tat p99\n"
+	line := func(member, model string, median, p99 float64) {
+		fmt.Fprintf(w, "%s%s\t%s\t%.1f\t%.1f\n", header, member, model, median, p99)
+		header = ""
+	}
+	for _, p := range s.rows("stepped", "participant") {
+		line(s.ownName(), statusText(p, "name"), statusNumber(p, "used-p50-percent"), statusNumber(p, "used-p99-percent"))
+	}
+	for _, m := range s.rows("group", "member") {
+		for text := range strings.SplitSeq(statusText(m, "models"), ", ") {
+			var model string
+			var median, p99 float64
+			// A list that was too long for the member's message ends in the middle of a model.
+			if _, err := fmt.Sscan(text, &model, &median, &p99); err == nil && !m.Find("self").Value.Bool() &&
+				!strings.HasSuffix(text, "...") {
+				line(statusText(m, "name"), model, median, p99)
+			}
+		}
+	}
+}
+
+// printLinks lists this session's links with their details, and then those that other members tell of.
+func (s rigStatus) printLinks(w io.Writer) {
+	header, self, members := "\non\tlink\n", s.ownName(), s.rows("group", "member")
 	line := func(member, link string) {
 		fmt.Fprintf(w, "%s%s\t%s\n", header, member, link)
 		header = ""

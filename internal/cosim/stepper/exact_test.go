@@ -200,6 +200,7 @@ type process struct {
 	haste   float64
 	worker  *worker
 	started bool
+	asked   bool
 	state   float64
 }
 
@@ -208,11 +209,22 @@ func (p *process) move(t *testing.T, r *rand.Rand) {
 		return
 	}
 	if p.worker == nil {
-		p.worker, p.started = &worker{seat: p.seat, model: p}, false
-		p.seat.arrive()
+		p.worker, p.started = &worker{seat: p.seat, model: p, ctx: t.Context()}, false
+		if r.IntN(2) == 0 {
+			p.worker.prompt = &promptProcess{process: p, t: t, r: r}
+		}
+		p.seat.arrive(p.worker)
 		return
 	}
-	_, err := p.worker.work(t.Context())
+	p.worker.work()
+	if st := p.seat.st; p.worker.leads {
+		// This is hurryOn without its clock.
+		for st.askLent() && st.takeAnswers() {
+		}
+		st.endHurry()
+		p.worker.leads = false
+	}
+	err := p.worker.err
 	if errors.Is(err, ErrReplace) {
 		p.worker = nil
 		p.seat.depart(err)
@@ -220,6 +232,20 @@ func (p *process) move(t *testing.T, r *rand.Rand) {
 		t.Fatal(err)
 	}
 }
+
+// A promptProcess has some of its answers at once.
+type promptProcess struct {
+	*process
+	t *testing.T
+	r *rand.Rand
+}
+
+func (p *promptProcess) Ask(*Grant) {
+	want(p.t, "a step is asked for twice", p.asked, false)
+	p.asked = true
+}
+
+func (p *promptProcess) Answered() bool { return p.r.Float64() < 0.8*p.haste }
 
 func (p *process) Start(context.Context, *Grant) error {
 	if p.replaced && p.started {
@@ -234,6 +260,10 @@ func (p *process) Initialize(_ context.Context, g *Grant) ([]props.Value, error)
 }
 
 func (p *process) Step(_ context.Context, g *Grant) ([]props.Value, error) {
+	if p.asked != (p.worker.prompt != nil) {
+		return nil, errors.New("a step was not asked for")
+	}
+	p.asked = false
 	return p.step(&p.state, g.Inputs), nil
 }
 

@@ -118,7 +118,7 @@ func (b *bench) node(path string) *props.Node {
 // An actor writes /NAME, a function of all that it has read. It works only when a test tells it to.
 type actor struct {
 	*Seat
-	worker worker
+	worker *worker
 	t      *testing.T
 	state  float64
 	steps  []int64
@@ -171,8 +171,8 @@ func (b *bench) signal(path string) *signals.Signal {
 }
 
 func (a *actor) come() {
-	a.worker = worker{seat: a.Seat, model: a}
-	a.arrive()
+	a.worker = &worker{seat: a.Seat, model: a, ctx: a.t.Context()}
+	a.arrive(a.worker)
 }
 
 func (a *actor) Leave() { a.depart(nil) }
@@ -184,9 +184,9 @@ func (a *actor) act() bool {
 	if !a.served || a.worker.ended {
 		return false
 	}
-	worked, err := a.worker.work(context.Background())
-	if err != nil {
-		a.t.Error(err)
+	worked := a.worker.work()
+	if a.worker.err != nil {
+		a.t.Error(a.worker.err)
 	}
 	return worked
 }

@@ -1,6 +1,8 @@
 package stepper
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/fgtime/fgtime/internal/feature"
@@ -148,10 +150,13 @@ func (st *Stepper) nameAwaited(f *feature.Findings) {
 
 func (s *status) poll(env *feature.Env, st *Stepper) {
 	reports, step := st.survey()
+	var models []string
 	for i := range reports {
 		r := &reports[i]
 		r.used, r.usedP99 = r.seat.used()
+		models = append(models, fmt.Sprintf("%s %.1f %.1f", r.seat.role.Name, r.used, r.usedP99))
 	}
+	env.Models.Store(new(strings.Join(models, ", ")))
 	s.step.Publish(step)
 	s.rows.Publish(reports)
 	told := map[*Seat]complaint{}

@@ -337,8 +337,10 @@ func TestAnAnswerMayWriteASetting(t *testing.T) {
 	a := b.join(Role{Name: "a", Outputs: signals.Ports(b.node("/x"), b.node(clockprops.SpeedUp))})
 	b.frames(2)
 	job, _ := a.take(&a.last)
-	want(t, "a bad value is refused", a.answer(job, &a.last, []props.Value{props.Of(1.0), props.Of(-1.0)}) != nil, true)
-	want(t, "the error", a.answer(job, &a.last, []props.Value{{}, props.Of(3.0)}), nil)
+	want(t, "a bad value is refused", a.admit([]props.Value{props.Of(1.0), props.Of(-1.0)}, false) != nil, true)
+	answer := []props.Value{{}, props.Of(3.0)}
+	want(t, "the error", a.admit(answer, false), nil)
+	a.answer(job, &a.last, answer, false)
 	want(t, "the other output", b.Tree.Get("/x"), props.Value{})
 	b.Frame()
 	want(t, "steps", b.frames(1), 6)

@@ -29,6 +29,7 @@ const (
 	maxVerdict       = 16
 	maxReason        = 160
 	maxLinks         = 320
+	maxModels        = 160
 
 	// Values beyond these are refused, as arithmetic would not survive them.
 	farTick  = 1 << 50
@@ -93,7 +94,10 @@ func tame(text string, size int) string {
 }
 
 func (s Summary) tamed() Summary {
-	return Summary{Verdict: tame(s.Verdict, maxVerdict), Reason: tame(s.Reason, maxReason), Links: tame(s.Links, maxLinks)}
+	return Summary{
+		Verdict: tame(s.Verdict, maxVerdict), Reason: tame(s.Reason, maxReason),
+		Links: tame(s.Links, maxLinks), Models: tame(s.Models, maxModels),
+	}
 }
 
 // admit tames another member's text, and reports whether its numbers are within the limits.

@@ -88,6 +88,8 @@ func declareOutputs(tree *props.Tree) *outputs {
 		props.Show("verdict-reason", "", "Why that is not on-grid", func(r *row) string { return r.Reason }),
 		props.Show("links", "", "Its links, participants and FlightGears, with their states",
 			func(r *row) string { return r.Links }),
+		props.Show("models", "", "Its models, each with the percent of its step that it uses at p50 and p99",
+			func(r *row) string { return r.Models }),
 		props.Show("offset-ms", "ms", "Its source's time minus its clock",
 			func(r *row) float64 { return units.Millis(r.Offset) }),
 		props.Show("error-bound-ms", "ms", "Its error bound", func(r *row) float64 { return units.Millis(r.ErrorBound) }),

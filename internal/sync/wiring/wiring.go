@@ -3,6 +3,7 @@
 package wiring
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -131,6 +132,7 @@ func (f *service) publish(r *reporter) {
 	verdict := f.monitor.Shown()
 	f.summary.Store(&group.Summary{
 		Verdict: string(verdict.Level), Reason: strings.Join(verdict.Reasons, "; "), Links: f.env.LinkSummary(),
+		Models: *cmp.Or(f.env.Models.Load(), new("")),
 	})
 	f.ready.Store(f.monitor.Ready())
 	g := f.member.Status()

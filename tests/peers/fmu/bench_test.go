@@ -30,7 +30,7 @@ func BenchmarkFlatOut(b *testing.B) {
 				start(b, "--fmu m=%s --prop /fmu/m/u=1 --record /fmu/m/y --record /fmu/m/body/v --fast --model-hz %d "+
 					"--steps %d --out-steps %s --format csv --overwrite", file, hz, steps, trace).ends(0)
 				ours += time.Since(began).Seconds()
-				if text, _ := os.ReadFile(trace); bytes.Count(text, []byte("\n")) != 1+steps {
+				if text, _ := os.ReadFile(trace); bytes.Count(text, []byte("\n")) != 2+steps {
 					b.Fatal("the trace is not whole")
 				}
 				theirs += fmpy[float64](b, "seconds", job{

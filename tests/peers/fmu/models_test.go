@@ -134,7 +134,7 @@ func describe(model string, fmi int) string {
 `, fmi, model, token, mode, strings.Join(listed, "\n"), structure)
 }
 
-// build returns an FMU of the model Plant, Pid or Kinds. It is made once for all the tests.
+// build returns an FMU of the model Plant, Pid, Kinds or Stamp. It is made once for all the tests.
 func build(t testing.TB, model string, fmi int) string {
 	t.Helper()
 	path := filepath.Join(scratch, fmt.Sprintf("%s%d.fmu", model, fmi))

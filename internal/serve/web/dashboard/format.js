@@ -31,6 +31,7 @@ export const numbers = {
   ms: (ms) => duration(ms * 1e3),
   signedMs: (ms) => signed(ms, duration(ms * 1e3)),
   signedSec: (sec) => signed(sec, sec ? duration(sec * 1e6) : "0 s"),
+  percent: (x) => `${x.toFixed(x < 10 ? 1 : 0)} %`,
   simSec: (sec) => (sec < 0 ? "" : `${Number(sec.toFixed(3))} s`),
   exactSec: (sec) => signed(sec, digits(sec, 15) + " s"),
   ppm: (ppm) => (Math.abs(ppm) < 0.005 ? "0" : signed(ppm, minus(ppm.toFixed(2)))) + " ppm",

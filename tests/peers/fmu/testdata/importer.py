@@ -76,6 +76,25 @@ def loop(plant, pid, hz, steps, period):
     return values
 
 
+def ring_seconds(file, count, hz, steps):
+    """Times the least that steps FMUs in a ring and keeps their outputs."""
+    instances = [Instance(file, {}, False) for _ in range(count)]
+    fmus = [instance.fmu for instance in instances]
+    u, y = ([instances[0].variables[name].valueReference] for name in "uy")
+    outputs, rows, dt = [[0.0]] * count, [], 1 / hz
+    began = time.perf_counter()
+    for step in range(steps):
+        for i, fmu in enumerate(fmus):
+            fmu.setReal(u, outputs[i - 1])
+            fmu.doStep(step * dt, dt)
+        outputs = [fmu.getReal(y) for fmu in fmus]
+        rows.append(outputs)
+    took = time.perf_counter() - began
+    for instance in instances:
+        instance.close()
+    return took
+
+
 def take_part(file, address, dt, steps, outputs, inputs):
     """A model around fgtime's FMU: it reads the outputs after each step, and sets the next of each input."""
     rig, values = Instance(file, {"address": address}, True), []
@@ -106,6 +125,7 @@ JOBS = {
     "rows": rows,
     "seconds": seconds,
     "loop": loop,
+    "ring-seconds": ring_seconds,
     "take-part": take_part,
     "run": run,
     "start": start_values,

@@ -1,4 +1,4 @@
-/* The tests' FMUs, for FMI 2 and 3. Build with -DFMI=2 or 3, and -DMODEL=PLANT, PID or KINDS.
+/* The tests' FMUs, for FMI 2 and 3. Build with -DFMI=2 or 3, and -DMODEL=PLANT, PID, KINDS or STAMP.
  * models_test.go writes their descriptions. Every call is checked against the standard's order. */
 #define _POSIX_C_SOURCE 200809L
 #include <stdbool.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { PLANT = 1, PID, KINDS };
+enum { PLANT = 1, PID, KINDS, STAMP };
 enum { OK, WARNING, DISCARD, FAILED };
 enum { INSTANTIATED, CONFIGURING, INITIALIZING, STEPPING };
 
@@ -135,6 +135,10 @@ static int step(model *m, double time, double dt)
 	} else if (MODEL == PID) {
 		m->integral += (1 - V(U)) * dt;
 		V(Y) = V(GAIN) * (1 - V(U)) + m->integral;
+	} else if (MODEL == STAMP) {
+		struct timespec now;
+		clock_gettime(CLOCK_REALTIME, &now);
+		V(Y) = (double)(now.tv_nsec % 10000000) / 1e3; /* microseconds since a tick of 100 Hz */
 	} else {
 		step_kinds(m);
 	}
