@@ -122,7 +122,7 @@ func (s rigStatus) printModels(w io.Writer) {
 		line(s.ownName(), statusText(p, "name"), statusNumber(p, "used-p50-percent"), statusNumber(p, "used-p99-percent"))
 	}
 	for _, m := range s.rows("group", "member") {
-		for text := range strings.SplitSeq(statusText(m, "models"), ", ") {
+		for text := range strings.SplitSeq(statusText(m, "usage"), ", ") {
 			var model string
 			var median, p99 float64
 			// A list that was too long for the member's message ends in the middle of a model.

@@ -50,8 +50,8 @@ type Env struct {
 	Writer *Writer
 	// Overruns counts the steps that JSBSim and participants did not answer in time.
 	Overruns atomic.Int64
-	// Models has, for other members, each model's name and the percent of its step that it uses, at p50 and p99.
-	Models atomic.Pointer[string]
+	// Usage has, for other members, each model's name and the percent of its step that it uses, at p50 and p99.
+	Usage atomic.Pointer[string]
 	// Turn is held by whoever works for a client.
 	Turn Turn
 	// Log may block, so it is not for the frame goroutine.

@@ -240,14 +240,14 @@ func TestAnAbsentOrSilentJSBSimStopsNothing(t *testing.T) {
 func TestLosingItFailsAFastRunOfSetLength(t *testing.T) {
 	short.Skip(t)
 	f := newFake(t).launch(usual)
-	s := start(t, f, stepper.Root+"fast=true", stepper.Root+"end-after-steps=100")
+	s := start(t, f, stepper.Root+"fast=true", stepper.Root+"end-after-steps=1000")
 	for s.start(); s.steps == 0; time.Sleep(time.Millisecond) {
 		s.frames(1)
 	}
-	s.await(root+"steps", 2)
+	s.await(root+"steps", 128)
 	f.kill()
 	<-s.Stopped().Done()
-	if err := s.Close(); err == nil || !strings.Contains(err.Error(), "was lost after 2 steps") {
+	if err := s.Close(); err == nil || !strings.Contains(err.Error(), "was lost after 128 steps") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -21,6 +21,7 @@ type bench struct {
 	t       *testing.T
 	stepper *Stepper
 	actors  []*actor
+	host    *scripted.Host
 }
 
 func start(t *testing.T, settings ...string) (*bench, error) {
@@ -31,7 +32,7 @@ func start(t *testing.T, settings ...string) (*bench, error) {
 // startWith calls setUp where a session adds its FMUs and taps.
 func startWith(t *testing.T, setUp func(*bench), settings ...string) (*bench, error) {
 	t.Helper()
-	b := &bench{t: t}
+	b := &bench{t: t, host: scripted.New(time.Unix(1_800_000_000, 0))}
 	var err error
 	declare := func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 		f := Declare(tree, sim)
@@ -43,7 +44,7 @@ func startWith(t *testing.T, setUp func(*bench), settings ...string) (*bench, er
 			return f.Start(ctx, env)
 		}
 	}
-	b.Session, err = featuretest.Start(t, scripted.New(time.Unix(1_800_000_000, 0)), settings,
+	b.Session, err = featuretest.Start(t, b.host, settings,
 		featuretest.Conducted(declare))
 	t.Cleanup(b.leave)
 	return b, err

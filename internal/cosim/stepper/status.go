@@ -156,7 +156,7 @@ func (s *status) poll(env *feature.Env, st *Stepper) {
 		r.used, r.usedP99 = r.seat.used()
 		models = append(models, fmt.Sprintf("%s %.1f %.1f", r.seat.role.Name, r.used, r.usedP99))
 	}
-	env.Models.Store(new(strings.Join(models, ", ")))
+	env.Usage.Store(new(strings.Join(models, ", ")))
 	s.step.Publish(step)
 	s.rows.Publish(reports)
 	told := map[*Seat]complaint{}

@@ -64,7 +64,7 @@ func TestGrantsCarryTheirStamps(t *testing.T) {
 		settle(a)
 	}
 	want(t, "the grant", fmt.Sprint(a.last),
-		fmt.Sprint(Grant{Step: 3, Sim: 0.025, Dt: 0.025, Tick: f.Tick, Instant: f.Instant}))
+		fmt.Sprint(Grant{Step: 3, Sim: 0.025, Dt: 0.025, Tick: f.Tick, Instant: f.Instant, Polls: true}))
 }
 
 func TestOutputsAppearAtTheEndOfTheirPeriod(t *testing.T) {

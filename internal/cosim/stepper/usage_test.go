@@ -13,8 +13,8 @@ func TestAModelsShareIsOfTheRealTimeForItsStep(t *testing.T) {
 		b := newBench(t, clockprops.ModelHz+"=100", clockprops.ThrottleHz+"=100", clockprops.SpeedUp+"="+speed)
 		a := b.join(Role{Name: "a"})
 		a.during = func() {
-			if b.Host.Sleep(time.Millisecond); len(a.steps)%10 == 0 {
-				b.Host.Sleep(2 * time.Millisecond)
+			if b.host.Sleep(time.Millisecond); len(a.steps)%10 == 0 {
+				b.host.Sleep(2 * time.Millisecond)
 			}
 		}
 		for range 200 {

@@ -119,7 +119,8 @@ func TestTextInASignalOfNumbersIsRefused(t *testing.T) {
 	b := newBench(t, "int:/throttle=0")
 	a := b.answering("/throttle", props.Of("full"))
 	b.frames(2)
-	_, err := a.worker.work(t.Context())
+	a.worker.work()
+	err := a.worker.err
 	const reason = `/throttle: refused "full": it does not fit a signal of type double`
 	want(t, "the model's error", fmt.Sprint(err), reason)
 	want(t, "a user's error", fmt.Sprint(b.Tree.Set("/throttle", props.Untyped("full"))), reason)

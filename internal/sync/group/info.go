@@ -94,8 +94,8 @@ type Health struct {
 
 // A Summary is how a member's session is doing, in words.
 type Summary struct {
-	_                              struct{} `cbor:",toarray"`
-	Verdict, Reason, Links, Models string
+	_                             struct{} `cbor:",toarray"`
+	Verdict, Reason, Links, Usage string
 }
 
 // Presence says whether a member is still there.

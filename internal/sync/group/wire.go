@@ -28,8 +28,8 @@ const (
 	writesInMessage  = 3
 	maxVerdict       = 16
 	maxReason        = 160
-	maxLinks         = 320
-	maxModels        = 160
+	maxLinks         = 256
+	maxUsage         = 160
 
 	// Values beyond these are refused, as arithmetic would not survive them.
 	farTick  = 1 << 50
@@ -96,7 +96,7 @@ func tame(text string, size int) string {
 func (s Summary) tamed() Summary {
 	return Summary{
 		Verdict: tame(s.Verdict, maxVerdict), Reason: tame(s.Reason, maxReason),
-		Links: tame(s.Links, maxLinks), Models: tame(s.Models, maxModels),
+		Links: tame(s.Links, maxLinks), Usage: tame(s.Usage, maxUsage),
 	}
 }
 

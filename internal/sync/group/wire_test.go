@@ -35,7 +35,7 @@ func fullMessage() *message {
 	return &message{
 		From: from, Age: time.Minute, RateNum: 120, RateDen: 1, Ask: true, WantsState: true, Cursor: 5,
 		Reports: []report{{ID: 7, Health: health}}, News: []simtime.Write{write}, State: &snapshot{base, []simtime.Write{write}},
-		Digest: &digest{22, 23}, Summary: &Summary{Verdict: "degraded", Reason: "late", Links: "jsbsim up", Models: "jsbsim 1.0 2.5"},
+		Digest: &digest{22, 23}, Summary: &Summary{Verdict: "degraded", Reason: "late", Links: "jsbsim up", Usage: "jsbsim 1.0 2.5"},
 	}
 }
 
@@ -88,7 +88,7 @@ func TestTheLargestUsualMessagesFitADatagram(t *testing.T) {
 		Change: simtime.Change{Name: name, Tick: farTick, Ceiling: simtime.Ceiling{Run: 1 << 30, Steps: 1 << 40}},
 	}
 	health := Health{Offset: far, ErrorBound: far, RoundTrip: far, LateP50: far, LateP99: far}
-	summary := Summary{Verdict: long, Reason: long, Links: long, Models: long}.tamed()
+	summary := Summary{Verdict: long, Reason: long, Links: long, Usage: long}.tamed()
 	for name, m := range map[string]*message{
 		"news": {From: from, Age: far, News: slices.Repeat([]simtime.Write{write}, writesInMessage)},
 		"answer": {

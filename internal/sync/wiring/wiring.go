@@ -132,7 +132,7 @@ func (f *service) publish(r *reporter) {
 	verdict := f.monitor.Shown()
 	f.summary.Store(&group.Summary{
 		Verdict: string(verdict.Level), Reason: strings.Join(verdict.Reasons, "; "), Links: f.env.LinkSummary(),
-		Models: *cmp.Or(f.env.Models.Load(), new("")),
+		Usage: *cmp.Or(f.env.Usage.Load(), new("")),
 	})
 	f.ready.Store(f.monitor.Ready())
 	g := f.member.Status()
