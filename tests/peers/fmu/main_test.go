@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(scratch)
-	m.Run()
+	rig.WithOwnSockets(m)
 }
 
 func bothVersions(t *testing.T, test func(t *testing.T, fmi int)) {
