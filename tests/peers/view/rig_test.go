@@ -115,6 +115,11 @@ func (l *log) next(n int) []frame {
 // await returns the newest frame once it passes a check.
 func (l *log) await(what string, good func(frame) bool) (last frame) {
 	l.t.Helper()
+	defer func() {
+		if l.t.Failed() {
+			l.t.Logf("the last frame in %s was %+v", l.dir, last)
+		}
+	}()
 	rig.Eventually(l.t, what, func() bool {
 		last = l.next(1)[0]
 		return good(last)

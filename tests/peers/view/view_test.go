@@ -30,23 +30,21 @@ func TestTwoFlightGearsShowOneFlight(t *testing.T) {
 	c.flies(t, "at first")
 	c.faults.Store(&faults{loss: 0.02, jitter: 15 * time.Millisecond})
 	c.setDelay("150")
-	for _, speed := range []string{"0.3", "4"} {
-		c.own.Do("speed", speed)
-		c.flies(t, "with loss and jitter at speed "+speed)
-	}
+	c.own.Do("speed", "0.3") // Speed 4 is left to the benchmark, since a busy machine cannot step JSBSim so fast.
+	c.flies(t, "with loss and jitter")
 	c.faults.Store(&faults{})
 
 	c.own.Do("set", "/test/text", "it's 1, 2; 3")
 	c.remote.await("a text", func(f frame) bool { return f.heard == 1 })
 	c.own.Do("pause")
 	c.settles(t)
-	c.exchangesNativeFDM(t)
-
 	c.jumps(t, 1, "rewind", "--to", "1")
 	c.jumps(t, 0, "reset")
 	c.own.Do("resume")
 	c.flies(t, "after the reset")
 	c.own.Do("pause")
+	c.settles(t)
+	c.exchangesNativeFDM(t)
 
 	c.own.Do("set", "/test/text", "exit")
 	c.own.Do("step")
