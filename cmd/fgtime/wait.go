@@ -19,6 +19,7 @@ import (
 	"github.com/fgtime/fgtime/internal/core/health"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
+	"github.com/fgtime/fgtime/internal/sync/share"
 	"github.com/fgtime/fgtime/internal/sync/wiring"
 	"github.com/fgtime/fgtime/props"
 )
@@ -162,7 +163,7 @@ func addWaitFlag(cmd *cobra.Command, target *targetFlags) {
 	}
 }
 
-// awaitPause returns once sim time has paused at a planned time, and the session's models have got there too.
+// awaitPause returns once sim time has paused at a planned time, and the models have got there too.
 func awaitPause(ctx context.Context, c propclient.Client, until float64) error {
 	planSeen := time.Now()
 	return pollUntil(ctx, func() (bool, error) {
@@ -185,9 +186,13 @@ func awaitPause(ctx context.Context, c propclient.Client, until float64) error {
 	})
 }
 
-// modelsAt reports whether the session's models, if it has any, have done that many steps.
+// modelsAt reports whether the session's models, and the values that others share with it, are at that step.
 func modelsAt(ctx context.Context, c propclient.Client, steps float64) (bool, error) {
-	v, err := readValues(ctx, c, stepper.Root+"participant/name", stepper.Root+"step")
+	v, err := readValues(ctx, c, share.ShownStepPath)
+	if err != nil || v[0].Float() >= 0 && v[0].Float() < steps {
+		return false, err
+	}
+	v, err = readValues(ctx, c, stepper.Root+"participant/name", stepper.Root+"step")
 	if errors.Is(err, props.ErrNotFound) {
 		return true, nil
 	}

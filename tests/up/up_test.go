@@ -43,7 +43,7 @@ func lastSteps(t *testing.T, file string, members ...string) (steps []int) {
 		text, err := os.ReadFile(filepath.Join(filepath.Dir(file), member+".jsonl"))
 		lines := strings.Split(strings.TrimSpace(string(text)), "\n")
 		var row struct{ Step int }
-		if err != nil || json.Unmarshal([]byte(lines[len(lines)-1]), &row) != nil || row.Step != len(lines) {
+		if err != nil || json.Unmarshal([]byte(lines[len(lines)-1]), &row) != nil || row.Step != len(lines)-1 {
 			t.Fatalf("%s has %d rows, up to step %d (%v)", member, len(lines), row.Step, err)
 		}
 		steps = append(steps, row.Step)
@@ -159,8 +159,9 @@ func TestAProgramsFailureIsTheRigsStatus(t *testing.T) {
 	expectCleanEnd(t)
 }
 
-// The example is run as it is, but for its ports.
-func TestTheExampleEndsOnItsLastStepFlatOut(t *testing.T) {
+// pendulumRig returns the README's example as it is, but for its ports and with more keys.
+func pendulumRig(t *testing.T, more string) string {
+	t.Helper()
 	folder := filepath.Join(rig.Root(t), "examples", "pendulum")
 	text, err := os.ReadFile(filepath.Join(folder, "rig.yaml"))
 	if err != nil {
@@ -173,13 +174,56 @@ func TestTheExampleEndsOnItsLastStepFlatOut(t *testing.T) {
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	listener.Close()
 	moved := strings.NewReplacer("15600", port, "8080", "0", "clock: machine", fmt.Sprintf("clock: machine, folder: %q", folder))
-	file := rig.File(t, "rig.yaml", moved.Replace(string(text))+"out-steps: '{member}.jsonl'\n")
+	return rig.File(t, "rig.yaml", moved.Replace(string(text))+more)
+}
+
+func TestTheExampleEndsOnItsLastStepFlatOut(t *testing.T) {
+	file := pendulumRig(t, "out-steps: '{member}.jsonl'\n")
 	all := rig.Run(t, "", "up", file, "--all", "--fast", "--sim-sec", "60")
 	expectCleanEnd(t, all)
 	contains(t, all.Stderr(), "stands at -15.874003 degrees after 7200 steps")
 	if steps := lastSteps(t, file, "model", "desk"); steps[0] != 7200 || steps[1] != 7200 {
 		t.Errorf("they end on the steps %v", steps)
 	}
+}
+
+func TestAScenarioAtTheTopActsOnceAndGivesTheRigsStatus(t *testing.T) {
+	scenario := rig.File(t, "s.yaml", `[{at: 1, expect: 'getprop("/pendulum/angle-deg") > 90', name: upright}]`)
+	log := do(t, 1, "up", pendulumRig(t, fmt.Sprintf("scenario: %q\n", scenario)), "--all", "--fast", "--sim-sec", "2")
+	contains(t, log, "the member model failed: ", "upright")
+	if regexp.MustCompile(`desk +\| .*s\.yaml:1: upright|member desk failed`).MatchString(log) {
+		t.Errorf("the scenario has run on both members:\n%s", log)
+	}
+}
+
+func TestTheReadmesCommandsWorkFromTheMemberWithoutTheModel(t *testing.T) {
+	all := rig.Start(t, "up", pendulumRig(t, ""), "--all", "--prop", "/sim/freeze/clock=true", "--fast")
+	atDesk := func(args ...string) string { return do(t, 0, append(args, "--session", "desk")...) }
+	atDesk("wait", "--ready")
+	// Flat out, sim time gets to the pause well before the model does.
+	atDesk("resume", "--until", "60", "--wait")
+	contains(t, atDesk("get", "/pendulum/angle-deg"), "-15.87400")
+	atDesk("set", "/pendulum/torque-nm", "5")
+	atDesk("resume", "--until", "63", "--wait")
+	pushed := atDesk("get", "/pendulum/angle-deg")
+	atDesk("rewind", "3")
+	atDesk("set", "/pendulum/torque-nm", "0")
+	atDesk("resume", "--until", "63", "--wait")
+	if free := atDesk("get", "/pendulum/angle-deg"); free == pushed {
+		t.Errorf("the pendulum stands at %s with and without a torque", free)
+	}
+	atDesk("stop")
+	expectCleanEnd(t, all)
+}
+
+func TestSetKeepsANumberFromPropANumber(t *testing.T) {
+	p := rig.Start(t, "run", "--prop", "/x=0.0", "--prop", "/name=left", "--record", "/x", "--record", "/name", "--out-steps", "-")
+	do(t, 0, "wait", "--ready")
+	do(t, 0, "set", "/x=5", "/name=7")
+	rig.Eventually(t, "the text", func() bool { return strings.Contains(p.Stdout(), `"/name":"7"`) })
+	do(t, 0, "stop")
+	expectCleanEnd(t, p)
+	contains(t, p.Stdout(), `"/x":5,"/name":"7"`)
 }
 
 func TestInitWritesARigThatChecksAndRuns(t *testing.T) {

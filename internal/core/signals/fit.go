@@ -37,7 +37,14 @@ func Fit(v props.Value, to props.Type) (props.Value, error) {
 
 // follow converts v for a signal that no model has given a type. Such a signal stays text, a bool or a number,
 // as it was before. A number of another type widens it to a double, so that a start value of 0 does not cut 0.7.
-func follow(v props.Value, before props.Type) (props.Value, error) {
+func follow(v, old props.Value) (props.Value, error) {
+	before := old.Type()
+	if before == props.Unspecified && v.Type() == props.String {
+		// Clients send text for a value without a type. A number from --prop must not turn into a string by that.
+		if _, wasNumber := asNumber(old); wasNumber {
+			return props.Untyped(v.String()), nil
+		}
+	}
 	switch before {
 	case v.Type(), props.None, props.Unspecified:
 		return v, nil

@@ -176,5 +176,5 @@ func FitAfter(v props.Value, to props.Type, old props.Value) (props.Value, error
 	if to != props.None {
 		return Fit(v, to)
 	}
-	return follow(v, old.Type())
+	return follow(v, old)
 }

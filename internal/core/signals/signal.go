@@ -107,7 +107,7 @@ func (s *Signal) fit(v, old props.Value) (props.Value, error) {
 	case port.Type != props.None:
 		return Fit(v, port.Type)
 	}
-	return follow(v, old.Type())
+	return follow(v, old)
 }
 
 // A keeper is a signal as the tree sees it.

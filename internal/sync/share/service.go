@@ -125,7 +125,24 @@ func (s *service) run() {
 		}
 		s.survey()
 		s.steps.Gather()
+		s.feature.shown.Publish(s.shownStep())
 	}
+}
+
+// shownStep returns the step of the oldest glance in the tree, or -1 if there is no owner.
+func (s *service) shownStep() int64 {
+	var steps []int64
+	for _, p := range *s.peers.Load() {
+		if len(p.roots()) > 0 && !p.absent.Load() && !p.left.Load() {
+			p.showing.Lock()
+			steps = append(steps, p.glanced.step)
+			p.showing.Unlock()
+		}
+	}
+	if len(steps) == 0 {
+		return -1
+	}
+	return slices.Min(steps)
 }
 
 // close gives the readers time to take the last rows.

@@ -52,6 +52,7 @@ type Steps interface {
 type Feature struct {
 	tree    *props.Tree
 	roots   props.List
+	shown   props.Handle[int64]
 	group   Group
 	service atomic.Pointer[service]
 
@@ -64,12 +65,22 @@ type view struct {
 	tell  func(*signals.Row)
 }
 
-// Declare declares the setting.
+// ShownStepPath says how old the other members' values in the tree may be.
+const ShownStepPath = "/sim/time/group/shown-step"
+
+// Declare declares the properties.
 func Declare(tree *props.Tree) *Feature {
-	return &Feature{tree: tree, roots: props.DeclareList(tree, props.Spec{
-		Path: "/sim/time/group/share[N]", Flag: "share", Metavar: "PATH", Parse: parseRoot,
-		Meaning: "A property or a folder that this member offers to the others, at the same path",
-	})}
+	return &Feature{
+		tree: tree,
+		roots: props.DeclareList(tree, props.Spec{
+			Path: "/sim/time/group/share[N]", Flag: "share", Metavar: "PATH", Parse: parseRoot,
+			Meaning: "A property or a folder that this member offers to the others, at the same path",
+		}),
+		shown: props.Declare[int64](tree, props.Spec{
+			Path: ShownStepPath, Default: "-1",
+			Meaning: "The oldest step whose values the tree shows for another member; -1 if no other shares any",
+		}),
+	}
 }
 
 // Rule is a [feature.Rule]. It refuses a path at which nothing could ever be shared.

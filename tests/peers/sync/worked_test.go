@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fgtime/fgtime/tests/rig"
 )
@@ -74,6 +75,10 @@ func (w *workshop) shell(machine int, script string) *rig.Process {
 		"FGTIME_SOCKETS="+filepath.Join(w.homes[machine], "s"),
 		fmt.Sprint("FGTIME_CLOCK_ERROR_MS=", []int{0, -4000, 2500, -700}[machine]),
 		fmt.Sprint("FGTIME_CLOCK_ERROR_PPM=", []int{0, 30, 100, -60}[machine]))
+	if slices.Contains(rigViews, machine) {
+		// Two FlightGears that draw in software would leave a small test machine no time for the models.
+		cmd.Env = append(cmd.Env, "FGTIME_THROTTLE_HZ=10")
+	}
 	return rig.StartCommand(w.t, cmd)
 }
 
@@ -97,6 +102,10 @@ func (w *workshop) next(text string) (started []*rig.Process) {
 func (w *workshop) succeed(processes ...*rig.Process) (output string) {
 	w.t.Helper()
 	for _, p := range processes {
+		// A block flies for some time, which is many times longer on a busy machine.
+		for end := time.Now().Add(2 * rig.Patience); !p.Exited() && time.Now().Before(end); {
+			time.Sleep(50 * time.Millisecond)
+		}
 		if status := p.Wait(); status != 0 || badEnd.MatchString(p.Stderr()) {
 			w.t.Fatalf("exit status %d, with the complaints %q", status, badEnd.FindAllString(p.Stderr(), 3))
 		}
