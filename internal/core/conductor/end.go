@@ -20,7 +20,11 @@ func (e *ender) afterFrame(f *timemanager.Frame) {
 	e.mu.Lock()
 	state, frame := &e.state, &e.outlook.Advance
 	// A member that has fallen behind makes up its steps first.
-	arrived := state.Ended && (!e.onGrid() || frame.Run == state.Run && frame.To.Compare(state.At) >= 0)
+	arrived := state.Ended && frame.Run == state.Run && frame.To.Compare(state.At) >= 0
+	if !e.onGrid() {
+		// The other policies' frames are not governed, so they leave the state as it was.
+		arrived = e.group.View().Timeline.Last().Ended
+	}
 	e.mu.Unlock()
 	switch now := time.Duration(f.GUI); {
 	case !arrived:

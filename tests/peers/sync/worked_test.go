@@ -167,11 +167,11 @@ func TestTheWorkedRigRunsAsTyped(t *testing.T) {
 	w.installViews(rig.TelnetOption(viewTelnet))
 	w.succeed(w.next("keygen")...)
 	members := w.next("--log-inputs")
-	if roll := lastNumber(w.succeed(w.next("wait --ready")...)); !(roll < -10 && roll > -30) {
-		t.Errorf("the first try banks by %g degrees", roll)
+	if heading := lastNumber(w.succeed(w.next("wait --ready")...)); math.Round(heading) != 48 {
+		t.Errorf("the first try heads for %g degrees", heading)
 	}
 	w.awaitPicture("2026-06-21T12:00:20")
-	if heading := lastNumber(w.succeed(w.next("rewind")...)); !(heading > 125 && heading < 145) {
+	if heading := lastNumber(w.succeed(w.next("rewind")...)); math.Round(heading) != 131 {
 		t.Errorf("the second try heads for %g degrees", heading)
 	}
 	w.awaitPicture("2026-06-21T12:00:30")
@@ -183,7 +183,7 @@ func TestTheWorkedRigRunsAsTyped(t *testing.T) {
 	if flown, replayed := end.FindString(flight), end.FindString(w.succeed(w.next("--replay")...)); flown == "" || flown != replayed {
 		t.Errorf("the flight ends with\n%s\nand its replay with\n%s", flown, replayed)
 	}
-	t.Log(w.succeed(w.next("report --check")...))
+	w.succeed(w.next("report --check")...)
 	if len(w.blocks) > 0 {
 		t.Errorf("the guide has %d more blocks", len(w.blocks))
 	}
