@@ -51,23 +51,18 @@ func Entries(specs []props.Spec, filter string) []Entry {
 
 func (e Entry) directory() string { return e.Path[:strings.LastIndexByte(e.Path, '/')+1] }
 
-func (e Entry) notes(code func(string) string) string {
-	notes := e.Meaning
-	if e.Flag != "" {
-		notes += ". Flag " + code(e.Flag)
-	}
-	for _, alias := range e.Aliases {
-		notes += ". Also " + code(alias)
-	}
-	return notes
-}
-
 // Text writes aligned columns.
 func Text(out io.Writer, entries []Entry) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PATH\tTYPE\tACCESS\tUNIT\tDEFAULT\tMEANING")
 	for _, e := range entries {
-		notes := e.notes(func(s string) string { return s })
+		notes := e.Meaning
+		if e.Flag != "" {
+			notes += ". Flag " + e.Flag
+		}
+		for _, alias := range e.Aliases {
+			notes += ". Also " + alias
+		}
 		if e.Range != "" {
 			notes += ". Takes " + e.Range
 		}
@@ -84,23 +79,34 @@ func JSON(out io.Writer, entries []Entry) error {
 	return encoder.Encode(entries)
 }
 
-// Markdown writes a table for each directory.
+// Markdown writes a list for each directory. A setting with a flag leaves its meaning to that flag's help.
 func Markdown(out io.Writer, entries []Entry) error {
 	var page strings.Builder
-	code := func(s string) string { return "`" + s + "`" }
 	for i, e := range entries {
 		if i == 0 || e.directory() != entries[i-1].directory() {
-			fmt.Fprintf(&page, "\n### %s\n\n", code(e.directory()))
-			page.WriteString(
-				"| Name | Type | Access | Unit | Default | Range | Meaning |\n|---|---|---|---|---|---|---|\n")
+			fmt.Fprintf(&page, "\n### `%s`\n\n", e.directory())
 		}
-		for _, cell := range []string{
-			code(e.Path[len(e.directory()):]), e.Type, e.Access, e.Unit, e.Default, e.Range, e.notes(code),
-		} {
-			fmt.Fprintf(&page, "| %s ", strings.ReplaceAll(cell, "|", `\|`))
+		notes := e.Meaning
+		if e.Flag != "" {
+			notes = "`" + e.Flag + "`"
 		}
-		page.WriteString("|\n")
+		for _, alias := range e.Aliases {
+			notes += ". Also `" + alias + "`"
+		}
+		fmt.Fprintf(&page, "- `%s` (%s): %s\n", e.Path[len(e.directory()):], e.facts(), notes)
 	}
 	_, err := io.WriteString(out, page.String())
 	return err
+}
+
+// facts sums up what an entry holds, as in "**live** double; Hz; 0 to 100000; default 60".
+func (e Entry) facts() string {
+	facts := []string{e.Type, e.Unit, e.Range}
+	if e.Access != props.Output.String() {
+		facts[0] = "**" + e.Access + "** " + e.Type
+		if e.Default != "" {
+			facts = append(facts, "default "+e.Default)
+		}
+	}
+	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "; ")
 }
