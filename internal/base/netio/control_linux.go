@@ -119,3 +119,18 @@ func sendFrom(local netip.Addr) []byte {
 	}
 	return nil
 }
+
+// RetrySoon has TCP send a lost packet again after 15 ms on a quick network, and not after 200. Call it at both ends,
+// since it also shortens the delay of acknowledgements. Before Linux 6.15 it does nothing.
+func RetrySoon(conn net.Conn) {
+	const leastTimeoutUs, longestDelayUs = 15_000, 10_000
+	tcp, ok := conn.(*net.TCPConn)
+	if !ok {
+		return
+	}
+	raw, _ := tcp.SyscallConn() // It fails only for a nil connection.
+	_ = raw.Control(func(fd uintptr) {
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_RTO_MIN_US, leastTimeoutUs)
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_DELACK_MAX_US, longestDelayUs)
+	})
+}

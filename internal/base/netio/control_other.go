@@ -24,3 +24,6 @@ func askForControl(*net.UDPConn) {}
 func readControl([]byte) (steadyclock.Wall, netip.Addr) { return 0, netip.Addr{} }
 
 func sendFrom(netip.Addr) []byte { return nil }
+
+// RetrySoon does nothing on this system.
+func RetrySoon(net.Conn) {}

@@ -182,12 +182,13 @@ func (s State) Advance(tick steadyclock.Tick) State {
 		if s.ResumeAt != 0 && s.ResumeAt <= s.Tick {
 			s.Paused, s.ResumeAt = false, 0
 		}
-		next := max(s.Tick, min(tick, s.nextEvent()))
+		event := s.nextEvent()
+		next := max(s.Tick, min(tick, event))
 		s.run(int64(next - s.Tick))
-		if next == s.Tick {
+		last := next == s.Tick || next < event
+		if s.Tick = next; last {
 			return s
 		}
-		s.Tick = next
 	}
 }
 

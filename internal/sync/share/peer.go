@@ -60,6 +60,7 @@ func (p *peer) call(ctx context.Context, hello greeting, use func(io.Writer, *fr
 	if err != nil {
 		return err
 	}
+	netio.RetrySoon(conn)
 	socket := poll.NewConn(conn)
 	return netio.Hold(ctx, socket, func(stream net.Conn) error {
 		if s.tls != nil {

@@ -35,6 +35,7 @@ type guest struct {
 
 // answer serves one call, until it ends.
 func (s *service) answer(conn net.Conn) {
+	netio.RetrySoon(conn)
 	socket := &eagerConn{Conn: conn}
 	var stream net.Conn = socket
 	if s.tls != nil {
