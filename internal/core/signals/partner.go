@@ -77,6 +77,10 @@ type Partner interface {
 	Gather(uses bool) (waiting string, sure bool)
 	// Offers reports whether a path is one that this member shares.
 	Offers(path string) bool
+	// Shared reports whether any member is known to share something at, above or below a path. It does not wait.
+	Shared(path string) bool
+	// Counted reports whether the start waits for a number of members.
+	Counted() bool
 
 	// The other methods run under the stepper's lock.
 

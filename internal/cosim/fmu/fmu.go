@@ -124,7 +124,7 @@ func (s *service) start(ctx context.Context, env *feature.Env) error {
 	if err := s.placeStart(st); err != nil {
 		return err
 	}
-	if err := checkNames(env.Tree, s.models); err != nil {
+	if err := checkNames(env.Tree, s.models, st, s.alone()); err != nil {
 		return feature.BadInput(err)
 	}
 	program, err := findHelper()

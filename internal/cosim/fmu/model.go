@@ -12,6 +12,7 @@ import (
 
 	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
+	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -105,7 +106,8 @@ func walk(n *props.Node, visit func(*props.Node)) {
 
 // checkNames refuses any property under [Root] that is no variable. Settings such as --prop, --connect and
 // --record make the properties that they name, so this finds a misspelling in any of them.
-func checkNames(tree *props.Tree, models []*model) error {
+// In a group, a folder that is no FMU here may be another member's, which is known only once that member is there.
+func checkNames(tree *props.Tree, models []*model, st *stepper.Stepper, alone bool) error {
 	root, err := tree.Find(Root)
 	if err != nil {
 		return err
@@ -116,8 +118,16 @@ func checkNames(tree *props.Tree, models []*model) error {
 	}
 	for _, folder := range root.Children() {
 		i := slices.IndexFunc(models, func(m *model) bool { return m.root() == folder.Path() })
-		if i < 0 {
+		if i < 0 && alone {
 			return fmt.Errorf("%s: no FMU has that name; --fmu gives %s", folder.Path(), strings.Join(names, ", "))
+		}
+		if i < 0 {
+			walk(folder, func(n *props.Node) {
+				if len(n.Children()) == 0 {
+					st.ExpectShared(n.Path(), "it is in no FMU here: --fmu gives "+strings.Join(names, ", "))
+				}
+			})
+			continue
 		}
 		if err := models[i].checkNames(folder); err != nil {
 			return err

@@ -69,6 +69,9 @@ func (st *Stepper) tryGather() error {
 	if err := st.bindRows(); err != nil || !complete {
 		return err
 	}
+	if err := st.checkShared(); err != nil {
+		return err
+	}
 	// Without --wait-for or --wait-members there is no telling whether a source's writer is still to come.
 	if sure && (!st.hasJoiners || st.waitFor > 0) {
 		if err := st.checkSources(); err != nil {

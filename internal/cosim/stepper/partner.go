@@ -1,6 +1,8 @@
 package stepper
 
 import (
+	"fmt"
+
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/core/simtime"
@@ -42,6 +44,37 @@ func (st *Stepper) Do(fn func()) {
 
 // Gather asks the partner again whether the first run may begin.
 func (st *Stepper) Gather() { st.gather() }
+
+// A foreignPath must be shared by some member. why says why it means nothing otherwise.
+type foreignPath struct{ path, why string }
+
+// ExpectShared makes it a mistake if no member shares a path. That ends the session once everyone is there.
+// Where the start waits for nobody, it counts against the verdict until the owner comes. Call it from a Start.
+func (st *Stepper) ExpectShared(path, why string) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.foreign = append(st.foreign, foreignPath{path, why})
+}
+
+// unshared names the first path that is expected in vain.
+func (st *Stepper) unshared() error {
+	for _, f := range st.foreign {
+		if st.partner == nil || !st.partner.Shared(f.path) {
+			return fmt.Errorf("%s: no member shares it, and %s", f.path, f.why)
+		}
+	}
+	return nil
+}
+
+// checkShared comes once everyone is there.
+func (st *Stepper) checkShared() error {
+	if st.partner != nil && !st.partner.Counted() {
+		return nil
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return st.unshared()
+}
 
 // gatherMembers reports whether the partner has heard of everyone, and whether no other member can bring a signal.
 func (st *Stepper) gatherMembers() (complete, sure bool) {
@@ -163,6 +196,9 @@ func (st *Stepper) holdHere(c simtime.Ceiling, o *conductor.Outlook) simtime.Cei
 func (st *Stepper) assessPartner(f *feature.Findings) {
 	if !st.gathered && st.unheard != "" {
 		f.NotReady("%s", st.unheard)
+	}
+	if err := st.unshared(); err != nil && st.gathered {
+		f.Degraded("%v", err)
 	}
 	if waited := st.rate.Seconds(st.waited); st.exchanging && waited > hungAfterSec {
 		f.Degraded("sim time has waited %.0f s for %s", waited, st.met.Waiting)

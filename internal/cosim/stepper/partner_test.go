@@ -14,6 +14,8 @@ import (
 type ownerAt struct{ step *int64 }
 
 func (ownerAt) Gather(bool) (string, bool)   { return "", true }
+func (ownerAt) Shared(string) bool           { return true }
+func (ownerAt) Counted() bool                { return true }
 func (ownerAt) Offers(string) bool           { return false }
 func (ownerAt) Engaged() (sends, reads bool) { return false, true }
 

@@ -70,6 +70,8 @@ type Stepper struct {
 	// partner is nil outside a group. unheard is who it has the first run wait for.
 	partner signals.Partner
 	unheard string
+	// foreign are the paths that only another member can give a meaning.
+	foreign []foreignPath
 	// rows is nil without --out-steps, and rowsName is how a hold names that output.
 	rows     *record.Steps
 	rowsName string

@@ -180,6 +180,15 @@ func (s *service) hasCalls() bool {
 // Offers reports whether a path is one that this member shares.
 func (s *service) Offers(path string) bool { return covers(s.roots, path) }
 
+// Shared reports whether any member is known to share something at, above or below a path.
+func (s *service) Shared(path string) bool {
+	reaches := func(roots []string) bool { return overlap(roots, []string{path}) != "" }
+	return reaches(s.roots) || slices.ContainsFunc(*s.peers.Load(), func(p *peer) bool { return reaches(p.roots()) })
+}
+
+// Counted reports whether the start waits for a number of members.
+func (s *service) Counted() bool { return s.group.Company().Counted }
+
 // Gather returns who the first run must still wait for.
 func (s *service) Gather(uses bool) (waiting string, sure bool) {
 	s.surveying.Lock()
