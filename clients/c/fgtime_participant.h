@@ -39,6 +39,7 @@ typedef SOCKET fgtime_socket_;
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
@@ -240,20 +241,18 @@ static inline int fgtime_poll_(fgtime_participant *p, fgtime_poller_ *poller, in
 
 static inline void fgtime_stay_awake_(fgtime_participant *p)
 {
-	const int64_t patience = 200000, ms = 1000000, margin = p->margin_;
-	struct pollfd wanted = {0, POLLIN, 0};
-	struct timespec nap = {0, 0};
+	const int64_t patience = 200000, margin = p->margin_;
 	int64_t left;
-	if (!p->polls_ || fgtime_poll_(p, &p->after_answer_, patience) || margin <= 0)
+	if (!p->polls_ || fgtime_poll_(p, &p->after_answer_, patience) || margin <= 0 || p->socket_ >= FD_SETSIZE)
 		return;
 	left = p->due_ - margin - fgtime_monotonic_();
-	wanted.fd = p->socket_;
-	/* poll counts whole milliseconds, so naps take the rest. */
-	if (left >= ms && poll(&wanted, 1, (int)(left / ms)) != 0)
-		return;
-	while ((left = p->due_ - margin - fgtime_monotonic_()) > 0) {
-		nap.tv_nsec = (long)(left < patience ? left : patience);
-		if (poll(&wanted, 1, 0) != 0 || nanosleep(&nap, NULL) != 0)
+	if (left > 0) {
+		struct timespec nap = {0, 0};
+		fd_set wanted;
+		FD_ZERO(&wanted);
+		FD_SET(p->socket_, &wanted);
+		nap.tv_nsec = (long)left;
+		if (pselect(p->socket_ + 1, &wanted, NULL, NULL, &nap, NULL) != 0)
 			return;
 	}
 	p->margin_ = 0;
@@ -265,7 +264,7 @@ static inline void fgtime_stay_awake_(fgtime_participant *p)
 static inline void fgtime_beat_(fgtime_participant *p, int64_t gap)
 {
 	const int64_t share = 16, longest = 600000;
-	if (gap == 0 || gap > 1000000000)
+	if (gap == 0 || gap >= 1000000000)
 		return;
 	p->due_ = fgtime_monotonic_() + gap;
 	p->margin_ = gap / share < longest ? gap / share : longest;

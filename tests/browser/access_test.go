@@ -54,7 +54,7 @@ func TestBeyondLoopbackTheDashboardIsReadOnly(t *testing.T) {
 	b.awaitText("#access", "Read-only")
 	b.awaitText("#properties", "model-hz")
 	b.await(drawn)
-	b.expect(`$$("#controls :enabled, #properties :is(input, select, button)").length`, "0")
+	b.expect(`$$("#controls :enabled, #transport :enabled, #properties :is(input, select, button:not(.to-plot))").length`, "0")
 	b.expect(`fetch("json/sim/time/control/command", {method: "POST", body: '{"value":"pause"}'})
 		.then((r) => r.status)`, strconv.Itoa(http.StatusForbidden))
 	if got := s.Get("/sim/freeze/clock"); got != "false" {

@@ -205,7 +205,7 @@ func TestARigShowsOnEveryScreen(t *testing.T) {
 	b.awaitText("#peers", "37.61900°")
 	b.awaitText("#properties", "model-hz")
 	b.expect(`$$("[data-show], .rows td").filter((e) => /–|NaN|undefined/.test(e.textContent)).map((e) => e.outerHTML)`, "")
-	b.expect(`$$("input, select, button").filter((e) => !(e.ariaLabel || e.labels.length || e.textContent)).map((e) => e.outerHTML)`, "")
+	b.expect(`$$("input:not([type=hidden]), select, button").filter((e) => !(e.ariaLabel || e.labels.length || e.textContent)).map((e) => e.outerHTML)`, "")
 	b.prefer("dark")
 	b.await(drawn)
 	b.photograph("dashboard") // The first screen, for the docs.

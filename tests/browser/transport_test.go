@@ -135,7 +135,7 @@ func TestAnyNumberIsPlottedRunOverRunAndTheAddressKeepsTheChoice(t *testing.T) {
 	b.await(readings + ` == "120, was 120 | 1, was 1"`)
 
 	b.eval(`location.hash = "/plant"`)
-	b.click("#properties .to-plot")
+	b.click(`#properties [aria-label="Plot /plant/count"]`)
 	b.expect(`location.search + location.hash`, "?plot=/plant/count,/sim/time/elapsed-sec&plot=/plant/count#/plant")
 	again := openTab(t, b.eval(`location.href`))
 	again.await(readings + ` == "120, was 120 | 1, was 1 | 120, was 120"`)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/fgtime/fgtime/internal/core/signals"
 )
 
 // This file has the comings and goings of models. Time can be computed again, and a model's
@@ -15,7 +17,8 @@ func (s *Seat) arrive(w *worker) {
 	s.st.mu.Lock()
 	defer s.st.mu.Unlock()
 	s.served, s.judged = true, max(s.judged, s.st.due)
-	if w.prompt != nil {
+	// An answer that writes a setting may have to wait, which must not hold up the other models.
+	if w.prompt != nil && !slices.ContainsFunc(s.outputs, (*signals.Signal).Declared) {
 		s.worker = w
 	}
 	s.takeOver()

@@ -61,7 +61,7 @@ type Seat struct {
 	// pinned marks the inputs that keep their start values during initialization.
 	pinned []bool
 
-	// worker has the model, if that is [Prompt].
+	// worker has the model, if a hurry may borrow it.
 	worker *worker
 	usage  usage
 
