@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -43,6 +44,8 @@ type child struct {
 	stop io.Closer
 	// address takes the member's address in the group, once it has started.
 	address chan string
+	// endedRig says that it was the first to exit.
+	endedRig atomic.Bool
 
 	mu      sync.Mutex
 	partial []byte
@@ -58,7 +61,8 @@ func runChildren(cmd *cobra.Command, names []string) error {
 	defer console.close()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // The rig outlasts a reader of its log.
 	ending := make(chan struct{})
-	end := sync.OnceFunc(func() { close(ending) })
+	var once sync.Once
+	end := func() { once.Do(func() { close(ending) }) }
 	endOnHangUp(cmd.Context(), end, cmd.ErrOrStderr(), false)
 
 	var children []*child
@@ -66,7 +70,13 @@ func runChildren(cmd *cobra.Command, names []string) error {
 	width := len(slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) }))
 	for _, name := range names {
 		c := &child{name: name, label: fmt.Sprintf("%-*s | ", width, name), log: console, address: make(chan string, 1)}
-		if err = c.start(founder, cmd.OutOrStdout(), end); err != nil {
+		exited := func() {
+			once.Do(func() {
+				c.endedRig.Store(true)
+				close(ending)
+			})
+		}
+		if err = c.start(founder, cmd.OutOrStdout(), exited); err != nil {
 			end()
 			break
 		}
@@ -112,12 +122,13 @@ func (c *child) start(founder string, stdout io.Writer, exited func()) error {
 	return nil
 }
 
-// endChildren stops the rig, waits for every member, and returns their failures.
+// endChildren stops the rig, waits for every member, and returns their failures. The cause of the others comes last.
 func endChildren(children []*child) error {
 	for _, c := range children {
 		c.stop.Close()
 		defer time.AfterFunc(stopPatience, c.process.Terminate).Stop()
 	}
+	slices.SortStableFunc(children, func(a, b *child) int { return a.blame() - b.blame() })
 	var failed rigError
 	for _, c := range children {
 		status := c.process.Wait()
@@ -137,6 +148,18 @@ func endChildren(children []*child) error {
 		return nil
 	}
 	return failed
+}
+
+// blame waits for the member, and says how likely its failure is to have caused the others'.
+// One that could not start counts most, since a member that it brings down may be quicker to exit.
+func (c *child) blame() int {
+	switch {
+	case c.process.Wait().Code == exitUsage:
+		return 2
+	case c.endedRig.Load():
+		return 1
+	}
+	return 0
 }
 
 // Write takes the member's stderr, and passes on each whole line.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -154,7 +155,9 @@ func addWaitFlag(cmd *cobra.Command, target *targetFlags) {
 		err := resume(cmd, args)
 		if err == nil {
 			until := props.Untyped(strings.TrimSpace(cmd.Flag("until").Value.String())).Float()
-			err = target.use(cmd, func(ctx context.Context, c propclient.Client) error { return awaitPause(ctx, c, until) })
+			err = target.use(cmd, func(ctx context.Context, c propclient.Client) error {
+				return awaitPause(ctx, c, until, cmd.OutOrStdout())
+			})
 		}
 		if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
 			return fmt.Errorf("sim time has not reached %s s after %v", cmd.Flag("until").Value, target.timeout)
@@ -163,10 +166,11 @@ func addWaitFlag(cmd *cobra.Command, target *targetFlags) {
 	}
 }
 
-// awaitPause returns once sim time has paused at a planned time, and the models have got there too.
-func awaitPause(ctx context.Context, c propclient.Client, until float64) error {
+// awaitPause returns once sim time has paused at a planned time, and the models have got there too. It prints that time.
+func awaitPause(ctx context.Context, c propclient.Client, until float64, out io.Writer) error {
 	planSeen := time.Now()
-	return pollUntil(ctx, func() (bool, error) {
+	var pausedAt float64
+	err := pollUntil(ctx, func() (bool, error) {
 		v, err := readValues(ctx, c, clockprops.ModelHz, conductor.Root+"pause-at-sec", "/sim/time/elapsed-sec")
 		if err != nil {
 			return false, err
@@ -176,6 +180,7 @@ func awaitPause(ctx context.Context, c propclient.Client, until float64) error {
 		goal, planned, reached := math.Ceil(until*hz*(1-1e-9)), math.Round(v[1].Float()*hz), math.Round(v[2].Float()*hz)
 		switch {
 		case reached >= goal && planned == 0:
+			pausedAt = reached / hz
 			return modelsAt(ctx, c, reached)
 		case math.Abs(planned-goal) <= 1:
 			planSeen = time.Now()
@@ -184,6 +189,10 @@ func awaitPause(ctx context.Context, c propclient.Client, until float64) error {
 		}
 		return false, nil
 	})
+	if err == nil {
+		_, err = fmt.Fprintf(out, "paused at sim %.6f s\n", pausedAt)
+	}
+	return err
 }
 
 // modelsAt reports whether the session's models, and the values that others share with it, are at that step.

@@ -73,7 +73,7 @@ func TestARehearsalIsConductedWithNoAddressAndStopsOnOneStep(t *testing.T) {
 	if waiter.Wait() != 0 {
 		t.Fatal("wait failed")
 	}
-	do(t, 0, "resume", "--until", "0.5", "--wait")
+	contains(t, do(t, 0, "resume", "--until", "0.5", "--wait"), " s\npaused at sim 0.500000 s\n")
 	if sim := do(t, 0, "get", "/sim/time/elapsed-sec"); sim != "0.5\n" {
 		t.Errorf("sim time is %s", sim)
 	}
@@ -148,6 +148,20 @@ func TestAMemberThatCannotStartEndsTheRest(t *testing.T) {
 		contains(t, do(t, 2, "up", file, "--all"), "the member b failed: ", `cannot launch "./missing"`)
 		expectCleanEnd(t)
 	}
+}
+
+func TestTheLastLineNamesTheMemberThatEndedTheRig(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs a program on sim time")
+	}
+	// The program of b fails only because the rig ends.
+	started := filepath.Join(t.TempDir(), "started")
+	file := rig.File(t, "rig.yaml", fmt.Sprintf(`members:
+  a: {programs: {p: {clock: machine, command: [sh, -c, 'until [ -e "$0" ]; do sleep 0.1; done; exit 3', %[1]q]}}}
+  b: {programs: {q: {clock: sim, command: [sh, -c, 'trap "exit 4" TERM; touch "$0"; while :; do sleep 0.1; done', %[1]q]}}}
+`, started))
+	lines := strings.Split(strings.TrimSpace(do(t, 4, "up", file, "--all")), "\n")
+	contains(t, lines[len(lines)-1], "the member a failed: ", "status 3")
 }
 
 func TestAProgramsFailureIsTheRigsStatus(t *testing.T) {
