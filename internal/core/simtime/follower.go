@@ -55,8 +55,10 @@ type Follower struct {
 	view atomic.Pointer[View]
 
 	// These describe the last frame.
-	jumped     time.Duration
-	tick       steadyclock.Tick
+	jumped time.Duration
+	tick   steadyclock.Tick
+	// to is where it was sent. The end of a run of set length may have kept it short of that.
+	to         timemanager.Position
 	wasJumping bool
 	rejoins    int64
 	// strayed says that sim time has left the timeline, and not merely been given another.
@@ -106,8 +108,8 @@ func (f *Follower) Govern(a *timemanager.Advance, now steadyclock.Reading) {
 
 	// Late news can be made up for within one frame, and that counts as a convergence too.
 	due := v.Timeline.At(f.tick)
-	heardLate := a.Frame > 0 && !jumping && !f.wasJumping && (due.At != before.From || due.Run != before.Run)
-	f.jumped, f.tick, f.wasJumping = now.Jumped, tick, jumping
+	heardLate := a.Frame > 0 && !jumping && !f.wasJumping && (due.At != f.to || due.Run != before.Run)
+	f.jumped, f.tick, f.to, f.wasJumping = now.Jumped, tick, a.To, jumping
 
 	f.mu.Lock()
 	defer f.mu.Unlock()

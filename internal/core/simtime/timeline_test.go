@@ -156,3 +156,18 @@ func TestAJumpOfTheClockIsNoConvergence(t *testing.T) {
 		t.Errorf("it reached %+v", a.To)
 	}
 }
+
+func TestFramesThatStayAtTheEndOfTheirRunAreNoConvergence(t *testing.T) {
+	var f Follower
+	f.Show(View{Timeline: running()})
+	a := timemanager.Advance{Tick: 1000}
+	f.Govern(&a, steadyclock.Reading{})
+	for range 10 {
+		a = timemanager.Advance{Frame: a.Frame + 1, Tick: a.Tick + 2, Steps: 2, From: a.To}
+		f.Govern(&a, steadyclock.Reading{})
+		a.To.Steps = min(a.To.Steps, 4) // So does --steps 4.
+	}
+	if p := f.Progress(); p.Converging || p.Convergences != 0 {
+		t.Errorf("%+v", p)
+	}
+}
