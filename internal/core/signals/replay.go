@@ -2,6 +2,7 @@ package signals
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fgtime/fgtime/props"
 )
@@ -38,9 +39,24 @@ func (t *Table) NextLogged() int64 {
 
 func (t *Table) takeLogged() {
 	for in := &t.logged; t.NextLogged() <= t.step; in.next() {
+		t.keepReplaced(in.Signal)
 		in.Signal.value = in.Value
 		in.Signal.keepTuned()
 	}
+}
+
+func (t *Table) keepReplaced(s *Signal) {
+	t.replaced = append(t.replaced, Input{Step: t.step, Signal: s, Value: s.value})
+}
+
+// Contradicts reports whether a value that is [Table.Put] in a replayed step cannot be the one of the first run.
+// The log has only changes, and several writers may share a step. So any value that the signal has had in this step agrees.
+func (t *Table) Contradicts(s *Signal, v props.Value) bool {
+	if !t.Replaying() || s.declared || s.imported {
+		return false // Put has logged nothing for these.
+	}
+	v, err := s.fit(v, s.value)
+	return err == nil && v != s.value && !slices.Contains(t.replaced, Input{Step: t.step, Signal: s, Value: v})
 }
 
 func (s *Signal) keepTuned() {
@@ -74,6 +90,7 @@ func (t *Table) Play(s *Signal, v props.Value) error {
 			return &props.Error{Path: s.Path(), Err: err}
 		}
 	}
+	t.keepReplaced(s)
 	t.note(s, v)
 	s.keepTuned()
 	s.show()

@@ -42,6 +42,8 @@ type Table struct {
 	rewinding, shut bool
 	logged          cursor
 	witness         func(Input)
+	// replaced has the values that the log's inputs have replaced in the open step.
+	replaced []Input
 
 	// mu guards inbox, and each signal's input and setting. hasInputs spares a step the lock.
 	mu        sync.Mutex
@@ -209,7 +211,7 @@ func (t *Table) showWhere(wanted func(*Signal) bool) {
 }
 
 // Open says which step the inputs from now on are for.
-func (t *Table) Open(step int64) { t.step = step }
+func (t *Table) Open(step int64) { t.step, t.replaced = step, t.replaced[:0] }
 
 // TakeInputs takes the writes from outside. The error names those that do not fit.
 func (t *Table) TakeInputs() (err error) {
@@ -262,9 +264,9 @@ func (t *Table) note(s *Signal, v props.Value) {
 }
 
 // Put is [Table.Set] for an input that does not come through the tree, such as a line of a file. It is logged,
-// so it does nothing while a log is replayed.
+// so it does nothing while a log is replayed. Another member's signal is the exception, since no log has its values.
 func (t *Table) Put(s *Signal, v props.Value) error {
-	if t.Replaying() {
+	if t.Replaying() && !s.imported {
 		return nil
 	}
 	before := s.value

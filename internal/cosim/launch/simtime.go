@@ -18,6 +18,7 @@ func (p *Program) startOnSimTime(stepped *stepper.Feature, endWait time.Duration
 	if err != nil {
 		return err
 	}
+	st.OnSimTime(p.name)
 	var failure error
 	serve, err := simclock.Add(p.env, st, simclock.Program{
 		Name: p.name, Log: p.log, Page: p.files + simPageSuffix,

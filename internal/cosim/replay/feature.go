@@ -155,7 +155,9 @@ func (s *service) play(env *feature.Env, st *stepper.Stepper, saved *savedLog, p
 	p.ceiling.Store(&simtime.Ceiling{Bounded: true})
 	s.sim.Limit(p.limit)
 	st.Inspect(func(int64, bool, []*stepper.Role) { st.Table().Shut(true) })
-	st.Witness("the replay", stepper.Witness{Began: p.began, Inputs: p.feed, Answered: p.answered, Joins: p.joins})
+	st.Witness("the replay", stepper.Witness{
+		Began: p.began, Inputs: p.feed, Answered: p.answered, Differed: p.differ, Joins: p.joins,
+	})
 	st.Tap(stepper.Tap{Row: p.closeStep})
 	st.AfterEnd(r.conclude)
 	env.OnPoll(r.poll)

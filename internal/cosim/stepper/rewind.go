@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/simtime"
@@ -47,6 +48,8 @@ type Witness struct {
 	Inputs func(Moment) (done bool)
 	// Answered comes as the outputs are stored.
 	Answered func(Answer)
+	// Differed comes when a step's inputs from a saved log are not what a program has sent.
+	Differed func(simtime.Trouble)
 	// Joins reports whether a model is to come late to the present run, and at which step.
 	// In a rewind, a model that had a part in the run before keeps that part, whatever the answer.
 	Joins func(model string) (step int64, late bool)
@@ -162,6 +165,32 @@ func (s *Seat) digest() {
 			kind = simtime.WasInexact
 		}
 		st.fault = simtime.Trouble{Kind: kind, Model: a.Model, Step: a.Step}
+	}
+}
+
+// OnSimTime names a program whose answers come through channels on sim time. Call it from a Start.
+func (st *Stepper) OnSimTime(name string) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.onSimTime = append(st.onSimTime, name)
+}
+
+// ProgramDiffers is how a [Tap] reports that a channel has brought other values than the log has for this step.
+// It does nothing without a program on sim time, since a sender outside the rig need not repeat itself.
+func (st *Stepper) ProgramDiffers() {
+	if len(st.onSimTime) == 0 {
+		return
+	}
+	// A datagram does not say which program has sent it.
+	trouble := simtime.Trouble{Kind: simtime.Differs, Model: strings.Join(st.onSimTime, " or "), Step: st.cursor}
+	if st.rewinding {
+		st.fault = cmp.Or(st.fault, trouble)
+		return
+	}
+	for _, w := range st.witnesses {
+		if w.Differed != nil {
+			w.Differed(trouble)
+		}
 	}
 }
 

@@ -8,9 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/rs/zerolog"
+
 	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/core/simtime"
+	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/proptest"
 	"github.com/fgtime/fgtime/props"
 )
@@ -373,4 +376,40 @@ func BenchmarkDigest(b *testing.B) {
 	for step := int64(0); b.Loop(); step++ {
 		h.keep(Answer{Step: step, Digest: digestOf(values, values)}, &used)
 	}
+}
+
+func TestARewindsStepsAreNoOverruns(t *testing.T) {
+	l := newLoop(t, 1, 4, false)
+	l.fly(50)
+	before := l.stepper.overruns.Load()
+	// The target is within the pilot's period, so the rewind ends before the pilot has answered.
+	l.rewindTo(42)
+	l.Frame()
+	plant, pilot := l.actors[0], l.actors[1]
+	for plant.act() || pilot.next < 40 && pilot.act() {
+	}
+	want(t, "the step", l.stepper.cursor, 42)
+	for range 4 {
+		l.give("step 1")
+		l.Frame()
+		settle(plant)
+	}
+	want(t, "the overruns", l.stepper.overruns.Load(), before)
+}
+
+func TestAHoldForARewindDoesNotBringUpOldOverruns(t *testing.T) {
+	b := newBench(t)
+	seat := b.join(Role{Name: "plant"}).Seat
+	var log strings.Builder
+	env := feature.NewEnv(nil)
+	env.Clock, env.Log = b.Clock, zerolog.New(&log)
+	var last complaint
+	see := func(state string, overruns int64, held float64) int {
+		last = complain(env, &report{seat: seat, state: state, late: Hold, overruns: overruns, held: held}, last)
+		return strings.Count(log.String(), "is late")
+	}
+	want(t, "warnings for the start", see("holding", 0, 0.2), 0)
+	want(t, "warnings for an overrun that held nobody", see("in-step", 1, 0.2), 0)
+	want(t, "warnings for the rewind", see("holding", 1, 0.2), 0)
+	want(t, "warnings for an overrun that held sim time", see("in-step", 2, 0.3), 1)
 }

@@ -326,6 +326,9 @@ func (s *Seat) restart(reset bool) {
 	s.epoch++
 	s.behind, s.lost, s.excused, s.tookPart = false, nil, false, false
 	s.judged, s.stuck, s.stuckInPause = 0, 0, 0
+	if s.st.rewinding {
+		s.judged = s.st.target // These steps have no time by which they are due.
+	}
 	s.current.Reset, s.current.Batched = reset, 0
 	clear(s.pinned)
 	s.skipTo(s.st.cursor)

@@ -43,6 +43,7 @@ type status struct {
 
 type complaint struct {
 	overruns, timeouts int64
+	held               float64
 	at                 steadyclock.Instant
 	toldLoss           bool
 }
@@ -128,8 +129,8 @@ func (st *Stepper) assess(f *feature.Findings) {
 	defer st.mu.Unlock()
 	st.nameAwaited(f)
 	st.assessPartner(f)
-	if st.misfit != nil {
-		f.Degraded("%v", st.misfit)
+	if st.runsMisfit != nil {
+		f.Degraded("%v", st.runsMisfit)
 	}
 	if unwritten := st.table.Unwritten(); len(unwritten) > 0 && st.begun {
 		f.Degraded("nothing writes %s, which --connect reads", unwritten[0].Path())
@@ -197,13 +198,18 @@ func complain(env *feature.Env, r *report, last complaint) complaint {
 	switch {
 	case r.timeouts > last.timeouts:
 		message = "a participant timed out"
-	case r.overruns == last.overruns || now.Sub(last.at).Abs() < complainEvery:
+	case r.state != "behind" && r.state != "holding" && r.late == Hold && r.held == last.held:
+		// It has caught up in order, and nobody has waited. A later hold, as for a rewind, must not bring that up.
+		last.overruns = r.overruns
 		return last
-	case r.state == "in-step" && r.late == Hold && r.held == 0:
-		return last // It has caught up in order, and nobody has waited.
+	case r.overruns == last.overruns:
+		last.held = r.held // A hold without an overrun is for a start.
+		return last
+	case now.Sub(last.at).Abs() < complainEvery:
+		return last
 	}
 	env.Log.Warn().Str("name", name).Int64("overruns", r.overruns).Int64("behind_steps", r.backlog).Msg(message)
-	return complaint{r.overruns, r.timeouts, now, holdsAsLost}
+	return complaint{r.overruns, r.timeouts, r.held, now, holdsAsLost}
 }
 
 // sayEnding explains an end that will take a while.

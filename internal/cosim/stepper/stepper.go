@@ -12,6 +12,7 @@
 package stepper
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -92,6 +93,8 @@ type Stepper struct {
 	plannedHalts []int64
 
 	witnesses []Witness
+	// onSimTime names the programs that answer through channels, and not through their seats.
+	onSimTime []string
 	flight
 	progress
 	// resets are the later runs that sim time has entered, oldest first.
@@ -124,6 +127,8 @@ type progress struct {
 	starting, finalRound bool
 	rounds               int
 	inexact              bool
+	// runsMisfit is the first value of this run that did not fit its signal.
+	runsMisfit error
 	// flightRun is the run that the last reset began. rewinding is set until the cursor is at a rewind's target.
 	flightRun, target int64
 	rewinding         bool
@@ -201,7 +206,8 @@ func (st *Stepper) check(misfit error) {
 		return
 	}
 	st.inexact = true
-	if st.misfit == nil {
-		st.misfit = fmt.Errorf("in step %d of run %d: %w", st.stepEnd(), st.run, misfit)
+	if st.runsMisfit == nil {
+		st.runsMisfit = fmt.Errorf("in step %d of run %d: %w", st.stepEnd(), st.run, misfit)
+		st.misfit = cmp.Or(st.misfit, st.runsMisfit)
 	}
 }

@@ -224,3 +224,21 @@ func TestARunOfSetLengthFailsIfASourcesWriterNeverCame(t *testing.T) {
 		want(t, "the error", fmt.Sprint(b.close()), wanted)
 	}
 }
+
+func TestAResetClearsTheVerdictOfAMisfitButNotTheExitStatus(t *testing.T) {
+	b := newBench(t, connections("/lever=/gear bool:/gear=false int:/lever=0")...)
+	b.join(Role{Name: "reader"}, "gear")
+	degraded := func() bool {
+		var f feature.Findings
+		b.Judge(&f)
+		return strings.Contains(fmt.Sprint(f), "does not fit")
+	}
+	b.run(1)
+	b.Set("/lever", "0.5")
+	b.run(2)
+	want(t, "degraded by the misfit", degraded(), true)
+	b.reset()
+	b.run(2)
+	want(t, "degraded in the next run", degraded(), false)
+	want(t, "the session fails", strings.Contains(fmt.Sprint(b.close()), "does not fit"), true)
+}

@@ -3,7 +3,9 @@
 package simclock_test
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -106,4 +108,54 @@ func TestTheRigHoldsForAMemberWhoseProgramWasKilled(t *testing.T) {
 		status := rig.Run(t, "", "status", plant.Address("http")).Stdout()
 		return strings.Contains(status, "--without pilot") && strings.Contains(status, "python3 was ended by a signal")
 	})
+}
+
+// changedAutopilot returns a copy of the autopilot, which has another gain once change is called.
+func changedAutopilot(t *testing.T) (autopilot []string, change func()) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/threads.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := rig.File(t, "autopilot.py", string(text))
+	return []string{"python3", file}, func() {
+		if err := os.WriteFile(file, bytes.Replace(text, []byte("4 * error"), []byte("5 * error"), 1), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+const firstAnswerDiffers = "the outputs of python3 differ by step 2 (0.020 s)"
+
+func TestAReplayNamesAProgramThatHasChanged(t *testing.T) {
+	fmu, log := tank(t), t.TempDir()+"/flight.cbor"
+	autopilot, change := changedAutopilot(t)
+	levels(t, "flown", closeLoop(t, fmu, autopilot, recorded+"--sim-sec 2 --fast --log-inputs "+log), 0)
+	change()
+	p := closeLoop(t, fmu, autopilot, "--fast --replay "+log)
+	if p.Wait() != 1 || !strings.Contains(p.Stderr(), firstAnswerDiffers) {
+		t.Errorf("status %d: %s", p.Wait(), p.Stderr())
+	}
+}
+
+func TestARewindNamesAProgramThatDoesNotRepeatItself(t *testing.T) {
+	autopilot, change := changedAutopilot(t)
+	session := closeLoop(t, tank(t), autopilot, pausing+"--fast")
+	awaitStep(t, session, steps/2)
+	change()
+	p := rig.Run(t, "", "rewind", "--to", "0.5", "--http", session.Address("http"))
+	if p.Wait() != 1 || !strings.Contains(p.Stderr(), firstAnswerDiffers) {
+		t.Errorf("status %d: %s", p.Wait(), p.Stderr())
+	}
+}
+
+func TestARewindRepeatsWhatAProgramWritesToAnotherMembersSignal(t *testing.T) {
+	fmu := tank(t)
+	plant := rig.Start(t, strings.Fields("run --model-hz 100 --http 127.0.0.1:0 --group 0 --wait-members 2 "+
+		"--share /fmu/p --sim-sec 2 --fmu p="+fmu+" "+recorded+pausing)...)
+	pilot := startAutopilot(t, pythonAutopilot, "--join "+plant.Address("group"))
+	awaitStep(t, plant, steps/2)
+	command(t, pilot, "rewind", "--to", "0.5")
+	command(t, pilot, "resume")
+	expectLevels(t, plant, 1, unbrokenLevels(t, fmu))
 }

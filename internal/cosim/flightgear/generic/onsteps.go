@@ -81,6 +81,20 @@ func (f *feed) put(record []props.Value) error {
 	return nil
 }
 
+// contradicts reports whether a record in a replayed step differs from what the log has.
+func (f *feed) contradicts(record []props.Value) bool {
+	table := f.stepper.Table()
+	for i, sent := range record {
+		// A relative field has been added to its signal already, by the log.
+		if target := f.targets[i]; target != nil && !f.chunks[i].relative {
+			if v, err := f.chunks[i].toStore(sent, target.Value()); err == nil && table.Contradicts(target, v) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // beatsBySteps returns the last beat of a channel that is due after that many model steps. Beat 0 is due at once.
 func beatsBySteps(rate, model steadyclock.Rate, steps int64) int64 {
 	num, den := rate.Fraction()

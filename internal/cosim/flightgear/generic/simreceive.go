@@ -111,6 +111,9 @@ func (r *stepInput) store(m stepper.Moment) bool {
 		return true
 	}
 	for _, record := range r.taken {
+		if m.Replayed && r.feed.contradicts(record) {
+			r.feed.stepper.ProgramDiffers()
+		}
 		if err := r.feed.put(record); err != nil {
 			r.inlet.Malformed(r.now(), err)
 		} else {
