@@ -19,6 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"testing"
 
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/tests/rig"
@@ -147,9 +148,9 @@ func (m *member) end() (lost int64) {
 	return lost
 }
 
-func (m *member) metrics() map[string]float64 {
+func metricsAt(address string) map[string]float64 {
 	values := map[string]float64{}
-	if reply, err := http.Get("http://" + m.http + "/metrics"); err == nil {
+	if reply, err := http.Get("http://" + address + "/metrics"); err == nil {
 		defer reply.Body.Close()
 		for lines := bufio.NewScanner(reply.Body); lines.Scan(); {
 			name, value, _ := strings.Cut(lines.Text(), " ")
@@ -161,13 +162,24 @@ func (m *member) metrics() map[string]float64 {
 
 type usage struct{ Goroutines, ResidentMB, Files int }
 
-func (m *member) usage() usage {
-	values := m.metrics()
+func (m *member) usage() usage { return usageAt(m.w.t, m.http) }
+
+func usageAt(t *testing.T, address string) usage {
+	values := metricsAt(address)
 	u := usage{int(values["go_goroutines"]), int(values["process_resident_memory_bytes"]) >> 20, int(values["process_open_fds"])}
 	if u.Goroutines == 0 || u.ResidentMB == 0 || u.Files == 0 {
-		m.w.t.Fatalf("member %d gave no metrics: %+v", m.index, u)
+		t.Fatalf("%s gave no metrics: %+v", address, u)
 	}
 	return u
+}
+
+// expectFlat compares what a member uses now with what it used after the first round.
+func expectFlat(t *testing.T, address string, first usage) {
+	// Connections come and go, so the count has a floor rather than a value.
+	rig.Eventually(t, "the first round's goroutines", func() bool { return usageAt(t, address).Goroutines <= first.Goroutines+2 })
+	if last := usageAt(t, address); last.ResidentMB > first.ResidentMB+12 || last.Files > first.Files+4 {
+		t.Errorf("the use of %s grew from %+v to %+v", address, first, last)
+	}
 }
 
 // A feed is a co-simulator that takes a member's stamps over TCP.

@@ -1,6 +1,6 @@
 //go:build peers && linux
 
-// Package soak_test runs a group of three, with feeds, through a series of faults.
+// Package soak_test runs groups of three through a series of faults: one for its clocks, and one for its signals.
 package soak_test
 
 import (
@@ -59,11 +59,7 @@ func TestSoak(t *testing.T) {
 		round()
 		t.Logf("after %v: %+v", time.Since(begun).Round(time.Second), w.members[0].usage())
 	}
-	// Connections come and go, so the count has a floor rather than a value.
-	rig.Eventually(t, "the first round's goroutines", func() bool { return w.members[0].usage().Goroutines <= first.Goroutines+2 })
-	if last := w.members[0].usage(); last.ResidentMB > first.ResidentMB+12 || last.Files > first.Files+4 {
-		t.Errorf("use grew from %+v to %+v", first, last)
-	}
+	expectFlat(t, w.members[0].http, first)
 
 	// Ending on a full disk makes sure that there are lost records to count.
 	w.fill()
@@ -198,7 +194,7 @@ func (w *world) awaitAgreement() {
 			}
 		}
 		for _, m := range w.members {
-			if m.metrics()["fgtime_group_size"] != 3 {
+			if metricsAt(m.http)["fgtime_group_size"] != 3 {
 				return false
 			}
 		}
