@@ -116,6 +116,8 @@ func (g *group) terminate() { g.forward(unix.SIGTERM) }
 
 func (g *group) kill() {
 	g.signal(unix.SIGKILL)
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	_ = g.cmd.Process.Kill() // It may have left its group, or be gone already.
 }
 
@@ -181,4 +183,8 @@ func (g *group) close() {
 	g.terminal.close()
 	// The status is taken already. This waits for the copying of any stream that is not a file.
 	_ = g.cmd.Wait()
+	// Wait has found no process, so it has kept its handle open. A kill must not see the release half done.
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	_ = g.cmd.Process.Release() // It fails only on Windows.
 }
