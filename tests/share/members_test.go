@@ -9,9 +9,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
+	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/tests/rig"
 )
@@ -164,4 +166,31 @@ func TestASampleHasItsOwnersStepOnAMemberThatOnlyLooks(t *testing.T) {
 
 func TestEightMembersGetAThousandSignalsInEveryStep(t *testing.T) {
 	timeSteps(fanOut(t, 1000, 8), 120, 120)
+}
+
+func TestAnOwnerThatTheGroupLosesForAMomentIsWaitedFor(t *testing.T) {
+	b := newTable(t, 2)
+	owner := b.join([]string{"/a"}, nil, counter)
+	var got props.Value
+	var exact bool
+	reader := b.join(nil, nil, func(m *member) {
+		count := m.signal("/a/n")
+		m.onRow(func(at stepper.Moment) { got, exact = count.Value(), at.Exact })
+	})
+	for _, m := range b.members {
+		rig.Eventually(t, "the first row", func() bool { m.Frame(); return m.at.Load() != nil })
+	}
+	list := func(peers ...group.Peer) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.peers = peers
+	}
+	list(reader.self)
+	reader.step(1)
+	time.Sleep(300 * time.Millisecond) // The reader looks at the group three times.
+	list(owner.self, reader.self)
+	owner.step(1)
+	if reader.await(0, 1); got != props.Of(1.0) || !exact {
+		t.Errorf("the step has %v, and exact is %v", got, exact)
+	}
 }

@@ -32,6 +32,8 @@ type peer struct {
 	info    group.Peer
 	hangUp  context.CancelFunc
 	outbox  outbox
+	// listedAt is when the group last had the member. Only a survey uses it.
+	listedAt time.Time
 	// shown is the catalog that the tree has nodes for, or nil until the member has answered.
 	shown atomic.Pointer[catalog]
 	// connected says that the first call is open, and left that the member has said goodbye in it.

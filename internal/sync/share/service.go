@@ -26,7 +26,9 @@ const (
 	endWait   = 3 * time.Second
 	// A caller that the group does not list is hung up on after strangerStay, and forgotten after guestMemory.
 	strangerStay = 3 * time.Second
-	guestMemory  = time.Hour
+	// returnWait is how long a member that the group has lost has to come back.
+	returnWait  = 3 * time.Second
+	guestMemory = time.Hour
 )
 
 // A service is the sharing of a session that has started. It is the stepper's [signals.Partner].

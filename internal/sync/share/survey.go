@@ -17,7 +17,7 @@ import (
 func (s *service) survey() (waiting string, company group.Company) {
 	s.surveying.Lock()
 	defer s.surveying.Unlock()
-	company = s.group.Company()
+	company = s.company()
 	peers := s.updatePeers(company)
 	s.checkGuests(company)
 	s.scanTree(peers)
@@ -49,6 +49,20 @@ func (s *service) survey() (waiting string, company group.Company) {
 		return "the other members", company
 	}
 	return unheard, company
+}
+
+// company is the group's, with the members that it has only just lost and whose calls are still open. After a short
+// break the group can give a member up for a moment, and a run that went on without its rows would not be exact.
+func (s *service) company() group.Company {
+	company := s.group.Company()
+	for _, p := range *s.peers.Load() {
+		if slices.ContainsFunc(company.Others, func(other group.Peer) bool { return other.ID == p.id }) {
+			p.listedAt = time.Now()
+		} else if p.connected.Load() && time.Since(p.listedAt) < returnWait {
+			company.Others = append(company.Others, p.info)
+		}
+	}
+	return company
 }
 
 // update gives the exchange its sources. A dismissed one stays until the steps have taken its last row.
@@ -93,7 +107,7 @@ func (s *service) updatePeers(company group.Company) (peers []*peer) {
 }
 
 func (s *service) newPeer(info group.Peer) *peer {
-	p := &peer{source: newSource(info.ID, info.Name), service: s, info: info}
+	p := &peer{source: newSource(info.ID, info.Name), service: s, info: info, listedAt: time.Now()}
 	p.outbox.open()
 	if info.Offers {
 		p.health.Store(s.env.Link("share", info.Name))
