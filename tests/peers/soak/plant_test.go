@@ -28,6 +28,8 @@ const (
 
 var memberNames = [...]string{"plant", "pilot", "desk"}
 
+const modelHz = 100
+
 const stickProtocol = `<PropertyList><generic><input><line_separator>newline</line_separator>
 <chunk><node>/controls/stick</node><type>double</type></chunk></input></generic></PropertyList>`
 
@@ -88,8 +90,8 @@ func (r *plantRig) start(name, logFlag string) {
 		desk: joining + recorded + "--clock-error-ms -700 --clock-error-ppm -60 --share /controls --prop /controls/stick=0 " +
 			"--generic socket,in,60," + hostOf(desk) + ",5500,udp,./stick",
 	} {
-		line := fmt.Sprintf("run --model-hz 100 --group 0.0.0.0:7946 --key-file rig.key --wait-members 3 --member-name %s "+
-			"--http %s --prop /sim/time/stepped/end-wait-sec=60 %s {member}.cbor %s", memberNames[i], httpOf(i), logFlag, flags)
+		line := fmt.Sprintf("run --model-hz %d --group 0.0.0.0:7946 --key-file rig.key --wait-members 3 --member-name %s "+
+			"--http %s --prop /sim/time/stepped/end-wait-sec=60 %s {member}.cbor %s", modelHz, memberNames[i], httpOf(i), logFlag, flags)
 		cmd := r.machines[i].Command(append([]string{rig.Binary(r.t)}, strings.Fields(line)...)...)
 		cmd.Dir = r.folder
 		r.members[i] = rig.StartCommand(r.t, cmd)

@@ -42,7 +42,10 @@ func TestSignalsSoak(t *testing.T) {
 			first = now
 		}
 	}
+	// An owner keeps up to 32 MiB of rows for its readers. They take under 64 bytes a step, and the collector doubles that.
+	keptMB := min(2*64*modelHz*int(time.Since(begun).Seconds())>>20, 2*32)
 	for i := range r.members {
+		first[i].ResidentMB += keptMB
 		expectFlat(t, httpOf(i), first[i])
 	}
 	r.command(desk, "stop")
