@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/fgtime/fgtime/internal/base/bell"
 )
 
 const (
@@ -69,19 +71,12 @@ func (q *queue) Send(record []byte) {
 	full := q.accepting && !room
 	q.mu.Unlock()
 	if room {
-		q.wakeWriter()
+		bell.Ring(q.wakeup)
 		return
 	}
 	q.health.Dropped.Add(1)
 	if state, _ := q.health.State(); full && state == Up {
 		q.health.Set(Down, "the reader is not keeping up")
-	}
-}
-
-func (q *queue) wakeWriter() {
-	select {
-	case q.wakeup <- struct{}{}:
-	default:
 	}
 }
 
@@ -153,7 +148,7 @@ func (q *queue) Close() error {
 		q.cancel()
 	}
 	q.mu.Unlock()
-	q.wakeWriter()
+	bell.Ring(q.wakeup)
 
 	err := q.flush()
 	lost := q.health.Dropped.Add(max(0, q.waiting.Swap(0)))

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
 
 // Signals are those that the parent of a child in the foreground should catch and pass on.
@@ -51,7 +50,7 @@ func startGroup(cmd *exec.Cmd, options Options) (*group, error) {
 		signal.Notify(make(chan os.Signal, 1), unix.SIGTTOU)
 	}
 	// In a pipeline the terminal stays with the other commands, until the program asks for it.
-	if g.terminal.heldBy(ownGroup()) && isTerminal(cmd.Stdin) && isTerminal(cmd.Stdout) {
+	if g.terminal.heldBy(ownGroup()) && IsTerminal(cmd.Stdin) && IsTerminal(cmd.Stdout) {
 		cmd.SysProcAttr.Foreground, cmd.SysProcAttr.Ctty = true, g.terminal.fd
 		g.terminal.lent = true
 	}
@@ -67,11 +66,6 @@ func startGroup(cmd *exec.Cmd, options Options) (*group, error) {
 	g.pid = cmd.Process.Pid
 	g.guard.watch([]int{g.pid})
 	return g, nil
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // Adopt names the other process groups that the program has made, which then end with the child. It replaces

@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"golang.org/x/term"
 )
 
 const (
@@ -181,4 +183,10 @@ func (c *Child) Kill() {
 	if !c.hasExited() {
 		c.group.kill()
 	}
+}
+
+// IsTerminal reports whether a command's input or output is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fgtime/fgtime/internal/base/sheet"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -16,9 +17,6 @@ type cell struct {
 	// value is a number or a bool if the text is one. It is the zero Value for a number that is ambiguous.
 	value props.Value
 }
-
-// exactBelow is where a double starts to round whole numbers.
-const exactBelow = 1 << 53
 
 // parseCell reads text whose decimal mark is mark, or 0 if that is unknown.
 func parseCell(text string, mark byte) cell {
@@ -33,7 +31,7 @@ func parseCell(text string, mark byte) cell {
 	if err != nil || math.IsInf(x, 0) {
 		return cell{text, props.Of(text)}
 	}
-	if math.Abs(x) >= exactBelow {
+	if math.Abs(x) >= signals.ExactBelow {
 		if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return cell{text, props.Of(whole)}
 		} else if _, err := strconv.ParseUint(text, 10, 64); err == nil {
@@ -44,6 +42,3 @@ func parseCell(text string, mark byte) cell {
 }
 
 func (c cell) isNumber() bool { return c.value.Type() == props.Double || c.value.Type() == props.Long }
-
-func isText(t props.Type) bool { return t == props.String || t == props.Unspecified }
-func isReal(t props.Type) bool { return t == props.Float || t == props.Double }

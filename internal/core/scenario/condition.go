@@ -220,7 +220,7 @@ func (c *condition) fillScope() error {
 			c.scope.Texts[i] = v.String()
 			continue
 		}
-		if isText(v.Type()) {
+		if signals.IsText(v.Type()) {
 			number, err := signals.Fit(v, props.Double)
 			if err != nil {
 				return fmt.Errorf("%s holds text, where the condition needs a number", o.path)

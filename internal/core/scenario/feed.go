@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/fgtime/fgtime/internal/core/conductor"
+	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/props"
 	"github.com/fgtime/fgtime/steadyclock"
 )
@@ -138,7 +139,7 @@ func (f *feed) value(i int, sec float64) (_ props.Value, line int) {
 		before = &f.current.rows[0]
 	}
 	from := before.cells[i]
-	if !isReal(c.holds) || len(f.current.rows) == 0 || sec <= before.time {
+	if !signals.IsReal(c.holds) || len(f.current.rows) == 0 || sec <= before.time {
 		return c.valueOf(from), before.line
 	}
 	after := &f.current.rows[0]

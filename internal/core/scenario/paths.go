@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/proptree"
 	"github.com/fgtime/fgtime/internal/base/sheet"
 	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/core/signals"
@@ -37,7 +38,7 @@ func (u *use) bind(tree *props.Tree, st Stepper) error {
 	if below, ok := strings.CutPrefix(u.path, fmuRoot); ok {
 		name, _, _ := strings.Cut(below, "/")
 		folder, noFMU := tree.Find(fmuRoot + name)
-		if _, missing := tree.Find(u.path); missing != nil && noFMU == nil && len(valued(nil, folder)) > 0 {
+		if _, missing := tree.Find(u.path); missing != nil && noFMU == nil && len(valued(folder)) > 0 {
 			return unknownPath{u}
 		}
 	}
@@ -97,7 +98,7 @@ func (u *use) admit(c cell) error {
 	if err != nil {
 		return err
 	}
-	if u.holds == props.Bool || isReal(u.holds) || u.signal.OwnersType() != props.None && c.isNumber() {
+	if u.holds == props.Bool || signals.IsReal(u.holds) || u.signal.OwnersType() != props.None && c.isNumber() {
 		if _, err := signals.Fit(admitted, u.holds); err != nil {
 			return &props.Error{Path: u.path, Err: err}
 		}
@@ -135,7 +136,7 @@ func advise(err error, tree *props.Tree, st Stepper, inGroup bool) error {
 	if !ok {
 		return err
 	}
-	known := valued(nil, tree.Root())
+	known := valued(tree.Root())
 	st.Peek(func(int64, int64, bool) {
 		for _, s := range st.Table().All() {
 			if rig := s.Use(); rig.Read || rig.Written {
@@ -156,13 +157,12 @@ func advise(err error, tree *props.Tree, st Stepper, inGroup bool) error {
 	return fmt.Errorf("%w: %s", err, advice)
 }
 
-// valued appends the paths at or below n that have a value.
-func valued(paths []string, n *props.Node) []string {
-	if n.Value().Type() != props.None {
-		paths = append(paths, n.Path())
-	}
-	for _, child := range n.Children() {
-		paths = valued(paths, child)
-	}
+// valued returns the paths at or below root that have a value.
+func valued(root *props.Node) (paths []string) {
+	proptree.Walk(root, func(n *props.Node) {
+		if n.Value().Type() != props.None {
+			paths = append(paths, n.Path())
+		}
+	})
 	return paths
 }

@@ -96,7 +96,7 @@ func (c *connection) checkTypes() error {
 	widens := !c.to.declared && c.to.port.Load().Type == props.None && to != props.Bool
 	switch {
 	case to == props.None, to == props.Unspecified, from == props.None, from == props.Unspecified:
-	case (from == props.String) != (to == props.String), isReal(from) && !isReal(to) && !widens:
+	case (from == props.String) != (to == props.String), IsReal(from) && !IsReal(to) && !widens:
 		return fmt.Errorf("a value of type %v cannot be copied to a property of type %v", from, to)
 	}
 	return nil

@@ -9,8 +9,8 @@ import (
 	"github.com/fgtime/fgtime/props"
 )
 
-// exactBelow is where a double starts to round whole numbers.
-const exactBelow = 1 << 53
+// ExactBelow is where a double starts to round whole numbers.
+const ExactBelow = 1 << 53
 
 // Fit converts v to a type. Unlike [props.Value.As] it refuses junk, a fraction for a whole
 // number, and any number but 0 or 1 for a bool. It only ever rounds to a real type.
@@ -23,11 +23,11 @@ func Fit(v props.Value, to props.Type) (props.Value, error) {
 	}
 	number, ok := asNumber(v)
 	fitted := number.As(to)
-	if isReal(to) {
+	if IsReal(to) {
 		ok = ok && math.IsInf(fitted.Float(), 0) == math.IsInf(number.Float(), 0)
 	} else {
 		// The largest long rounds to 2^63 as a double, and so would pass for it.
-		ok = ok && fitted.Float() == number.Float() && (!isReal(number.Type()) || number.Float() < 1<<63)
+		ok = ok && fitted.Float() == number.Float() && (!IsReal(number.Type()) || number.Float() < 1<<63)
 	}
 	if !ok {
 		return props.Value{}, fmt.Errorf("refused %.80q: it does not fit a signal of type %v", v.String(), to)
@@ -51,7 +51,7 @@ func follow(v, old props.Value) (props.Value, error) {
 	case props.Bool, props.String:
 		return Fit(v, before)
 	}
-	if number, ok := asNumber(v); ok && number.Type() == props.Long && math.Abs(number.Float()) >= exactBelow {
+	if number, ok := asNumber(v); ok && number.Type() == props.Long && math.Abs(number.Float()) >= ExactBelow {
 		return number, nil
 	}
 	return Fit(v, props.Double)
@@ -59,7 +59,7 @@ func follow(v, old props.Value) (props.Value, error) {
 
 // asNumber reads text as a number or a bool, and returns any other value as it is.
 func asNumber(v props.Value) (_ props.Value, ok bool) {
-	if !isText(v.Type()) {
+	if !IsText(v.Type()) {
 		return v, true
 	}
 	text := strings.TrimSpace(v.String())
@@ -67,7 +67,7 @@ func asNumber(v props.Value) (_ props.Value, ok bool) {
 		return props.Of(on), true
 	}
 	x, err := strconv.ParseFloat(text, 64)
-	if math.Abs(x) >= exactBelow {
+	if math.Abs(x) >= ExactBelow {
 		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 			return props.Of(n), true
 		}
@@ -75,5 +75,8 @@ func asNumber(v props.Value) (_ props.Value, ok bool) {
 	return props.Of(x), err == nil
 }
 
-func isText(t props.Type) bool { return t == props.String || t == props.Unspecified }
-func isReal(t props.Type) bool { return t == props.Float || t == props.Double }
+// IsText reports whether a type holds text.
+func IsText(t props.Type) bool { return t == props.String || t == props.Unspecified }
+
+// IsReal reports whether a type holds fractions.
+func IsReal(t props.Type) bool { return t == props.Float || t == props.Double }

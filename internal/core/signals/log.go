@@ -51,7 +51,7 @@ func (l *Log) clear() { *l = Log{} }
 
 func (l *Log) add(in Input) {
 	var text string
-	if isText(in.Value.Type()) {
+	if IsText(in.Value.Type()) {
 		text = in.Value.String()
 	}
 	if l.full || !l.makeRoom(3*binary.MaxVarintLen64+1+len(text), in.Step) {
@@ -62,9 +62,9 @@ func (l *Log) add(in Input) {
 	b = binary.AppendVarint(b, int64(in.Signal.index))
 	b = append(b, byte(in.Value.Type()))
 	switch t := in.Value.Type(); {
-	case isText(t):
+	case IsText(t):
 		b = append(binary.AppendVarint(b, int64(len(text))), text...)
-	case isReal(t):
+	case IsReal(t):
 		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(in.Value.Float()))
 	default:
 		b = binary.AppendVarint(b, in.Value.Int())
@@ -148,9 +148,9 @@ func (c *cursor) next() {
 	case t == props.None:
 		c.whole()
 		c.Value = props.Value{}
-	case isText(t):
+	case IsText(t):
 		c.Value = props.Untyped(string(c.take(int(c.whole())))).As(t)
-	case isReal(t):
+	case IsReal(t):
 		c.Value = props.Of(math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))).As(t)
 	default:
 		c.Value = props.Of(c.whole()).As(t)

@@ -3,6 +3,7 @@ package signals
 import (
 	"context"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -17,10 +18,7 @@ func (t *Table) offerSetting(s *Signal, v props.Value) {
 		t.settings = append(t.settings, s)
 	}
 	s.setting, s.offered = v, true
-	select {
-	case t.settingsBell <- struct{}{}:
-	default:
-	}
+	bell.Ring(t.settingsBell)
 }
 
 // WriteSettings writes the values that steps give to declared properties, until ctx ends. It needs a goroutine

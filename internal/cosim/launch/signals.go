@@ -2,12 +2,9 @@ package launch
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
-
-	"golang.org/x/term"
 
 	"github.com/fgtime/fgtime/internal/base/process"
 )
@@ -21,7 +18,7 @@ func (p *Program) takeSignals() {
 		}
 	}
 	reloads := p.env.Loaded != nil && len(p.env.Loaded.Files) > 0
-	hadTerminal := isTerminal(p.main.Stderr)
+	hadTerminal := process.IsTerminal(p.main.Stderr)
 	p.env.Go(func(ctx context.Context) {
 		defer signal.Stop(signals)
 		for {
@@ -29,7 +26,7 @@ func (p *Program) takeSignals() {
 			case <-ctx.Done():
 				return
 			case sig := <-signals:
-				lostTerminal := hadTerminal && !isTerminal(p.main.Stderr)
+				lostTerminal := hadTerminal && !process.IsTerminal(p.main.Stderr)
 				if sig != syscall.SIGHUP || !reloads || lostTerminal {
 					p.pass(sig)
 				}
@@ -50,9 +47,4 @@ func (p *Program) pass(sig os.Signal) {
 	if child != nil {
 		child.Signal(sig)
 	}
-}
-
-func isTerminal(stream io.Writer) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

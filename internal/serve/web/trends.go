@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -178,9 +179,6 @@ func (t *trends) trendOf(path string) *trend {
 		delete(t.byPath, stalest)
 	}
 	t.byPath[path] = &trend{}
-	select {
-	case t.wanted <- struct{}{}:
-	default:
-	}
+	bell.Ring(t.wanted)
 	return t.byPath[path]
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/core/simtime"
 	"github.com/fgtime/fgtime/steadyclock"
 	"github.com/fgtime/fgtime/timemanager"
@@ -75,7 +76,7 @@ func (b *inbox) setLimit(limit simtime.Limit) {
 	b.mail.limit = limit
 	b.mu.Unlock()
 	if urgent {
-		b.ring()
+		bell.Ring(b.wake)
 	}
 }
 
@@ -86,14 +87,7 @@ func (b *inbox) post(add func(*mail)) {
 	b.mu.Lock()
 	add(&b.mail)
 	b.mu.Unlock()
-	b.ring()
-}
-
-func (b *inbox) ring() {
-	select {
-	case b.wake <- struct{}{}:
-	default:
-	}
+	bell.Ring(b.wake)
 }
 
 // collect empties the inbox. The limit stays, as it holds until it is replaced.

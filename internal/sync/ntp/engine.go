@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/sync/servo"
 	"github.com/fgtime/fgtime/steadyclock"
@@ -65,14 +66,7 @@ func (e *Engine) Follow(sources ...Source) {
 	e.servo.Follow(plain)
 	e.sources = sources
 	e.generation++
-	e.wakeUp()
-}
-
-func (e *Engine) wakeUp() {
-	select {
-	case e.wake <- struct{}{}:
-	default:
-	}
+	bell.Ring(e.wake)
 }
 
 // watchPeriod is how often the servo gets to look for a step of the wall clock. No timer fires for a suspend.
@@ -116,7 +110,7 @@ func (e *Engine) observe(generation, i int, sample servo.Sample, err error) {
 	e.servo.Observe(i, sample, err)
 	close(e.heard)
 	e.heard = make(chan struct{})
-	e.wakeUp()
+	bell.Ring(e.wake)
 }
 
 // Status returns the present state of the clock and its sources.
@@ -163,7 +157,7 @@ func (e *Engine) Settle(ctx context.Context) (jump time.Duration, err error) {
 	}
 	e.mu.Lock()
 	e.servo.AcceptMinority()
-	e.wakeUp()
+	bell.Ring(e.wake)
 	e.mu.Unlock()
 	return e.Resync()
 }

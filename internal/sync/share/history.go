@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/base/outlet"
 	"github.com/fgtime/fgtime/internal/core/signals"
 )
@@ -61,14 +62,7 @@ type feed struct {
 
 func (f *feed) handOver() {
 	f.direct = false
-	ring(f.bell)
-}
-
-func ring(bell chan struct{}) {
-	select {
-	case bell <- struct{}{}:
-	default:
-	}
+	bell.Ring(f.bell)
 }
 
 func (h *history) currentCatalog() *catalog {

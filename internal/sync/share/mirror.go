@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/props"
 )
@@ -54,9 +55,9 @@ func (p *peer) mirror(nodes []*props.Node, c *catalog) ([]*props.Node, error) {
 	}
 	p.connected.Store(true)
 	if p.shown.Swap(c) == nil {
-		ring(p.asked) // Views may want its rows.
+		bell.Ring(p.asked) // Views may want its rows.
 	}
-	ring(s.bell)
+	bell.Ring(s.bell)
 	return nodes, nil
 }
 
@@ -210,7 +211,7 @@ func (o *outbox) put(w write) {
 		return
 	}
 	o.places[w.key()], o.waiting = len(o.waiting), append(o.waiting, w)
-	ring(o.bell)
+	bell.Ring(o.bell)
 }
 
 // deliver sends batches over one connection. It begins with the one that the last connection left unanswered.
@@ -266,7 +267,7 @@ func (o *outbox) settle(r *receipt) (writes int) {
 	writes, o.sent.Writes = len(o.sent.Writes), nil
 	close(o.answered)
 	o.answered = make(chan struct{})
-	ring(o.bell)
+	bell.Ring(o.bell)
 	return writes
 }
 

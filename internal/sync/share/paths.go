@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/proptree"
 	"github.com/fgtime/fgtime/props"
 )
 
@@ -19,31 +20,26 @@ func parseRoot(v props.Value) (props.Value, error) {
 		return props.Of(""), nil
 	}
 	path, err := props.Resolve("/", text)
-	if err == nil && within(ownRoot, path) {
+	if err == nil && proptree.Within(ownRoot, path) {
 		err = errors.New("every member has its own " + ownRoot + ": " + shareACopy)
 	}
 	return props.Of(path), err
 }
 
-// within reports whether a path is root, or is below it.
-func within(root, path string) bool {
-	rest, ok := strings.CutPrefix(path, root)
-	return ok && (rest == "" || rest[0] == '/' || root == "/")
-}
-
 // covers reports whether a member with those roots shares a path.
 func covers(roots []string, path string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool { return within(root, path) }) && !within(ownRoot, path)
+	shared := slices.ContainsFunc(roots, func(root string) bool { return proptree.Within(root, path) })
+	return shared && !proptree.Within(ownRoot, path)
 }
 
 // overlap returns a path that is within both sets of roots, or "".
 func overlap(these, those []string) string {
 	for _, this := range these {
 		for _, that := range those {
-			if within(this, that) {
+			if proptree.Within(this, that) {
 				return that
 			}
-			if within(that, this) {
+			if proptree.Within(that, this) {
 				return this
 			}
 		}
@@ -55,7 +51,7 @@ func overlap(these, those []string) string {
 func walk(tree *props.Tree, roots []string, visit func(*props.Node)) {
 	var descend func(*props.Node)
 	descend = func(n *props.Node) {
-		if within(ownRoot, n.Path()) {
+		if proptree.Within(ownRoot, n.Path()) {
 			return
 		}
 		children := n.Children()

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/base/sharedkey"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -136,7 +137,7 @@ func (f *Feature) Follow(paths []string, fn func(*signals.Row)) {
 	f.mu.Unlock()
 	if s := f.service.Load(); s != nil {
 		for _, p := range *s.peers.Load() {
-			ring(p.asked)
+			bell.Ring(p.asked)
 		}
 	}
 }

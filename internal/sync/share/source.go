@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/props"
 )
@@ -130,7 +131,7 @@ func (s *source) approach(at signals.Point) {
 	if !s.wanted || at.Compare(s.since) < 0 {
 		s.wanted, s.ended, s.queue, s.reading = true, false, nil, reading{}
 		s.request++
-		ring(s.asked)
+		bell.Ring(s.asked)
 	}
 	s.since = at
 }
@@ -146,7 +147,7 @@ func (s *source) peek() (ended bool) {
 		s.buffer, s.queue, ended = s.queue, s.buffer[:0], s.ended
 		s.mu.Unlock()
 		if wasFull {
-			ring(s.room)
+			bell.Ring(s.room)
 		}
 		if s.unread = s.buffer; len(s.unread) == 0 {
 			return ended

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/proptree"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/sync/group"
 	"github.com/fgtime/fgtime/props"
@@ -142,7 +143,7 @@ func (s *service) showOwnHealth() {
 	}
 	detail := fmt.Sprintf("%d signals", len(c.Entries))
 	for _, root := range s.roots {
-		if !slices.ContainsFunc(c.Entries, func(e entry) bool { return within(root, e.Path) }) {
+		if !slices.ContainsFunc(c.Entries, func(e entry) bool { return proptree.Within(root, e.Path) }) {
 			detail += ", none at " + root
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fgtime/fgtime/internal/base/outlet"
+	"github.com/fgtime/fgtime/internal/base/proptree"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
@@ -136,7 +137,7 @@ func (l *link) poll() {
 func (v *View) missing() []string {
 	return slices.DeleteFunc(slices.Clone(v.paths), func(folder string) bool {
 		for i, path := range v.outgoing.Paths {
-			if under(path, folder) && v.outgoing.Values[i].Type() != props.None {
+			if proptree.Within(folder, path) && v.outgoing.Values[i].Type() != props.None {
 				return true
 			}
 		}

@@ -3,6 +3,7 @@ package view
 import (
 	"slices"
 
+	"github.com/fgtime/fgtime/internal/base/proptree"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/props"
@@ -73,8 +74,7 @@ func (v *View) signal(n *props.Node) *signals.Signal {
 // ownNodes returns the properties to show that have a value or are signals, and are no other member's.
 func (v *View) ownNodes() (nodes []*props.Node) {
 	seen := map[*props.Node]bool{}
-	var visit func(*props.Node)
-	visit = func(n *props.Node) {
+	visit := func(n *props.Node) {
 		if seen[n] {
 			return
 		}
@@ -84,13 +84,10 @@ func (v *View) ownNodes() (nodes []*props.Node) {
 		if inUse && !declared && (v.feature.remote == nil || v.feature.remote.Owner(n.Path()) == "") {
 			nodes = append(nodes, n)
 		}
-		for _, child := range n.Children() {
-			visit(child)
-		}
 	}
 	for _, path := range v.paths {
 		if n, err := v.feature.tree.Find(path); err == nil {
-			visit(n)
+			proptree.Walk(n, visit)
 		}
 	}
 	v.mu.Lock()

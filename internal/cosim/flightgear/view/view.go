@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fgtime/fgtime/internal/base/proptree"
 	"github.com/fgtime/fgtime/internal/base/units"
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/conductor"
@@ -69,16 +70,10 @@ func parsePath(v props.Value) (props.Value, error) {
 		return props.Of(""), nil
 	}
 	path, err := props.Resolve("/", text)
-	if err == nil && (path == "/" || under("/sim/time", path) || under(path, "/sim/time")) {
+	if err == nil && (proptree.Within(path, "/sim/time") || proptree.Within("/sim/time", path)) {
 		err = errors.New("that would overwrite FlightGear's own clocks; name a folder such as /position")
 	}
 	return props.Of(path), err
-}
-
-// under reports whether a path is a folder's own, or one below it.
-func under(path, folder string) bool {
-	rest, found := strings.CutPrefix(path, folder)
-	return found && (rest == "" || rest[0] == '/')
 }
 
 // Rule is a [feature.Rule].
@@ -145,7 +140,7 @@ type View struct {
 
 // Shows reports whether a path is one that the view was asked to show.
 func (v *View) Shows(path string) bool {
-	return slices.ContainsFunc(v.paths, func(folder string) bool { return under(path, folder) })
+	return slices.ContainsFunc(v.paths, func(folder string) bool { return proptree.Within(folder, path) })
 }
 
 // Sample gives the values for a frame at an instant, and counts that frame.
