@@ -64,7 +64,7 @@ func (s *Session) declareFeatures() feature.Phases {
 		},
 		Output: []feature.Start{
 			viewed.Start, genericOut, nativeOut, multiplayOut, lock.Start, s.records.Start,
-			clockpage.Declare(tree, s.conductor), follow.Declare(tree, s.conductor, s.programs.All, viewed.View),
+			clockpage.Declare(tree, s.conductor), follow.Declare(tree, s.programs.All, viewed.View),
 		},
 		Govern: []feature.Start{
 			startSharing,

@@ -76,7 +76,7 @@ func TestALaunchStartsWhereTheModelIsAndSavesNothing(t *testing.T) {
 	declare := func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
 		stepped := stepper.Declare(tree, sim)
 		viewed := view.Declare(tree, sim, stepped, nil)
-		start := Declare(tree, sim, func() []*launch.Program { return []*launch.Program{plain, chosen} }, viewed.View)
+		start := Declare(tree, func() []*launch.Program { return []*launch.Program{plain, chosen} }, viewed.View)
 		return func(ctx context.Context, env *feature.Env) error {
 			return errors.Join(viewed.Start(ctx, env), start(ctx, env), stepped.Start(ctx, env))
 		}

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fgtime/fgtime/internal/core/conductor"
 	"github.com/fgtime/fgtime/internal/cosim/flightgear/view"
 	"github.com/fgtime/fgtime/internal/cosim/launch"
 	"github.com/fgtime/fgtime/internal/feature"
@@ -22,7 +21,6 @@ import (
 const root = "/sim/time/flightgear/"
 
 type service struct {
-	sim       *conductor.Conductor
 	addresses props.List
 	programs  func() []*launch.Program
 	view      func() *view.View
@@ -32,11 +30,9 @@ type service struct {
 
 // Declare declares the links to FlightGear. programs gives those that the session will launch,
 // and shown the view that they are fed, or nil.
-func Declare(
-	tree *props.Tree, sim *conductor.Conductor, programs func() []*launch.Program, shown func() *view.View,
-) feature.Start {
+func Declare(tree *props.Tree, programs func() []*launch.Program, shown func() *view.View) feature.Start {
 	s := &service{
-		sim: sim, programs: programs, view: shown,
+		programs: programs, view: shown,
 		addresses: props.DeclareList(tree, props.Spec{
 			Path: root + "telnet[N]", Parse: feature.ParseDestination, Flag: "flightgear", Metavar: "HOST:PORT",
 			Meaning: "Make the FlightGear with that telnet port follow this session",

@@ -28,8 +28,8 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func launching(programs ...*launch.Program) func(*props.Tree, *conductor.Conductor) feature.Start {
-	return func(tree *props.Tree, sim *conductor.Conductor) feature.Start {
-		return Declare(tree, sim, func() []*launch.Program { return programs }, func() *view.View { return nil })
+	return func(tree *props.Tree, _ *conductor.Conductor) feature.Start {
+		return Declare(tree, func() []*launch.Program { return programs }, func() *view.View { return nil })
 	}
 }
 
