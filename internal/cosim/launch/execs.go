@@ -48,7 +48,7 @@ func checkNote(note string, unfit func(program string, why error)) {
 	err := checkProgram(program)
 	switch {
 	case filepath.Base(program) == "ldconfig", filepath.Base(program) == "ldconfig.real":
-		// It is static and has no use for the time, and Python runs it to find a library.
+		// Python runs ldconfig to find a library. It is static, but has no use for the time.
 	case err != nil:
 		unfit(program, err)
 	case note[0] == '-':

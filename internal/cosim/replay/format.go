@@ -213,5 +213,6 @@ func (r *reader) isTorn(at int64, short bool) bool {
 	return (short || len(written) == 0) && !bytes.HasSuffix(written, lastMark)
 }
 
-// lastMark is the end of the last record of a log that was closed in order. Keys are sorted, and that one has no others.
+// lastMark is how a log that was closed in order ends: with "last": true. Keys are sorted,
+// and "done" is the only other key of the last record.
 var lastMark = appendCBOR(nil, record{Last: true})[len("\xa2\x64done\x00"):]

@@ -108,7 +108,8 @@ func (p *player) began(r stepper.Run, end int64) {
 	p.ceiling.Store(&simtime.Ceiling{Bounded: true, Run: r.Number, Steps: p.runs[p.at].end})
 }
 
-// expects reports whether a run is the log's next. In a group, the member whose log ends the run first has ordered it.
+// expects reports whether a run is the next one in the log. In a group, the run before it may end early,
+// because another member has reached the end of that run in its own log first.
 func (p *player) expects(r stepper.Run, end int64) bool {
 	if p.at == len(p.runs)-1 || end < p.runs[p.at].end && !p.shared {
 		return false

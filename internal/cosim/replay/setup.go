@@ -46,7 +46,7 @@ func describeSetup(env *feature.Env, st *stepper.Stepper) map[string]string {
 		}
 	}
 	for _, path := range env.Inputs() {
-		// A pipe can be read only once, and whoever has opened a file reports what is wrong with it.
+		// A pipe is skipped, since it can be read only once. The feature that reads a file reports its errors.
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !slices.Contains(configs, path) {
 			parts["the file "+filepath.Base(path)] += sumFile(path)
 		}
