@@ -161,7 +161,7 @@ func TestARehearsalStaysOnLoopbackAndMovesServersApart(t *testing.T) {
 	}
 	expect(t, plans[0], "http/address=127.0.0.1:8080", "group/address=127.0.0.1:0", "group/key-file=", "group/discover=false")
 	expect(t, plans[1], "http/address=127.0.0.1:0", "group/join=127.0.0.1:9", "group/join[1]=",
-		"/sim/telnet/address=127.0.0.1:5401", "record/out=b.csv")
+		"telnet/address=127.0.0.1:5401", "record/out=b.csv")
 }
 
 func TestARehearsalNamesWhatTwoMembersWouldShare(t *testing.T) {
