@@ -6,12 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/fgtime/fgtime/tests/rig"
 )
 
 func TestCreateKeepsWhatExists(t *testing.T) {
-	path := rig.File(t, "trace", "precious")
+	path := filepath.Join(t.TempDir(), "trace")
+	if err := os.WriteFile(path, []byte("precious"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	if _, err := Create(path, false); !errors.Is(err, os.ErrExist) {
 		t.Errorf("without overwrite: %v", err)
 	}
