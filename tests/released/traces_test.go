@@ -73,7 +73,7 @@ func TestTracesAreReadWhole(t *testing.T) {
 		"baaf068/left.jsonl", "baaf068/right.csv", "baaf068/simulate.jsonl", "baaf068/simulate.csv",
 	} {
 		text := stored(t, name)
-		r, err := trace.NewReader(bytes.NewReader(text))
+		r, _, err := trace.Open(bytes.NewReader(text))
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/proptree"
 	"github.com/fgtime/fgtime/internal/base/words"
 	"github.com/fgtime/fgtime/internal/cosim/fmu/archive"
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
@@ -64,7 +65,7 @@ func (m *model) unpack(tree *props.Tree) error {
 // makeNodes gives each value a property of its type. Only inputs and tunable parameters stay writable.
 func (m *model) makeNodes(tree *props.Tree) error {
 	if root, err := tree.Find(m.root()); err == nil {
-		walk(root, func(n *props.Node) { m.givens = append(m.givens, props.Write{Path: n.Path(), Value: n.Value()}) })
+		proptree.Walk(root, func(n *props.Node) { m.givens = append(m.givens, props.Write{Path: n.Path(), Value: n.Value()}) })
 	}
 	writes := []props.Write{{Path: m.root()}}
 	for _, v := range m.variables {
@@ -97,13 +98,6 @@ func (m *model) unmakeNodes(tree *props.Tree) {
 	}
 }
 
-func walk(n *props.Node, visit func(*props.Node)) {
-	visit(n)
-	for _, child := range n.Children() {
-		walk(child, visit)
-	}
-}
-
 // checkNames refuses any property under [Root] that is no variable. Settings such as --prop, --connect and
 // --record make the properties that they name, so this finds a misspelling in any of them.
 // In a group, a folder that is no FMU here may be another member's, which is known only once that member is there.
@@ -122,7 +116,7 @@ func checkNames(tree *props.Tree, models []*model, st *stepper.Stepper, alone bo
 			return fmt.Errorf("%s: no FMU has that name; --fmu gives %s", folder.Path(), strings.Join(names, ", "))
 		}
 		if i < 0 {
-			walk(folder, func(n *props.Node) {
+			proptree.Walk(folder, func(n *props.Node) {
 				if len(n.Children()) == 0 {
 					st.ExpectShared(n.Path(), "it is in no FMU here: --fmu gives "+strings.Join(names, ", "))
 				}
@@ -148,7 +142,7 @@ func (m *model) checkNames(folder *props.Node) error {
 		}
 	}
 	var errs []error
-	walk(folder, func(n *props.Node) {
+	proptree.Walk(folder, func(n *props.Node) {
 		used := n.Value().String() != "" || n != folder && len(n.Children()) == 0
 		if used && !known[n.Path()] && len(errs) < 10 {
 			errs = append(errs, fmt.Errorf("%s: the FMU %s has no such variable; %s",

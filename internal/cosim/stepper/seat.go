@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/props"
 )
@@ -373,9 +374,4 @@ func (s *Seat) awaited() bool { return s.blocks() || s.expected() }
 // batching reports whether the model may be working on steps that have not opened.
 func (s *Seat) batching() bool { return s.current.Batched > 0 || s.owes() && s.current.Ahead > 0 }
 
-func (s *Seat) ring() {
-	select {
-	case s.bell <- struct{}{}:
-	default:
-	}
-}
+func (s *Seat) ring() { bell.Ring(s.bell) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/fgtime/fgtime/internal/base/bell"
 	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
@@ -111,10 +112,7 @@ func (p *playback) at(line int, err error) error {
 func (p *playback) beat(_ *timemanager.Frame, beats int64) {
 	p.in.store()
 	p.beats.Add(beats)
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	bell.Ring(p.wake)
 }
 
 func (p *playback) run(ctx context.Context) {
