@@ -231,7 +231,8 @@ func checkRig(file string) (warnings []string, err error) {
 		case together != nil && err == nil:
 			warnings = append(warnings, "it cannot run with --all: "+together.Error())
 		case together == nil && err != nil:
-			warnings, err = append(others, "it runs only with --all: "+err.Error()), nil
+			others = append(others, "it runs only with --all: "+err.Error())
+			warnings, err = others, nil
 		case together != nil:
 			err = together // That one is not merely for lack of a key.
 		}

@@ -118,7 +118,7 @@ func (f *targetFlags) notReady(ctx context.Context) (string, error) {
 	case refused:
 		return "", err
 	case err != nil:
-		return "a session (" + err.Error() + ")", nil //nolint:nilerr // It is tried again.
+		return "a session (" + err.Error() + ")", nil // It is tried again.
 	}
 	texts := []string{values[0].String(), values[1].String()}
 	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), ", "), nil

@@ -17,9 +17,9 @@ const (
 )
 
 // logFlight returns a session that has logged one second.
-func logFlight(t *testing.T, flags string) (flown *session, log string) {
+func logFlight(t *testing.T) (flown *session, log string) {
 	log = logName(t)
-	flown = start(t, stepping+paused+flags, "--log-inputs", log)
+	flown = start(t, stepping+paused, "--log-inputs", log)
 	plant.join(t, flown)
 	flown.fly(1)
 	flown.end()
@@ -57,7 +57,7 @@ func TestAFlightWithRewindsAndResetsReplaysToTheLastDigit(t *testing.T) {
 
 func TestAReplayNamesTheFirstStepThatDiffers(t *testing.T) {
 	t.Parallel()
-	_, log := logFlight(t, "")
+	_, log := logFlight(t)
 	again := start(t, stepping+"--fast", "--replay", log)
 	model{name: "plant", reads: "/stick", odd: func(_, step int) bool { return step == 76 }}.join(t, again)
 	expect(t, again.Process, 1, "in run 0 the results first differ at step 77 (0.642 s): plant gave other outputs for the same inputs")
@@ -137,7 +137,7 @@ func TestAKilledSessionLeavesItsLog(t *testing.T) {
 
 func TestARewindTakesOverFromAReplay(t *testing.T) {
 	t.Parallel()
-	flown, log := logFlight(t, "")
+	flown, log := logFlight(t)
 	relog := logName(t)
 	again := start(t, stepping+paused, "--replay", log, "--log-inputs", relog)
 	plant.join(t, again)
@@ -159,7 +159,7 @@ func TestARewindTakesOverFromAReplay(t *testing.T) {
 
 func TestAModelThatIsLostEndsAReplay(t *testing.T) {
 	t.Parallel()
-	_, log := logFlight(t, "")
+	_, log := logFlight(t)
 	again := start(t, stepping+paused, "--replay", log)
 	conn := plant.join(t, again)
 	again.do("resume --wait --until 0.5")
@@ -169,7 +169,7 @@ func TestAModelThatIsLostEndsAReplay(t *testing.T) {
 
 func TestNoFileIsLostAndBadOnesAreNamed(t *testing.T) {
 	t.Parallel()
-	_, log := logFlight(t, "")
+	_, log := logFlight(t)
 	before, err := os.ReadFile(log)
 	check(t, err)
 	config := rig.File(t, "rig.yaml", "gain: 1\n")

@@ -76,8 +76,10 @@ func TestARhythmIsAwakeForTheNextFrameAndGivesUpInAPause(t *testing.T) {
 	}
 	r.Beat(1e18 + 2*int64(period))
 	never := func() bool { return false }
-	if r.Await(sleep, never) || r.Await(sleep, never) || h.polled > 3*longestMargin {
-		t.Errorf("in a pause it polled for %v", h.polled)
+	for range 3 {
+		if r.Await(sleep, never) || h.polled > 3*longestMargin {
+			t.Errorf("in a pause it polled for %v", h.polled)
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func TestAStopHoldsItsStepAndFinishesTheSession(t *testing.T) {
 	for ; p.Env.Stopped().Err() == nil && frames < 100; frames++ {
 		last = p.Frame()
 	}
-	if finished, err := p.Env.Ending(); !finished || err != nil || frames != 15 || last.Sim != first.Sim {
+	if finished, err := p.Ending(); !finished || err != nil || frames != 15 || last.Sim != first.Sim {
 		t.Errorf("finished is %v (%v) after %d frames, at %v and not %v", finished, err, frames, last.Sim, first.Sim)
 	}
 }

@@ -158,7 +158,7 @@ func (p *player) tapInputs() {
 func (p *player) inputs(m signals.Moment) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.feeds) > 0 && !(p.ready() && p.seek(m)) {
+	if len(p.feeds) > 0 && (!p.ready() || !p.seek(m)) {
 		return false
 	}
 	p.putScheduled(m)

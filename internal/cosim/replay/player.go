@@ -208,7 +208,7 @@ func (p *player) gathered(m stepper.Moment) bool {
 		return true
 	}
 	for model, e := range p.runs[p.at].entries {
-		if !p.seated[model] && e.step <= m.Step && !(e.late && m.Starting) {
+		if !p.seated[model] && e.step <= m.Step && (!e.late || !m.Starting) {
 			p.awaited = model
 			return false
 		}

@@ -102,11 +102,12 @@ func (st *Stepper) beginEnd() {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	st.closing = true
-	if !st.gathered {
+	switch {
+	case !st.gathered:
 		st.endAt(st.cursor)
-	} else if st.unreplayed() > 0 {
+	case st.unreplayed() > 0:
 		st.endAt(st.frontier())
-	} else if st.exchanging && st.halt.flown == st.cursor && st.halt.stopped && len(st.resets) == 0 {
+	case st.exchanging && st.halt.flown == st.cursor && st.halt.stopped && len(st.resets) == 0:
 		st.endAt(st.cursor) // Another member has halted the models here, and sends no further row.
 	}
 	st.incomplete = !st.idle() && slices.ContainsFunc(st.seats, (*Seat).expected) && st.lossless()

@@ -219,7 +219,8 @@ func (p *process) move(t *testing.T, r *rand.Rand) {
 	p.worker.work()
 	if st := p.seat.st; p.worker.leads {
 		// This is hurryOn without its clock.
-		for st.askLent() && st.takeAnswers() {
+		for answered := true; answered; {
+			answered = st.askLent() && st.takeAnswers()
 		}
 		st.endHurry()
 		p.worker.leads = false

@@ -69,7 +69,10 @@ func (st *Stepper) beginHurry() bool {
 
 // hurryOn takes steps for as long as the answers come quickly, and ends the hurry.
 func (st *Stepper) hurryOn() {
-	for st.askLent() && st.poller.Until(st.takeAnswers) {
+	for st.askLent() {
+		if !st.poller.Until(st.takeAnswers) {
+			break
+		}
 	}
 	st.endHurry()
 }

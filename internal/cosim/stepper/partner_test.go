@@ -20,7 +20,7 @@ func (ownerAt) Offers(string) bool           { return false }
 func (ownerAt) Engaged() (sends, reads bool) { return false, true }
 
 func (owner ownerAt) Exchange(t signals.Turn) (o signals.Outcome) {
-	if t.Point.Compare(signals.Point{Step: *owner.step, Phase: signals.Final}) > 0 {
+	if t.Compare(signals.Point{Step: *owner.step, Phase: signals.Final}) > 0 {
 		o.Waiting = "the owner"
 	}
 	return o

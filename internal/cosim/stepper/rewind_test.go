@@ -386,7 +386,8 @@ func TestARewindsStepsAreNoOverruns(t *testing.T) {
 	l.rewindTo(42)
 	l.Frame()
 	plant, pilot := l.actors[0], l.actors[1]
-	for plant.act() || pilot.next < 40 && pilot.act() {
+	for acted := true; acted; {
+		acted = plant.act() || pilot.next < 40 && pilot.act()
 	}
 	want(t, "the step", l.stepper.cursor, 42)
 	for range 4 {

@@ -207,7 +207,8 @@ func (s *Seat) take(g *Grant) (_ job, epoch int64) {
 }
 
 func (s *Seat) takeOffer(g *Grant) {
-	inputs := append(g.Inputs[:0], s.current.Inputs...)
+	inputs := g.Inputs[:0]
+	inputs = append(inputs, s.current.Inputs...)
 	*g, s.phase = s.current, running
 	g.Inputs, g.Origin, g.Stop, g.Polls = inputs, s.st.origin, s.stopTime(), s.st.rules.polls
 	s.tookPart = s.tookPart || s.job == stepJob

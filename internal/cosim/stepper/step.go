@@ -55,7 +55,10 @@ func (st *Stepper) Wake() {
 
 // advance takes steps until it needs an answer or more sim time.
 func (st *Stepper) advance() {
-	for !st.idle() && st.proceed() {
+	for !st.idle() {
+		if !st.proceed() {
+			break
+		}
 	}
 	if st.rows != nil && st.idle() {
 		st.rows.Flush(st.lossless())

@@ -139,7 +139,7 @@ func TestACopyThatDoesNotFitEndsARunOfSetLength(t *testing.T) {
 
 func TestAMisspeltSourceIsAnErrorOnceEveryoneIsThere(t *testing.T) {
 	for source, advice := range map[string]string{
-		"/demo/positon": "did you mean /demo/position?",
+		"/demo/posittion": "did you mean /demo/position?",
 		"/stick":        "if it is set by hand, give it one: --prop /stick=0",
 	} {
 		b := newBench(t, Root+"connect="+source+"=/in", Root+"wait-for=1")
@@ -216,7 +216,7 @@ func TestAConnectionConvertsUnitsOrIsRefused(t *testing.T) {
 func TestARunOfSetLengthFailsIfASourcesWriterNeverCame(t *testing.T) {
 	for source, wanted := range map[string]string{
 		"/demo/position": "<nil>",
-		"/demo/positon":  "--connect: nothing writes /demo/positon, and it has no start value; did you mean /demo/position?",
+		"/demo/posittion":  "--connect: nothing writes /demo/posittion, and it has no start value; did you mean /demo/position?",
 	} {
 		b := newBench(t, Root+"connect="+source+"=/in", Root+"end-after-steps=4")
 		b.answering("/demo/position", props.Of(1.0))

@@ -315,7 +315,7 @@ func (w *world) expectUnity(reference *session) {
 			w.t.Fatalf("member %s follows %s, not %s", s.info.Name, got.Name, reference.info.Name)
 		}
 		if got, p := &s.timeline.Anchors[s.timeline.Index(settled)], s.follower.Progress(); got.History != want.History ||
-			got.At != want.At || p.Converging && !(p.Ahead && w.modelsMayWait && s.limit.Models) {
+			got.At != want.At || p.Converging && (!p.Ahead || !w.modelsMayWait || !s.limit.Models) {
 			w.t.Fatalf("member %s is at %+v on %+v, not on %+v", s.info.Name, p, got, want)
 		}
 	}

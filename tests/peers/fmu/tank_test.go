@@ -104,7 +104,7 @@ func packFolder(t *testing.T, folder string) string {
 }
 
 // last waits for the session to end well, and checks fields of its last record.
-func (s *session) last(want map[string]float64) *session {
+func (s *session) last(want map[string]float64) {
 	s.t.Helper()
 	rows := s.ends(0).rows()
 	for field, x := range want {
@@ -112,5 +112,4 @@ func (s *session) last(want map[string]float64) *session {
 			s.t.Errorf("%s ends as %v, not %v", field, got, x)
 		}
 	}
-	return s
 }

@@ -193,7 +193,7 @@ func (v *view) awaitUp() {
 	// Building the navigation cache on a busy machine takes longer than Patience.
 	for deadline := time.Now().Add(5 * rig.Patience); linkOf(v.Session, "flightgear", "state") != "up"; {
 		if time.Sleep(time.Second); time.Now().After(deadline) {
-			v.log.t.Fatal("FlightGear's link is not up: ", linkOf(v.Session, "flightgear", "detail"))
+			v.t.Fatal("FlightGear's link is not up: ", linkOf(v.Session, "flightgear", "detail"))
 		}
 	}
 }

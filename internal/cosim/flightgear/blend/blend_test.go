@@ -8,31 +8,31 @@ import (
 )
 
 func TestOneValue(t *testing.T) {
-	real := props.Of[float64]
+	double := props.Of[float64]
 	for _, c := range []struct {
 		name     string
 		from, to props.Value
 		share    float64
 		want     props.Value
 	}{
-		{"altitude-ft", real(100), real(500), 0.25, real(200)},
-		{"altitude-ft", real(100), real(500), 1.5, real(700)},
-		{"altitude-ft", props.Of(0), real(0.5), 0.5, real(0.25)},
-		{"altitude-ft", real(1), real(math.Inf(1)), 0.5, real(1)},
-		{"altitude-ft", props.Value{}, real(2), 0.5, props.Value{}},
-		{"heading-deg", real(359), real(3), 0.5, real(1)},
-		{"heading-deg", real(1), real(357), 0.5, real(359)},
-		{"heading-deg", real(3), real(1), 2, real(359)},
-		{"heading-deg", real(179), real(-177), 0.5, real(-179)},
-		{"heading-deg", real(720), real(1000), 0.5, real(860)},
-		{"longitude-deg", real(179.5), real(-179.5), 0.25, real(179.75)},
-		{"longitude-deg", real(179.5), real(-179.5), 0.75, real(-179.75)},
-		{"longitude-deg", real(179), real(179.5), 3, real(-179.5)},
-		{"longitude-deg", real(-0.5), real(0.5), 0.25, real(-0.25)},
-		{"latitude-deg", real(89), real(89.5), 4, real(90)},
-		{"roll_deg[2]", real(-170), real(170), 0.25, real(-175)},
-		{"psi-rad", real(2*math.Pi - 0.25), real(0.75), 0.5, real(0.25)},
-		{"egt-degf", real(10), real(350), 0.5, real(180)},
+		{"altitude-ft", double(100), double(500), 0.25, double(200)},
+		{"altitude-ft", double(100), double(500), 1.5, double(700)},
+		{"altitude-ft", props.Of(0), double(0.5), 0.5, double(0.25)},
+		{"altitude-ft", double(1), double(math.Inf(1)), 0.5, double(1)},
+		{"altitude-ft", props.Value{}, double(2), 0.5, props.Value{}},
+		{"heading-deg", double(359), double(3), 0.5, double(1)},
+		{"heading-deg", double(1), double(357), 0.5, double(359)},
+		{"heading-deg", double(3), double(1), 2, double(359)},
+		{"heading-deg", double(179), double(-177), 0.5, double(-179)},
+		{"heading-deg", double(720), double(1000), 0.5, double(860)},
+		{"longitude-deg", double(179.5), double(-179.5), 0.25, double(179.75)},
+		{"longitude-deg", double(179.5), double(-179.5), 0.75, double(-179.75)},
+		{"longitude-deg", double(179), double(179.5), 3, double(-179.5)},
+		{"longitude-deg", double(-0.5), double(0.5), 0.25, double(-0.25)},
+		{"latitude-deg", double(89), double(89.5), 4, double(90)},
+		{"roll_deg[2]", double(-170), double(170), 0.25, double(-175)},
+		{"psi-rad", double(2*math.Pi - 0.25), double(0.75), 0.5, double(0.25)},
+		{"egt-degf", double(10), double(350), 0.5, double(180)},
 		{"gear", props.Of(1), props.Of(3), 0.9, props.Of(1)},
 		{"gear", props.Of(1), props.Of(3), 2, props.Of(3)},
 		{"wow", props.Of(false), props.Of(true), 0.9, props.Of(false)},
