@@ -74,19 +74,22 @@ func (e *Env) Create(path string, overwrite bool) (io.WriteCloser, error) {
 	return files.Create(path, overwrite)
 }
 
+// KeepWarm brings the kernel's path for sending TCP, or else UDP, into the caches before each frame that needs it.
+func (e *Env) KeepWarm(tcp bool, needed func() bool) {
+	warmer, err := netio.NewWarmer(tcp)
+	if err != nil {
+		return // Packets then leave a little later.
+	}
+	e.Defer(warmer.Close)
+	e.TM.Warm(func() {
+		if e.WarmUp.Get() && needed() {
+			warmer.Warm()
+		}
+	})
+}
+
 // DialUDP is [outlet.UDP] for the frame goroutine, with the kernel's send path kept warm.
 func (e *Env) DialUDP(addr string, health *outlet.Health, listeners ...*net.UDPConn) (outlet.Outlet, error) {
-	e.warmUDP.Do(func() {
-		warmer, err := netio.NewWarmer()
-		if err != nil {
-			return // Datagrams then leave a little later.
-		}
-		e.Defer(warmer.Close)
-		e.TM.Warm(func() {
-			if e.WarmUp.Get() {
-				warmer.Warm()
-			}
-		})
-	})
+	e.warmUDP.Do(func() { e.KeepWarm(false, func() bool { return true }) })
 	return outlet.UDP(addr, health, listeners...)
 }

@@ -8,7 +8,7 @@ import "errors"
 type Warmer struct{}
 
 // NewWarmer always fails here.
-func NewWarmer() (*Warmer, error) { return nil, errors.ErrUnsupported }
+func NewWarmer(bool) (*Warmer, error) { return nil, errors.ErrUnsupported }
 
 // Warm does nothing.
 func (*Warmer) Warm() {}

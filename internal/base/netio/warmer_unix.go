@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// A Warmer sends datagrams to itself on loopback, and takes none from anyone else.
+// A Warmer sends packets to itself on loopback, and takes none from anyone else.
 // That brings the kernel's send path into the caches.
 type Warmer struct {
 	fd     int
@@ -16,10 +16,14 @@ type Warmer struct {
 }
 
 // NewWarmer returns a Warmer for one goroutine. Its socket is hidden from Go's
-// poller, which would wake a thread for each datagram.
-func NewWarmer() (*Warmer, error) {
+// poller, which would wake a thread for each packet.
+func NewWarmer(tcp bool) (*Warmer, error) {
+	kind := syscall.SOCK_DGRAM
+	if tcp {
+		kind = syscall.SOCK_STREAM
+	}
 	syscall.ForkLock.RLock()
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM, 0)
+	fd, err := syscall.Socket(syscall.AF_INET, kind, 0)
 	if err == nil {
 		syscall.CloseOnExec(fd)
 	}
@@ -28,20 +32,23 @@ func NewWarmer() (*Warmer, error) {
 		return nil, err
 	}
 	var self syscall.Sockaddr = &syscall.SockaddrInet4{Addr: [4]byte(net.IPv4(127, 0, 0, 1).To4())}
-	err = errors.Join(syscall.SetNonblock(fd, true), syscall.Bind(fd, self))
+	err = syscall.Bind(fd, self)
 	if err == nil {
 		self, err = syscall.Getsockname(fd)
 		if err == nil {
 			err = syscall.Connect(fd, self)
 		}
 	}
-	if err != nil {
+	if err == nil && tcp {
+		err = syscall.SetsockoptInt(fd, syscall.IPPROTO_TCP, syscall.TCP_NODELAY, 1)
+	}
+	if err := errors.Join(err, syscall.SetNonblock(fd, true)); err != nil {
 		return nil, errors.Join(err, syscall.Close(fd))
 	}
 	return &Warmer{fd: fd}, nil
 }
 
-// Warm never waits. If it fails, the next real datagram is only slower.
+// Warm never waits. If it fails, the next real packet is only slower.
 func (w *Warmer) Warm() {
 	_, _ = syscall.Write(w.fd, w.packet[:])
 	_, _ = syscall.Read(w.fd, w.packet[:])

@@ -45,6 +45,15 @@ func (system) now() time.Duration { return time.Since(origin) }
 // Until calls ready until it returns true, and reports whether it did. If not, the caller should sleep.
 func (p *Poller) Until(ready func() bool) bool { return p.within(patience, ready) }
 
+// GiveWay lets any other program that waits for this core run first, unless polls are resting.
+func (p *Poller) GiveWay() {
+	looks := 0
+	p.Until(func() bool {
+		looks++
+		return looks > 1
+	})
+}
+
 func (p *Poller) within(longest time.Duration, ready func() bool) bool {
 	if p.host == nil {
 		p.host = system{}

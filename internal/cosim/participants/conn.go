@@ -29,6 +29,7 @@ type breach struct{ error }
 
 // A peer is one connection, and once it has joined a [stepper.Prompt] model.
 type peer struct {
+	server *server
 	conn   *poll.Conn
 	lines  lineReader
 	health *outlet.Health
@@ -39,7 +40,7 @@ type peer struct {
 }
 
 func (s *server) serve(conn net.Conn) {
-	p := &peer{conn: poll.NewConn(conn)}
+	p := &peer{server: s, conn: poll.NewConn(conn)}
 	p.lines.conn = p.conn
 	_ = conn.SetReadDeadline(time.Now().Add(joinWithin)) // If it is closed, the read says so.
 	seat, role, err := s.admit(p)
@@ -139,6 +140,7 @@ func (*peer) Initialize(context.Context, *stepper.Grant) ([]props.Value, error) 
 func (p *peer) Ask(g *stepper.Grant) {
 	p.line = appendGrant(p.line[:0], g)
 	p.conn.BeginWrite(p.line)
+	p.server.granted.Store(int64(g.Instant))
 	p.health.Sent.Add(1)
 }
 

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/outlet"
@@ -15,6 +17,7 @@ import (
 	"github.com/fgtime/fgtime/internal/cosim/stepper"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/props"
+	"github.com/fgtime/fgtime/steadyclock"
 )
 
 type server struct {
@@ -23,6 +26,8 @@ type server struct {
 	health  *outlet.Health
 	// exposed is set when other machines can join, with no proof of who they are.
 	exposed bool
+	// granted is the instant of the frame that last granted a step.
+	granted atomic.Int64
 }
 
 // Declare declares where participants join.
@@ -47,9 +52,16 @@ func Declare(tree *props.Tree, shared *stepper.Feature) feature.Start {
 		s := &server{env: env, stepper: st, health: env.Link("participants", listener.Addr().String()),
 			exposed: !netio.IsLoopback(listener.Addr())}
 		s.health.Set(outlet.Up, "")
+		env.KeepWarm(true, s.expectsGrant)
 		env.Go(func(ctx context.Context) { netio.Serve(ctx, listener, stepper.MaxJoiners, s.serve, s.refuse) })
 		return nil
 	}
+}
+
+// expectsGrant reports whether the next frame is likely to grant a step, and may spend CPU on being quick.
+func (s *server) expectsGrant() bool {
+	const lately = 100 * time.Millisecond
+	return s.env.Clock.Now().Sub(steadyclock.Instant(s.granted.Load())) < lately && s.stepper.Polls()
 }
 
 func (s *server) refuse(conn net.Conn) {

@@ -332,7 +332,9 @@ func (st *Stepper) govern(a *timemanager.Advance) {
 func (st *Stepper) frame(f *timemanager.Frame) {
 	if leads := st.makeDue(f); leads {
 		// The frame asks the models itself, so that their steps start on time. It waits for no answer.
-		st.askLent()
+		if st.askLent() {
+			st.poller.GiveWay() // A model may be polling on this very core.
+		}
 		st.endHurry()
 	}
 	st.giveHalt()

@@ -82,11 +82,11 @@ func (r rounds) report(b *testing.B) {
 	}
 }
 
-func lastColumn(b *testing.B, trace string) (column []float64) {
+func firstRecorded(b *testing.B, trace string) (column []float64) {
 	text, _ := os.ReadFile(trace)
 	for line := range strings.Lines(string(text)) {
-		cells := strings.Split(strings.TrimSuffix(strings.TrimSpace(line), ",true"), ",")
-		if x, err := strconv.ParseFloat(cells[len(cells)-1], 64); err == nil {
+		cells := strings.Split(strings.TrimSpace(line), ",") // They begin with run, step and sim_sec.
+		if x, err := strconv.ParseFloat(cells[3], 64); err == nil {
 			column = append(column, x)
 		}
 	}
@@ -106,7 +106,7 @@ func (v version) ringOfFMUs(b *testing.B, count, steps int) float64 {
 	began := time.Now()
 	await(b, v.run(b, "%s --fast --model-hz 10000 --steps %d --out-steps %s --format csv", flags, steps, trace))
 	took := time.Since(began).Seconds()
-	if len(lastColumn(b, trace)) < steps {
+	if len(firstRecorded(b, trace)) < steps {
 		b.Fatal("the trace is not whole")
 	}
 	return took
@@ -224,7 +224,7 @@ func BenchmarkCoupledStepStart(b *testing.B) {
 				for prefix, v := range versions {
 					trace := filepath.Join(b.TempDir(), "steps.csv")
 					r.add(prefix+"cpu-%", run(v, b, trace).Seconds()/steps*100*100)
-					late[prefix] = stats.Quantile(lastColumn(b, trace), 0.5)
+					late[prefix] = stats.Quantile(firstRecorded(b, trace), 0.5)
 					r.add(prefix+"p50-us", late[prefix])
 				}
 				r.add("of-release", late[""]/late["release-"])
