@@ -49,7 +49,7 @@ func TestEverySettingHasItsOwnVariables(t *testing.T) {
 	tree := session.New().Tree()
 	for _, spec := range tree.Specs() {
 		for _, name := range []string{strings.TrimSuffix(spec.Path[1:], "[N]"), spec.Flag} {
-			if name == "" || spec.Access == props.Output || spec.Default == "" {
+			if name == "" || spec.Access == props.Output || spec.Default == "" || strings.Contains(name, "*") {
 				continue
 			}
 			variable := "FGTIME_" + strings.ToUpper(strings.NewReplacer("/", "_", "-", "_").Replace(name))

@@ -41,6 +41,9 @@ func TestEachConfigSetsAllThatItDid(t *testing.T) {
 		want := settingsIn(t, saved)
 		builtIn, _ := configs.Text(name)
 		t.Run(name+"/saved", func(t *testing.T) { expectSettings(t, saved, want) })
+		if name == "jsbsim" {
+			want["/sim/time/stepped/late"] = "hold" // The changelog has this new default.
+		}
 		t.Run(name+"/built-in", func(t *testing.T) { expectSettings(t, builtIn, want) })
 	}
 }

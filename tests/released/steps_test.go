@@ -43,12 +43,14 @@ func recordSteps(t *testing.T, binary, format string) string {
 }
 
 // Row n has the values after n steps. A row for step 0, before the first step, adds to that and changes no other row.
+// So does the last field, which says that a row is exact.
 func TestStepRecordsKeepTheirFormAndMeaning(t *testing.T) {
 	for format, stepZero := range map[string]*regexp.Regexp{
 		"csv":   regexp.MustCompile(`(?m)^0,0,0,.*\n`),
 		"jsonl": regexp.MustCompile(`(?m)^\{"run":0,"step":0,"sim_sec":0,.*\n`),
 	} {
 		got := stepZero.ReplaceAllString(recordSteps(t, rig.Binary(t), format), "")
+		got = regexp.MustCompile(`(?m)(?:,exact|,1|,"exact":true(\}))$`).ReplaceAllString(got, "$1")
 		if want := string(stored(t, "baaf068/steps."+format)); got != want {
 			t.Errorf("the rows are\n%s\nand were\n%s", got, want)
 		}

@@ -76,7 +76,7 @@ func TestSetAtGoesToTheOwnerAndIsRewoundAndReplayed(t *testing.T) {
 func TestAnotherMembersSignalsAreCheckedAsOnesOwn(t *testing.T) {
 	for event, want := range map[string]string{
 		`{at: 9, set: {/tank/inn: 1}}`:                      "/tank/inn is unknown",
-		`{when: 'getprop("/tank/levell") > 1', do: pause}`:   "/tank/levell is unknown",
+		`{when: 'getprop("/tank/levell") > 1', do: pause}`:  "/tank/levell is unknown",
 		`{at: 9, set: {/tank/level: 1}}`:                    "/tank/level cannot be set, because a model works it out",
 		`{at: 9, set: {/tank/copy: 1}}`:                     "/tank/copy cannot be set, because a connection writes it",
 		`{always: 'getprop("/not/shared/by/anyone") < 99'}`: "another member must give it to --share",

@@ -187,7 +187,7 @@ func TestAScenarioStopsTheRigOnItsStep(t *testing.T) {
 
 func TestAWrongPathIsAnErrorBeforeTheFirstStep(t *testing.T) {
 	for event, want := range map[string]string{
-		`{always: 'getprop("/tank/levell") < 1'}`:           "/tank/levell is unknown; did you mean /tank/level?",
+		`{always: 'getprop("/tank/levell") < 1'}`:          "/tank/levell is unknown; did you mean /tank/level?",
 		`{at: 9, set: {/something/quite/else: 1}}`:         "/something/quite/else is unknown: no model reads or writes it",
 		`{at: 9, set: {/tank/level: 1}}`:                   "/tank/level cannot be set",
 		`{at: 9, set: {/sim/speed-up: 2}}`:                 "/sim/speed-up belongs to the session",

@@ -255,6 +255,19 @@ func TestTheDateMovesWithSimTime(t *testing.T) {
 	want(t, "gmt after a write", p.shown(conductor.DatePath), "2026-06-21T12:00:00")
 }
 
+func TestASingleStepBeforeTheFirstFrameIsTaken(t *testing.T) {
+	s, err := featuretest.Start(t, scripted.New(noon), []string{clockprops.Freeze + "=true"},
+		featuretest.Conducted(func(*props.Tree, *conductor.Conductor) feature.Start {
+			return func(context.Context, *feature.Env) error { return nil }
+		}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Set(clockprops.SingleStep, "3")
+	first, second := s.Frame(), s.Frame()
+	want(t, "the first two frames' steps", fmt.Sprint(first.Sim, first.SimSteps, second.SimSteps), "0 0 3")
+}
+
 func TestATimeNeedsNoSeconds(t *testing.T) {
 	p := start(t)
 	p.do("pause", "date 2026-06-21 05:30")

@@ -19,6 +19,7 @@ type solo struct {
 	anchor [1]simtime.Anchor
 	lease  [1]simtime.Lease
 	// waiting is a reset and what came after it. They wait for a frame, which then shows the run's start.
+	// Single steps wait likewise for the frame after the first, since that one has no steps.
 	waiting []*simtime.Request
 
 	// last is the last frame as it was governed, and jumped is the clock's sum of jumps then.
@@ -44,6 +45,7 @@ func (s *solo) restore(saved statefile.Run, at timemanager.Position) {
 
 // handOver returns the state that a network starts from.
 func (s *solo) handOver() simtime.State {
+	s.placeWaiting(s.anchor[0].Tick)
 	state := s.anchor[0].State
 	if s.last.Frame < 0 {
 		state.Tick = steadyclock.Grid{Rate: s.env.TM.Config().ModelRate}.TickAt(s.env.Clock.Now())
@@ -67,11 +69,19 @@ func (s *solo) Now() tick {
 }
 
 func (s *solo) Write(r *simtime.Request) {
-	if len(s.waiting) > 0 || s.last.Frame >= 0 && r.Changes[0].StartsRun() {
+	first, begun := r.Changes[0], s.last.Frame >= 0
+	if len(s.waiting) > 0 || begun && first.StartsRun() || !begun && first.Kind == simtime.Step {
 		s.waiting = append(s.waiting, r)
 		return
 	}
 	s.place(r, s.Now())
+}
+
+func (s *solo) placeWaiting(at tick) {
+	for _, r := range s.waiting {
+		s.place(r, at)
+	}
+	s.waiting = slices.Delete(s.waiting, 0, len(s.waiting))
 }
 
 func (s *solo) place(r *simtime.Request, at tick) {
@@ -87,10 +97,9 @@ func (s *solo) Govern(a *timemanager.Advance, limit func(*timemanager.Advance) s
 	state := &s.anchor[0].State
 	s.adopt(a)
 	*state = state.Advance(a.Tick)
-	for _, r := range s.waiting {
-		s.place(r, a.Tick)
+	if a.Frame > 0 {
+		s.placeWaiting(a.Tick)
 	}
-	s.waiting = slices.Delete(s.waiting, 0, len(s.waiting))
 	state.Show(a)
 
 	l := limit(a)

@@ -352,14 +352,18 @@ func (st *Stepper) makeDue(f *timemanager.Frame) (leads bool) {
 		st.rows.BeginWork()
 	}
 	st.reached += steps
-	steps = st.release(steps)
+	st.addDue(st.release(steps))
+	st.tick, st.instant = f.Tick, f.Instant
+	st.advance()
+	st.stopAtEnd()
+	return leads
+}
+
+// addDue makes steps due in the run that sim time is in.
+func (st *Stepper) addDue(steps int64) {
 	if len(st.resets) > 0 {
 		st.resets[len(st.resets)-1].due += steps
 	} else {
 		st.due += steps
 	}
-	st.tick, st.instant = f.Tick, f.Instant
-	st.advance()
-	st.stopAtEnd()
-	return leads
 }

@@ -86,6 +86,11 @@ func (st *Stepper) resetFor(o *conductor.Outlook, start int64) reset {
 		return r
 	}
 	r.rewound, r.to = true, o.RewoundTo
+	// Sim time may have passed the target since the last frame. The old run takes those steps, so that the log has them.
+	if gap := r.to - before.due; gap > 0 {
+		st.reached, before.due = st.reached+gap, r.to
+		st.addDue(gap)
+	}
 	// A run of set length still ends at the step that it would have.
 	if st.limit != noEnd {
 		st.limit += before.due - start

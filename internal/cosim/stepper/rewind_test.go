@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -78,6 +79,22 @@ func newLoop(t *testing.T, plantPeriod, pilotPeriod int64, tapped bool) *loop {
 // state is all that the models have read in this run, and what the tree shows of them.
 func (l *loop) state() string {
 	return fmt.Sprint(l.actors[0].inputs, l.actors[1].inputs, l.Tree.Get("/plant"), l.Tree.Get("/pilot"), l.rows)
+}
+
+func TestARewindToAStepThatNoFrameHasShownRepeatsOnlyStepsThatWereTaken(t *testing.T) {
+	l := newLoop(t, 1, 1, true)
+	last := map[int64]int64{}
+	l.stepper.Tap(Tap{Row: func(m Moment) bool {
+		last[m.Run] = m.Step
+		return true
+	}})
+	l.give("resume")
+	l.finish()
+	target := last[0] + 5
+	l.host.Sleep(50 * time.Millisecond)
+	l.rewindTo(target)
+	l.finish()
+	want(t, "the last rows of both runs", fmt.Sprint(last[0], last[1]), fmt.Sprint(target, target))
 }
 
 func TestAnyRewindsAndResetsGiveTheStraightRun(t *testing.T) {

@@ -140,7 +140,7 @@ func TestACopyThatDoesNotFitEndsARunOfSetLength(t *testing.T) {
 func TestAMisspeltSourceIsAnErrorOnceEveryoneIsThere(t *testing.T) {
 	for source, advice := range map[string]string{
 		"/demo/posittion": "did you mean /demo/position?",
-		"/stick":        "if it is set by hand, give it one: --prop /stick=0",
+		"/stick":          "if it is set by hand, give it one: --prop /stick=0",
 	} {
 		b := newBench(t, Root+"connect="+source+"=/in", Root+"wait-for=1")
 		b.run(2)
@@ -215,8 +215,8 @@ func TestAConnectionConvertsUnitsOrIsRefused(t *testing.T) {
 
 func TestARunOfSetLengthFailsIfASourcesWriterNeverCame(t *testing.T) {
 	for source, wanted := range map[string]string{
-		"/demo/position": "<nil>",
-		"/demo/posittion":  "--connect: nothing writes /demo/posittion, and it has no start value; did you mean /demo/position?",
+		"/demo/position":  "<nil>",
+		"/demo/posittion": "--connect: nothing writes /demo/posittion, and it has no start value; did you mean /demo/position?",
 	} {
 		b := newBench(t, Root+"connect="+source+"=/in", Root+"end-after-steps=4")
 		b.answering("/demo/position", props.Of(1.0))

@@ -97,7 +97,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                            "rig.yaml is empty",
 		"model-hz: 1":                                 "lists no members",
-		"\nmodell-hz: 1":                               `rig.yaml:2: unknown key "modell-hz"; did you mean model-hz?`,
+		"\nmodell-hz: 1":                              `rig.yaml:2: unknown key "modell-hz"; did you mean model-hz?`,
 		"member: {a: }":                               "did you mean members?",
 		"members:\n  a:\n    throttle: 1":             `rig.yaml:3: unknown key "throttle"; did you mean throttle-hz?`,
 		"new-key: 1\nversion: 2":                      "rig.yaml:2: this fgtime reads rig files of version 1",
