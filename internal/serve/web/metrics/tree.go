@@ -37,7 +37,8 @@ type column struct {
 
 func newTreeCollector(tree *props.Tree) *treeCollector {
 	c := &treeCollector{tree: tree}
-	specs := tree.Specs()
+	// A path with * stands for settings under names that the user chooses, and is no property itself.
+	specs := slices.DeleteFunc(tree.Specs(), func(spec props.Spec) bool { return strings.Contains(spec.Path, "*") })
 	for _, spec := range specs {
 		if t, field := c.place(spec); t.path != "" && isLabel(spec) && strings.Count(field, "/") == 1 {
 			t.labels = append(t.labels, field)
