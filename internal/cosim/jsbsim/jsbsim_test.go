@@ -96,7 +96,7 @@ func TestItsCountEqualsOursWheneverTheRunEnds(t *testing.T) {
 		for _, mode := range []string{"late=go", "late=hold", "fast=true"} {
 			f := newFake(t).launch(setup{hz: 120, frame: 1, newline: "\r\n"})
 			s := start(t, f, stepper.Root+mode, clockprops.SpeedUp+"=1.3")
-			s.await(linkRow+"state", "up")
+			s.await(stepper.Root+"participant/state", "in-step")
 			s.frames(frames)
 			s.close()
 			if got, shown := f.end(t)-1, s.Tree.Get(root+"steps").Int(); got != s.steps || shown != s.steps {
