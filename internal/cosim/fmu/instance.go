@@ -3,6 +3,7 @@ package fmu
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -47,6 +48,7 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 	var parts [5][]*variable
 	compared := 0
 	for _, v := range m.variables {
+		v.used = v.Causality == "output" || slices.ContainsFunc(v.nodes, watched)
 		part := 3
 		switch {
 		case len(v.nodes) == 0:
@@ -210,8 +212,8 @@ func (in *instance) cut(v *variable, reply []byte) (rest []byte, err error) {
 	for range v.nodes {
 		var value props.Value
 		value, reply, err = v.Kind.Cut(reply)
-		if err != nil {
-			return nil, err
+		if err != nil && (v.used || !errors.Is(err, wire.ErrTooLarge)) {
+			return nil, fmt.Errorf("%.80q: %w", v.Name, err)
 		}
 		in.values = append(in.values, value)
 	}

@@ -3,6 +3,7 @@ package fmu
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,8 @@ type variable struct {
 	nodes   []*props.Node
 	// given holds the start values if the user gave any, and is nil otherwise.
 	given []props.Value
+	// used says that the variable is an output, or is watched. Any other is only shown, so it need not fit.
+	used bool
 }
 
 // layOut gives each variable its paths under folder. given returns the user's value for a path, or the
@@ -49,6 +52,9 @@ func layOut(d *archive.Description, folder string, given func(path string) props
 			}
 			if err := v.takeGiven(given); err != nil {
 				return nil, err
+			}
+			if v.Input() && v.given == nil && slices.ContainsFunc(v.Start, v.tooLarge) {
+				return nil, fmt.Errorf("the start value of %.80q: %w; give another with --prop", v.Name, wire.ErrTooLarge)
 			}
 			variables[i] = v
 			if !arrays {
@@ -98,6 +104,11 @@ func (v *variable) describedStart(element int) props.Value {
 		return props.Of(x).As(v.Kind.Type())
 	}
 	return props.Of(text).As(v.Kind.Type())
+}
+
+func (v *variable) tooLarge(text string) bool {
+	_, err := strconv.ParseInt(text, 10, 64)
+	return v.Kind == wire.UInt64 && errors.Is(err, strconv.ErrRange)
 }
 
 func (v *variable) real() bool { return v.Kind == wire.Float64 || v.Kind == wire.Float32 }

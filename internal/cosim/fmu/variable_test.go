@@ -1,6 +1,8 @@
 package fmu
 
 import (
+	"bytes"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -140,5 +142,23 @@ func TestAnFMUIsNamedAfterItsFile(t *testing.T) {
 		if name, file := splitFile(text); [2]string{name, file} != want {
 			t.Errorf("%s gave %s and %s", text, name, file)
 		}
+	}
+}
+
+func TestAUInt64IsNeverCutDown(t *testing.T) {
+	described := archive.Variable{Name: "id", Kind: wire.UInt64, Causality: "input", Start: []string{"9223372036854775808"}}
+	d := &archive.Description{Variables: []archive.Variable{described}}
+	if _, err := layOut(d, "", func(string) props.Value { return props.Value{} }); !errors.Is(err, wire.ErrTooLarge) {
+		t.Errorf("an input's start value: %v", err)
+	}
+
+	in, v := &instance{}, &variable{Variable: &described, nodes: make([]*props.Node, 1)}
+	reply := bytes.Repeat([]byte{0xff}, 9)
+	if rest, err := in.cut(v, reply); err != nil || len(rest) != 1 || in.values[0].Type() != props.None {
+		t.Errorf("a variable that is only shown: %v, %v, %v", in.values, rest, err)
+	}
+	v.used = true
+	if _, err := in.cut(v, reply); !errors.Is(err, wire.ErrTooLarge) || !strings.Contains(err.Error(), `"id"`) {
+		t.Errorf("an output: %v", err)
 	}
 }

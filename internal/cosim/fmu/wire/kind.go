@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"math"
 
 	"github.com/fgtime/fgtime/props"
@@ -93,7 +94,10 @@ func (k Kind) Append(buf []byte, v props.Value) []byte {
 	return order.AppendUint64(buf, bits)
 }
 
-// Cut takes one value of this kind from the front of buf.
+// ErrTooLarge says that no property can hold a value.
+var ErrTooLarge = errors.New("a UInt64 of 2^63 or more does not fit a property")
+
+// Cut takes one value of this kind from the front of buf. With [ErrTooLarge] it still returns the rest.
 func (k Kind) Cut(buf []byte) (v props.Value, rest []byte, err error) {
 	if len(buf) < k.Width() {
 		return v, nil, ErrMalformed
@@ -121,7 +125,10 @@ func (k Kind) Cut(buf []byte) (v props.Value, rest []byte, err error) {
 	case Int64:
 		v = props.Of(int64(order.Uint64(buf)))
 	case UInt64:
-		v = props.Of(int64(min(order.Uint64(buf), math.MaxInt64)))
+		if order.Uint64(buf) > math.MaxInt64 {
+			return v, buf[k.Width():], ErrTooLarge
+		}
+		v = props.Of(int64(order.Uint64(buf)))
 	case Boolean:
 		v = props.Of(buf[0] != 0)
 	case IntBoolean:
