@@ -38,7 +38,7 @@ func stepOurFMU(t *testing.T, p platform, binary string) {
 	if windows.Wait() != 0 || !strings.Contains(windows.Stdout(), "0,3,0.03,0.02,\"grüß\"\n") {
 		t.Errorf("the importer ended with %d, after %s", windows.Wait(), windows.Stdout())
 	}
-	if linux.Wait() != 0 || !strings.HasSuffix(linux.Stdout(), "0,3,0.03,0.5\n") {
+	if linux.Wait() != 0 || !strings.HasSuffix(linux.Stdout(), "0,3,0.03,0.5,1\n") {
 		t.Errorf("the session ended with %d, after %s", linux.Wait(), linux.Stdout())
 	}
 	if left, _ := filepath.Glob(os.Getenv("WINEPREFIX") + "/drive_c/users/*/Temp/fgtime-fmu-*"); len(left) > 0 {

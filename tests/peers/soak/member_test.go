@@ -67,6 +67,14 @@ func newMember(w *world, index int) *member {
 	return m
 }
 
+func (m *member) name() string { return fmt.Sprint("M", m.index) }
+func (m *member) late() string { return []string{"go", "hold", "hold"}[m.index] }
+
+// lost returns the member or model that the rig holds for.
+func (m *member) lost() string {
+	return strings.TrimSpace(rig.Run(m.w.t, "", "get", "--http", m.http, "/sim/time/control/lost").Stdout())
+}
+
 func (m *member) trace() string { return filepath.Join(m.w.disk, fmt.Sprint("trace", m.index)) }
 
 func (m *member) start() {
@@ -76,8 +84,8 @@ func (m *member) start() {
 		"--group", m.groupPort, "--join", "7000", "--join", "7001", "--join", "7002", fmt.Sprint("--prefer-reference=", m.index == 1),
 		"--clock-error-ms", fmt.Sprint(250*m.index), "--clock-error-ppm", fmt.Sprint(100*(m.index-1)),
 		"--generic", "socket,out,120,127.0.0.1,"+m.feed.port+",tcp,timestamp", "--participants", port(6000, m.index),
-		"--late", []string{"go", "hold", "hold"}[m.index], "--clock-page", m.page,
-		"--callsign", fmt.Sprint("M", m.index), "--multiplay", "in,10,127.0.0.1,"+port(5000, m.index), "--multiplay", "out,10,127.0.0.1,"+port(5000, m.index+1))
+		"--late", m.late(), "--clock-page", m.page, "--member-name", m.name(),
+		"--callsign", m.name(), "--multiplay", "in,10,127.0.0.1,"+port(5000, m.index), "--multiplay", "out,10,127.0.0.1,"+port(5000, m.index+1))
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		m.w.t.Fatal(err)
@@ -96,7 +104,10 @@ func (m *member) startParticipant() {
 		m.participant.Kill()
 	}
 	script := filepath.Join(rig.Root(m.w.t), "examples", "participants", "spring.py")
+	joins := func() int { return strings.Count(m.Stderr(), "participant joined") }
+	before := joins()
 	m.participant = rig.StartCommand(m.w.t, exec.Command("python3", script, port(6000, m.index)))
+	rig.Eventually(m.w.t, "the participant", func() bool { return joins() > before })
 }
 
 func (m *member) check(records io.ReadCloser) {

@@ -48,10 +48,10 @@ func TestSoak(t *testing.T) {
 	round := func() {
 		for _, i := range w.random.Perm(len(faults)) {
 			faults[i]()
-			w.awaitAgreement()
+			w.awaitFlight()
 		}
 	}
-	w.awaitAgreement()
+	w.awaitFlight()
 	begun := time.Now()
 	round()
 	first, rounds := w.members[0].usage(), 1
@@ -93,12 +93,23 @@ func (w *world) kill() {
 	m.Kill()
 	w.linger(8 * time.Second)
 	m.start()
+	w.giveUp(m.name())
 }
 
 func (w *world) restart() {
 	m := w.mortal()
 	m.end()
 	m.start()
+	w.giveUp(m.name())
+}
+
+// giveUp expects the rig to hold for a member or model whose state is gone, and lets it go on in either way.
+func (w *world) giveUp(name string) {
+	w.awaitAgreement()
+	for _, m := range w.members {
+		rig.Eventually(w.t, "the hold for "+name, func() bool { return m.lost() == name })
+	}
+	w.command([]string{"reset", "resume --without " + name}[w.random.IntN(2)])
 }
 
 func (w *world) cut() {
@@ -147,6 +158,9 @@ func (w *world) killParticipant() {
 	m.participant.Signal(syscall.SIGSTOP)
 	w.linger(2 * time.Second)
 	m.startParticipant()
+	if m.late() == "hold" {
+		w.giveUp("spring")
+	}
 }
 
 // command sends a command to any member.
@@ -182,6 +196,17 @@ func (w *world) race() {
 		}
 		w.linger(3 * time.Second)
 	}
+}
+
+// awaitFlight waits until the members agree, and their models have taken a second's steps.
+func (w *world) awaitFlight() {
+	w.awaitAgreement()
+	for _, m := range w.members {
+		rig.Eventually(w.t, "the end of the hold", func() bool { return m.lost() == "" })
+	}
+	from := w.members[0].newest().Sim
+	rig.Eventually(w.t, "more sim time", func() bool { return w.members[0].newest().Sim > from+1 })
+	w.awaitAgreement()
 }
 
 // awaitAgreement waits until all three are in one group, and have one sim time on a new tick.
