@@ -33,7 +33,7 @@ func expectKept(t *testing.T, list func(t *testing.T, binary string) map[string]
 	}
 	today, changelog := list(t, rig.Binary(t)), read(t, rig.Root(t), "CHANGELOG.md")
 	for fact := range released {
-		if isAnnouncedDefault(fact, released, changelog) {
+		if isAnnounced(fact, released, changelog) {
 			delete(released, fact)
 		}
 	}
@@ -43,11 +43,12 @@ func expectKept(t *testing.T, list func(t *testing.T, binary string) map[string]
 	t.Logf("compared %d facts", len(released))
 }
 
-// isAnnouncedDefault reports whether a fact is the default of a flag or property that the changelog names.
-func isAnnouncedDefault(fact string, facts map[string]string, changelog string) bool {
-	subject, isDefault := strings.CutSuffix(fact, ": default")
-	if !isDefault {
-		return false
+// isAnnounced reports whether a fact is the default of a flag or property that the changelog names,
+// or is about a property that it declares gone.
+func isAnnounced(fact string, facts map[string]string, changelog string) bool {
+	subject, aspect, _ := strings.Cut(fact, ": ")
+	if aspect != "default" {
+		return strings.Contains(changelog, "`"+subject+"` is gone.")
 	}
 	names := strings.Fields(subject)
 	name, flag := names[len(names)-1], facts[subject+": flag"]
@@ -56,13 +57,14 @@ func isAnnouncedDefault(fact string, facts map[string]string, changelog string) 
 
 var pathOrFlag = regexp.MustCompile(`(--|/)[\w/-]+`)
 
-func TestOnlyADefaultCanBeExcusedByTheChangelog(t *testing.T) {
+func TestTheChangelogExcusesOnlyWhatItAnnounces(t *testing.T) {
 	facts := map[string]string{"/sim/late: flag": "--late"}
 	for fact, want := range map[string]bool{
 		"fgtime run --late: default": true, "/sim/late: default": true, "/sim/wait-sec: default": true,
 		"fgtime run --late: takes": false, "/sim/late: type": false, "/sim/wait: default": false,
+		"/sim/old: type": true, "/old: type": false,
 	} {
-		if got := isAnnouncedDefault(fact, facts, "`--late` is `hold`, and `/sim/wait-sec` is 5."); got != want {
+		if got := isAnnounced(fact, facts, "`--late` is `hold`, and `/sim/wait-sec` is 5. `/sim/old` is gone."); got != want {
 			t.Errorf("%s: %v", fact, got)
 		}
 	}

@@ -70,7 +70,7 @@ func TestAReleasedFMUTakesPart(t *testing.T) {
 	importer := rig.Start(t, append(strings.Fields("run --fast --model-hz 128 --steps 4 --prop /fmu/m/up=-7.25 "+
 		"--record /fmu/m/down --record /fmu/m/sim_sec --out-steps - --fmu"), "m="+file)...)
 	for session, want := range map[*rig.Process]string{
-		rigs:     `"step":3,"sim_sec":0.0234375,"/up":-7.25}`,
+		rigs:     `"step":3,"sim_sec":0.0234375,"/up":-7.25,"exact":true}`,
 		importer: `"step":3,"sim_sec":0.0234375,"/fmu/m/down":2.5,"/fmu/m/sim_sec":0.015625}`,
 	} {
 		if rows := succeed(t, session); !strings.Contains(rows, want) {
