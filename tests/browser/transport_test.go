@@ -46,6 +46,7 @@ func TestTheMainControlsStayPut(t *testing.T) {
 			plant.Close()
 			b.awaitText("#without", "Resume without it")
 			b.click("#pause")
+			s.Await("/sim/freeze/clock", "true")
 			command(s, "resume --at +1h --until 5000")
 			b.awaitText("#plans", "Pauses at 5000 s")
 			b.expect(places, first)
