@@ -84,6 +84,7 @@ typedef struct fgtime_participant {
 
 	fgtime_socket_ socket_;
 	int connected_, polls_;
+	int64_t busy_rest_, busy_until_;
 	fgtime_poller_ after_answer_, before_frame_;
 	int64_t due_, margin_; /* when the next frame's grant should come, and how early to be awake */
 	char *words_[6 + FGTIME_MAX_VALUES];
@@ -218,6 +219,7 @@ static inline int64_t fgtime_monotonic_(void)
 static inline int fgtime_poll_(fgtime_participant *p, fgtime_poller_ *poller, int64_t longest)
 {
 	const int64_t gain = 20000, reserve = 5000000, rest_factor = 50, longest_rest = 1000000000;
+	const int64_t lost_core = 1000000, busy_factor = 8, longest_busy_rest = 5000000000;
 	int64_t start = fgtime_monotonic_(), now = start;
 	struct pollfd wanted = {0, POLLIN, 0};
 	wanted.fd = p->socket_;
@@ -226,6 +228,8 @@ static inline int fgtime_poll_(fgtime_participant *p, fgtime_poller_ *poller, in
 	for (; now - start <= longest; now = fgtime_monotonic_()) {
 		if (poll(&wanted, 1, 0) > 0) {
 			poller->lost = poller->lost > gain ? poller->lost - gain : 0;
+			if (poller->lost == 0)
+				p->busy_rest_ = 0;
 			return 1;
 		}
 		sched_yield();
@@ -233,7 +237,13 @@ static inline int fgtime_poll_(fgtime_participant *p, fgtime_poller_ *poller, in
 	poller->lost += now - start;
 	if (poller->lost > reserve) {
 		int64_t rest = rest_factor * (poller->lost - reserve);
-		poller->rest_until = now + (rest < longest_rest ? rest : longest_rest);
+		rest = rest < longest_rest ? rest : longest_rest;
+		if (now - start > lost_core) { /* Another program had the core, so each rest is longer than the last. */
+			rest = rest > busy_factor * p->busy_rest_ ? rest : busy_factor * p->busy_rest_;
+			rest = p->busy_rest_ = rest < longest_busy_rest ? rest : longest_busy_rest;
+			p->busy_until_ = now + p->busy_rest_;
+		}
+		poller->rest_until = now + rest;
 		poller->lost = reserve;
 	}
 	return 0;
@@ -243,7 +253,9 @@ static inline void fgtime_stay_awake_(fgtime_participant *p)
 {
 	const int64_t patience = 200000, margin = p->margin_;
 	int64_t left;
-	if (!p->polls_ || fgtime_poll_(p, &p->after_answer_, patience) || margin <= 0 || p->socket_ >= FD_SETSIZE)
+	if (!p->polls_ || fgtime_monotonic_() < p->busy_until_)
+		return;
+	if (fgtime_poll_(p, &p->after_answer_, patience) || margin <= 0 || p->socket_ >= FD_SETSIZE)
 		return;
 	left = p->due_ - margin - fgtime_monotonic_();
 	if (left > 0) {

@@ -17,6 +17,11 @@ const (
 	// Polls then stop for restFactor times the loss, so that they cost at most 2 % where they do not help.
 	restFactor  = 50
 	longestRest = time.Second
+	// A poll that took over lostCore has waited for another program. That delays every model of the rig,
+	// and their delays add up. So each such rest is busyFactor times the last, until polls pay again.
+	lostCore        = time.Millisecond
+	busyFactor      = 8
+	longestBusyRest = 5 * time.Second
 )
 
 // A Poller polls for as long as that pays. It does not pay for a slow answer, nor on a busy machine,
@@ -25,7 +30,7 @@ type Poller struct {
 	// On is false in the zero Poller, which never polls.
 	On bool
 
-	lost, restUntil time.Duration
+	lost, restUntil, busyRest time.Duration
 	// host is nil outside tests.
 	host host
 }
@@ -73,15 +78,23 @@ func (p *Poller) within(longest time.Duration, ready func() bool) bool {
 		}
 	}
 	p.lost = max(0, p.lost-gain)
+	if p.lost == 0 {
+		p.busyRest = 0
+	}
 	return true
 }
 
 func (p *Poller) lose(now, took time.Duration) {
 	p.lost += took
-	if p.lost > reserve {
-		p.restUntil = now + min(restFactor*(p.lost-reserve), longestRest)
-		p.lost = reserve
+	if p.lost <= reserve {
+		return
 	}
+	rest := min(restFactor*(p.lost-reserve), longestRest)
+	if took > lostCore {
+		rest = min(max(rest, busyFactor*p.busyRest), longestBusyRest)
+		p.busyRest = rest
+	}
+	p.restUntil, p.lost = now+rest, reserve
 }
 
 // A Rhythm foresees a message that comes with each frame, so that its reader is awake when it does.

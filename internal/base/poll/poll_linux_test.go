@@ -47,10 +47,28 @@ func TestPollsThatDoNotHelpCostTwoPercent(t *testing.T) {
 		if h.polled > 2*reserve+h.at/restFactor {
 			t.Errorf("%s: it polled for %v of %v", name, h.polled, h.at)
 		}
-		h.at, h.perYield = h.at+longestRest, time.Microsecond
+		h.at, h.perYield = h.at+longestBusyRest, time.Microsecond
 		if seen := answers(p, h, 100, 30*time.Microsecond); seen != 100 {
 			t.Errorf("%s: afterwards %d quick answers were seen", name, seen)
 		}
+	}
+}
+
+func TestOnABusyMachinePollsGetRareUntilTheyPayAgain(t *testing.T) {
+	const turn = 3 * time.Millisecond
+	h := &pretendHost{perYield: turn}
+	p := &Poller{On: true, host: h}
+	answers(p, h, 60_000, time.Millisecond)
+	// Polls fail at 0, 0, 0.05, 0.45 and 3.65 s, and then every 5 s.
+	if h.polled != 16*turn {
+		t.Errorf("%d polls failed in %v", h.polled/turn, h.at)
+	}
+	h.at, h.perYield = h.at+longestBusyRest, time.Microsecond
+	answers(p, h, int(reserve/gain), 5*time.Microsecond)
+	h.perYield = turn
+	answers(p, h, 2, time.Millisecond)
+	if rest := p.restUntil - h.at; rest != restFactor*(2*turn-reserve) {
+		t.Errorf("after a good spell, the first rest is %v", rest)
 	}
 }
 
