@@ -2,10 +2,10 @@ package jsbsim
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"net"
-	"slices"
 	"strconv"
 
 	"github.com/fgtime/fgtime/internal/base/poll"
@@ -27,12 +27,12 @@ func faultf(format string, args ...any) error { return fault{fmt.Errorf(format, 
 type console struct {
 	conn     *poll.Conn
 	quickAck func()
-	buf      []byte
-	used     int
+	inbox    *poll.Inbox
 }
 
 func newConsole(conn net.Conn) *console {
-	return &console{conn: poll.NewConn(conn), quickAck: quickAcker(conn)}
+	polled := poll.NewConn(conn)
+	return &console{conn: polled, quickAck: quickAcker(conn), inbox: poll.NewInbox(polled, maxReply)}
 }
 
 // send makes one write. To a running JSBSim, that is one step.
@@ -44,8 +44,8 @@ func (c *console) send(commands []byte) error {
 // reply returns the next reply, which is valid until the next call.
 func (c *console) reply() ([]byte, error) {
 	for {
-		if text, _, whole := bytes.Cut(c.buf[c.used:], []byte(prompt)); whole {
-			c.used += len(text) + len(prompt)
+		if text, _, whole := bytes.Cut(c.inbox.Unread(), []byte(prompt)); whole {
+			c.inbox.Discard(len(text) + len(prompt))
 			return bytes.TrimSpace(text), nil
 		}
 		if err := c.fill(); err != nil {
@@ -56,33 +56,23 @@ func (c *console) reply() ([]byte, error) {
 
 // arrived reports, without waiting, whether that many replies are there.
 func (c *console) arrived(replies int) bool {
-	n := c.conn.TryRead(c.room())
-	c.buf = c.buf[:len(c.buf)+n]
-	if bytes.Count(c.buf, []byte(prompt)) >= replies {
+	grown := c.inbox.TryFill()
+	if bytes.Count(c.inbox.Unread(), []byte(prompt)) >= replies {
 		return true
 	}
-	if n > 0 {
+	if grown {
 		c.quickAck()
 	}
 	return false
 }
 
-// room returns the space for more bytes, which is empty if JSBSim has sent too many.
-func (c *console) room() []byte {
-	c.buf, c.used = c.buf[:copy(c.buf, c.buf[c.used:])], 0
-	c.buf = slices.Grow(c.buf, 4096)
-	return c.buf[len(c.buf):min(cap(c.buf), maxReply)]
-}
-
 func (c *console) fill() error {
-	room := c.room()
-	if len(room) == 0 {
-		return faultf("it sent %d bytes without JSBSim's prompt", maxReply)
-	}
 	// A reply and its prompt are two sends, and the second waits for our ACK.
 	c.quickAck()
-	n, err := c.conn.Read(room)
-	c.buf = c.buf[:len(c.buf)+n]
+	err := c.inbox.Fill()
+	if errors.Is(err, poll.ErrFull) {
+		return faultf("it sent %d bytes without JSBSim's prompt", maxReply)
+	}
 	return err
 }
 

@@ -41,7 +41,7 @@ type peer struct {
 
 func (s *server) serve(conn net.Conn) {
 	p := &peer{server: s, conn: poll.NewConn(conn)}
-	p.lines.conn = p.conn
+	p.lines.inbox = poll.NewInbox(p.conn, maxLine)
 	_ = conn.SetReadDeadline(time.Now().Add(joinWithin)) // If it is closed, the read says so.
 	seat, role, err := s.admit(p)
 	if err == nil {

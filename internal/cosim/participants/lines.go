@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/fgtime/fgtime/internal/base/netio"
 	"github.com/fgtime/fgtime/internal/base/poll"
@@ -13,35 +12,23 @@ import (
 
 // A lineReader gives a connection's lines that are not blank.
 // A line that was cut short, by a crash say, never passes for a whole one.
-type lineReader struct {
-	conn *poll.Conn
-	buf  []byte
-	used int
-}
+type lineReader struct{ inbox *poll.Inbox }
 
 // hasLine drops blank lines, and reports whether another is there.
 func (r *lineReader) hasLine() bool {
 	for {
-		line, _, whole := bytes.Cut(r.buf[r.used:], []byte{'\n'})
+		line, _, whole := bytes.Cut(r.inbox.Unread(), []byte{'\n'})
 		if !whole || len(bytes.TrimSpace(line)) > 0 {
 			return whole
 		}
-		r.used += len(line) + 1
+		r.inbox.Discard(len(line) + 1)
 	}
-}
-
-// room returns the space for more bytes, which is empty if a line is too long.
-func (r *lineReader) room() []byte {
-	r.buf, r.used = r.buf[:copy(r.buf, r.buf[r.used:])], 0
-	r.buf = slices.Grow(r.buf, 4096)
-	return r.buf[len(r.buf):min(cap(r.buf), maxLine)]
 }
 
 // arrived reports, without waiting, whether a line is there.
 func (r *lineReader) arrived() bool {
 	if !r.hasLine() {
-		n := r.conn.TryRead(r.room())
-		r.buf = r.buf[:len(r.buf)+n]
+		r.inbox.TryFill()
 	}
 	return r.hasLine()
 }
@@ -49,15 +36,12 @@ func (r *lineReader) arrived() bool {
 // await waits until a line is there.
 func (r *lineReader) await() error {
 	for !r.hasLine() {
-		room := r.room()
-		if len(room) == 0 {
+		switch err := r.inbox.Fill(); {
+		case errors.Is(err, poll.ErrFull):
 			return breach{fmt.Errorf("a line is over the limit of %d bytes", maxLine)}
-		}
-		n, err := r.conn.Read(room)
-		r.buf = r.buf[:len(r.buf)+n]
-		if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return errors.New("it closed the connection")
-		} else if err != nil {
+		case err != nil:
 			return netio.Cause(err)
 		}
 	}
@@ -68,7 +52,7 @@ func (r *lineReader) next() (string, error) {
 	if err := r.await(); err != nil {
 		return "", err
 	}
-	line, _, _ := bytes.Cut(r.buf[r.used:], []byte{'\n'})
-	r.used += len(line) + 1
+	line, _, _ := bytes.Cut(r.inbox.Unread(), []byte{'\n'})
+	r.inbox.Discard(len(line) + 1)
 	return string(bytes.TrimSpace(line)), nil
 }
