@@ -20,15 +20,6 @@ type Port struct {
 	Unit    Unit
 }
 
-// Ports returns a plain port for each property.
-func Ports(nodes ...*props.Node) []Port {
-	ports := make([]Port, len(nodes))
-	for i, n := range nodes {
-		ports[i].Node = n
-	}
-	return ports
-}
-
 // A Signal is one value of a [Table].
 type Signal struct {
 	table    *Table

@@ -48,14 +48,15 @@ func newInstance(m *model, program string, watched func(*props.Node) bool, log z
 	var parts [5][]*variable
 	compared := 0
 	for _, v := range m.variables {
-		v.used = v.Causality == "output" || slices.ContainsFunc(v.nodes, watched)
+		isWatched := slices.ContainsFunc(v.nodes, watched)
+		v.used = v.Causality == "output" || isWatched
 		part := 3
 		switch {
 		case len(v.nodes) == 0:
 			continue
 		case v.Changing() && v.Causality == "output" && compared+len(v.nodes) <= mostCompared:
 			part, compared = 0, compared+len(v.nodes)
-		case v.Changing() && slices.ContainsFunc(v.nodes, watched):
+		case v.Changing() && isWatched:
 			part = 1
 		case v.Changing():
 			part = 2

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/fgtime/fgtime/internal/base/files"
 	"github.com/fgtime/fgtime/steadyclock"
 )
 
@@ -71,7 +72,7 @@ func createPage(path string, now time.Duration, epoch steadyclock.Instant) (*pag
 	if err != nil {
 		return nil, err
 	}
-	memory, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	memory, err := files.Map(file, size)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func createPage(path string, now time.Duration, epoch steadyclock.Instant) (*pag
 	return p, nil
 }
 
-func (p *page) close() { _ = unix.Munmap(p.memory) } // It fails only for memory that is not mapped.
+func (p *page) close() { _ = files.Unmap(p.memory) } // It fails only for memory that is not mapped.
 
 func (p *page) time() time.Duration { return time.Duration(p.shared.now.Load()) }
 

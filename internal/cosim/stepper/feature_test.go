@@ -8,7 +8,6 @@ import (
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
 	"github.com/fgtime/fgtime/internal/core/conductor"
-	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/featuretest"
 	"github.com/fgtime/fgtime/props"
@@ -54,7 +53,7 @@ func TestARunningStepperRefusesWhatWouldBreakIt(t *testing.T) {
 	b.join(Role{Name: "a"})
 	for reason, role := range map[string]Role{
 		"the name a is taken":                {Name: "a"},
-		"/sim/time/elapsed-sec is read-only": {Name: "c", Outputs: signals.Ports(b.node("/sim/time/elapsed-sec"))},
+		"/sim/time/elapsed-sec is read-only": {Name: "c", Outputs: plainPorts(b.node("/sim/time/elapsed-sec"))},
 	} {
 		_, err := b.stepper.Add(role)
 		want(t, "the error", fmt.Sprint(err), reason)

@@ -305,7 +305,7 @@ func TestARunOfSetLengthEndsAtTheSameStepAfterARewind(t *testing.T) {
 
 func TestAReplayedAnswerGivesNoCommand(t *testing.T) {
 	b := newBench(t, frozen, Root+"wait-for=1")
-	a := b.join(Role{Name: "a", Outputs: signals.Ports(b.node("/sim/speed-up"))})
+	a := b.join(Role{Name: "a", Outputs: plainPorts(b.node("/sim/speed-up"))})
 	b.finish()
 	b.fly(3)
 	b.give("speed 7")

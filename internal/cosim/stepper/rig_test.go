@@ -143,7 +143,7 @@ func (b *bench) reserve(role Role, reads ...string) *actor {
 	b.t.Helper()
 	role.Period = max(role.Period, 1)
 	if role.Outputs == nil {
-		role.Outputs = signals.Ports(b.node("/" + role.Name))
+		role.Outputs = plainPorts(b.node("/" + role.Name))
 	}
 	for _, name := range reads {
 		role.Inputs = append(role.Inputs, signals.Port{Node: b.node("/" + name)})
@@ -225,3 +225,12 @@ type fixed struct {
 }
 
 func (f *fixed) Step(context.Context, *Grant) ([]props.Value, error) { return f.outputs, nil }
+
+// plainPorts returns a port with no type or unit for each property.
+func plainPorts(nodes ...*props.Node) []signals.Port {
+	ports := make([]signals.Port, len(nodes))
+	for i, n := range nodes {
+		ports[i].Node = n
+	}
+	return ports
+}

@@ -11,7 +11,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fgtime/fgtime/internal/core/clockprops"
-	"github.com/fgtime/fgtime/internal/core/signals"
 	"github.com/fgtime/fgtime/internal/feature"
 	"github.com/fgtime/fgtime/internal/testkit/proptest"
 	"github.com/fgtime/fgtime/internal/testkit/short"
@@ -334,7 +333,7 @@ func TestATimeoutEndsAFastRun(t *testing.T) {
 
 func TestAnAnswerMayWriteASetting(t *testing.T) {
 	b := newBench(t)
-	a := b.join(Role{Name: "a", Outputs: signals.Ports(b.node("/x"), b.node(clockprops.SpeedUp))})
+	a := b.join(Role{Name: "a", Outputs: plainPorts(b.node("/x"), b.node(clockprops.SpeedUp))})
 	b.frames(2)
 	job, _ := a.take(&a.last)
 	want(t, "a bad value is refused", a.admit([]props.Value{props.Of(1.0), props.Of(-1.0)}, false) != nil, true)

@@ -59,7 +59,7 @@ func (b *bench) reset() {
 
 // answering adds a program that gives these outputs in every step.
 func (b *bench) answering(path string, v props.Value) *actor {
-	a := b.join(Role{Name: "source", Outputs: signals.Ports(b.node(path))})
+	a := b.join(Role{Name: "source", Outputs: plainPorts(b.node(path))})
 	a.worker.model = &fixed{outputs: []props.Value{v}}
 	return a
 }

@@ -45,6 +45,8 @@ var (
 	programName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
 )
 
+func isMemberName(name string) bool { return memberName.MatchString(name) && len(name) <= 64 }
+
 type parser struct {
 	*Rig
 	visits int
@@ -170,7 +172,7 @@ func (p *parser) readMembers(n *yaml.Node) error {
 		switch {
 		case i == MaxMembers:
 			return p.fail(kv.key, "over the limit of %d members", MaxMembers)
-		case !memberName.MatchString(m.name) || len(m.name) > 64:
+		case !isMemberName(m.name):
 			return p.fail(kv.key, "%.80q is no name for a member: use up to 64 letters, digits, '.', '_' and '-'", m.name)
 		case kv.value.Kind != yaml.MappingNode && !isNull(kv.value) && slices.Contains(p.keys(), keyName(kv.key)):
 			return p.fail(kv.key, "%s stands where a member's name should: indent it below its member", m.name)

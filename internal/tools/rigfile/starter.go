@@ -12,7 +12,7 @@ var starter string
 // Starter returns a rig file to begin with, whose one member is named after a host.
 func Starter(host string) []byte {
 	name, _, _ := strings.Cut(host, ".")
-	if !memberName.MatchString(name) || len(name) > 64 {
+	if !isMemberName(name) {
 		name = "desk"
 	}
 	return []byte(strings.ReplaceAll(starter, "HOST", strconv.Quote(name)))
